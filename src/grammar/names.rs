@@ -1,0 +1,23 @@
+//! Kubernetes' rules for names.
+
+fn is_spelled_with(text: &str, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(edge)
+        && bytes.last().is_some_and(edge)
+        && bytes.iter().all(|b| edge(b) || inner.contains(b))
+}
+
+/// Lower-case letters, digits and inner hyphens, of any length.
+pub fn is_dns_label(text: &str) -> bool {
+    is_spelled_with(text, |b| b.is_ascii_lowercase() || b.is_ascii_digit(), b"-")
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || text.len() <= 63 && is_spelled_with(text, u8::is_ascii_alphanumeric, b"-_.")
+}
+
+/// A label or annotation key: `name` or `dns.prefix/name`.
+pub fn is_qualified_name(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
+    prefix.len() <= 253 && prefix.split('.').all(is_dns_label) && !name.is_empty() && is_label_value(name)
+}

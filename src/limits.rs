@@ -1,0 +1,30 @@
+//! Ceilings on input, far above real use, so that bad input is refused instead of exhausting the
+//! machine. `docs/limits.md` lists them.
+
+const MIB: usize = 1 << 20;
+
+/// A YAML file or a file that a job names, after decompression.
+pub const FILE_BYTES: usize = 32 * MIB;
+pub const MANIFEST_BYTES: usize = 4 * MIB;
+pub const TEMPLATE_BYTES: usize = MIB / 4;
+
+/// Levels of YAML, template blocks, partials or `use`.
+pub const NESTING: usize = 64;
+/// Values in one YAML file, as written.
+pub const YAML_VALUES: usize = 3_000_000;
+/// Bytes that aliases and merge keys may add to one YAML file.
+pub const ALIAS_BYTES: usize = 64 * MIB;
+
+/// Cells in one matrix, and jobs in one manifest.
+pub const CELLS: usize = 100_000;
+/// What a template or a pattern may produce for one job.
+pub const JOB_BYTES: usize = MIB;
+/// Everything that one manifest renders.
+pub const RENDERED_BYTES: usize = 128 * MIB;
+
+pub const HTTP_REPLY_BYTES: usize = 32 * MIB;
+
+/// A limit as messages state it.
+pub fn size(bytes: usize) -> String {
+    if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1024) }
+}

@@ -1,0 +1,160 @@
+//! A file's text, and places in it.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::{paths, read_limited};
+
+/// How the text was stored. The text itself never starts with a byte order mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithBom,
+    Utf16,
+    Gzip,
+    /// Not UTF-8 from this offset on; the text holds replacement characters.
+    Invalid(usize),
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub encoding: Encoding,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), encoding: Encoding::Utf8, line_starts: OnceLock::new() }
+    }
+
+    /// Decodes every form that Prow reads: UTF-8, UTF-16 with a byte order mark, and gzip.
+    pub fn decode(path: &Path, mut bytes: Vec<u8>, limit: usize) -> io::Result<Self> {
+        let mut encoding = Encoding::Utf8;
+        if bytes.starts_with(&[0x1f, 0x8b]) {
+            bytes = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), 0, limit)?;
+            encoding = Encoding::Gzip;
+        }
+        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
+            (String::from_utf16_lossy(&units), Encoding::Utf16)
+        };
+        let (text, encoding) = match bytes.as_slice() {
+            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+            [0xef, 0xbb, 0xbf, rest @ ..] => utf8(rest.to_vec(), Encoding::Utf8WithBom),
+            _ => utf8(bytes, encoding),
+        };
+        Ok(Self { encoding, ..Self::new(path, text) })
+    }
+
+    /// The bytes that store `text` the way this file is stored, for a file that is edited in place.
+    pub fn encode(&self, text: &str) -> String {
+        let bom = if self.encoding == Encoding::Utf8WithBom { "\u{feff}" } else { "" };
+        format!("{bom}{text}")
+    }
+
+    pub fn line_ending(&self) -> &'static str {
+        match self.text.find('\n') {
+            Some(end) if self.text[..end].ends_with('\r') => "\r\n",
+            _ => "\n",
+        }
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+
+    /// The line that holds `offset`, counted from 1.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start as usize <= offset)
+    }
+
+    /// The extent of a line, without its ending. Past the last line it is empty.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let start_of = |index: usize| self.line_starts().get(index).map_or(self.text.len(), |&at| at as usize);
+        let start = start_of(line.saturating_sub(1));
+        start..start + self.text[start..start_of(line).max(start)].trim_end_matches(['\n', '\r']).len()
+    }
+
+    pub fn line(&self, line: usize) -> &str {
+        &self.text[self.line_range(line)]
+    }
+}
+
+fn utf8(bytes: Vec<u8>, encoding: Encoding) -> (String, Encoding) {
+    match String::from_utf8(bytes) {
+        Ok(text) => (text, encoding),
+        Err(error) => (
+            String::from_utf8_lossy(error.as_bytes()).into_owned(),
+            Encoding::Invalid(error.utf8_error().valid_up_to()),
+        ),
+    }
+}
+
+/// A stretch of a file, always on character boundaries.
+#[derive(Clone)]
+pub struct Location {
+    pub file: Arc<SourceFile>,
+    start: u32,
+    end: u32,
+}
+
+impl Location {
+    pub fn new(file: &Arc<SourceFile>, range: Range<usize>) -> Self {
+        let boundary = |at: usize| (0..=at.min(file.text.len())).rfind(|&at| file.text.is_char_boundary(at));
+        let start = boundary(range.start).unwrap_or(0);
+        let end = boundary(range.end).unwrap_or(0).max(start);
+        Self { file: file.clone(), start: start as u32, end: end as u32 }
+    }
+
+    /// A line, without its indentation.
+    pub fn of_line(file: &Arc<SourceFile>, line: usize) -> Self {
+        let end = file.line_range(line).end;
+        Self::new(file, end - file.line(line).trim_start().len()..end)
+    }
+
+    /// A file or directory as a whole, with no text to show.
+    pub fn of_path(path: &Path) -> Self {
+        Self::new(&Arc::new(SourceFile::new(path, "")), 0..0)
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text[self.range()]
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn line(&self) -> usize {
+        self.file.line_of(self.start as usize)
+    }
+
+    /// Counted in characters, from 1.
+    pub fn column(&self) -> usize {
+        self.file.text[self.file.line_range(self.line()).start..self.start as usize].chars().count() + 1
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}", paths::shown(self.path()), self.line())
+    }
+}
+
+impl std::fmt::Debug for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

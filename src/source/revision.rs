@@ -1,0 +1,72 @@
+//! The files of a git revision, at the paths that they would have in the checkout.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::git::{Blob, ObjectId, Repository};
+use super::overlay::{entries_in, kind_in};
+use super::{Disk, EntryKind, Source, paths};
+
+const LINKS_FOLLOWED: usize = 8;
+
+pub struct Revision {
+    repository: Arc<Repository>,
+    files: BTreeMap<PathBuf, Blob>,
+    /// For files that are no part of the repository, such as a Prow config given by flag.
+    outside: Disk,
+}
+
+impl Revision {
+    pub fn open(repository: &Arc<Repository>, commit: &ObjectId) -> Result<Self> {
+        Ok(Self::of(repository, repository.files_at(commit)?))
+    }
+
+    /// The files that a sparse checkout leaves off the disk, if this is one.
+    pub(super) fn sparse_part(repository: &Arc<Repository>) -> Option<Self> {
+        let files = repository.files_not_checked_out();
+        (!files.is_empty()).then(|| Self::of(repository, files))
+    }
+
+    fn of(repository: &Arc<Repository>, files: BTreeMap<PathBuf, Blob>) -> Self {
+        Self { repository: repository.clone(), files, outside: Disk::around(&repository.root) }
+    }
+
+    pub fn blob(&self, path: &Path) -> Option<&Blob> {
+        self.files.get(path)
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.repository.root)
+    }
+}
+
+impl Source for Revision {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        if self.holds(path) { kind_in(&self.files, path) } else { self.outside.kind(path) }
+    }
+
+    fn entries(&self, directory: &Path) -> io::Result<Vec<(PathBuf, EntryKind)>> {
+        if self.holds(directory) { Ok(entries_in(&self.files, directory)) } else { self.outside.entries(directory) }
+    }
+
+    fn bytes(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        if !self.holds(path) {
+            return self.outside.bytes(path, limit);
+        }
+        let mut path = path.to_owned();
+        for _ in 0..LINKS_FOLLOWED {
+            let blob = self.files.get(&path).ok_or(io::ErrorKind::NotFound)?;
+            let bytes = self.repository.read(&blob.id, limit)?;
+            if !blob.is_link {
+                return Ok(bytes);
+            }
+            path.pop();
+            path = paths::clean(&path.join(&*String::from_utf8_lossy(&bytes)));
+        }
+        Err(io::Error::other("its links form a loop"))
+    }
+}

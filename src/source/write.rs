@@ -1,0 +1,93 @@
+//! Writing files so that each is whole, old or new, whatever interrupts.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempPath;
+
+use super::paths;
+
+/// Marks a file that is still being written. It does not end in `.yaml`, so Prow never reads it.
+const UNFINISHED: &str = ".jobgen-unfinished";
+
+/// Keeps other jobgen processes out of a directory until dropped. The directory itself is locked,
+/// so a killed process leaves nothing behind.
+pub struct Lock {
+    _held: Option<File>,
+}
+
+impl Lock {
+    pub fn on(directory: &Path) -> Self {
+        // Where directories cannot be locked, atomic renames still keep each file whole.
+        Self { _held: File::open(directory).ok().filter(|directory| directory.lock().is_ok()) }
+    }
+}
+
+/// Fails if a link on the way to `path` leads out of `root`.
+pub fn confine(path: &Path, root: &Path) -> Result<()> {
+    let broken_link = |part: &Path| part.is_symlink() && !part.exists();
+    if !paths::resolve(path).starts_with(paths::resolve(root)) || path.ancestors().any(broken_link) {
+        bail!(
+            "`{}` leads out of `{}` through a link; replace the link with a real directory or file",
+            paths::shown(path),
+            paths::shown(root)
+        );
+    }
+    Ok(())
+}
+
+/// Files written beside their destinations. None takes effect until all are on disk.
+#[derive(Default)]
+pub struct Batch {
+    staged: Vec<(TempPath, PathBuf)>,
+    removals: Vec<PathBuf>,
+}
+
+impl Batch {
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
+        // Through a link, the file that it names is replaced and the link stays.
+        let destination = paths::resolve(path);
+        let staged = stage(&destination, text);
+        let staged = staged.with_context(|| format!("cannot write `{}`; no file was changed", paths::shown(path)))?;
+        self.staged.push((staged, destination));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        self.removals.push(path.to_owned());
+    }
+
+    /// Puts the files in place in the order given, then removes.
+    pub fn commit(self) -> Result<()> {
+        let failed =
+            |path: &Path| format!("cannot change `{}`; mend the cause and run the command again", paths::shown(path));
+        for (staged, path) in self.staged {
+            staged.persist(&path).with_context(|| failed(&path))?;
+        }
+        self.removals.iter().try_for_each(|path| fs::remove_file(path).with_context(|| failed(path)))
+    }
+}
+
+/// Removes what a killed process left in `directory`. Call it while holding the lock.
+pub fn sweep(directory: &Path) {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(UNFINISHED)) {
+        let _ = fs::remove_file(entry.path());
+    }
+}
+
+fn stage(path: &Path, text: &str) -> std::io::Result<TempPath> {
+    let directory = path.parent().unwrap_or(path);
+    fs::create_dir_all(directory)?;
+    // `File::create_new` honours the umask, where a temporary file would be private.
+    let mut file =
+        tempfile::Builder::new().prefix(".").suffix(UNFINISHED).make_in(directory, |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(path) {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.as_file_mut().write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file.into_temp_path())
+}

@@ -1,0 +1,12 @@
+//! YAML as Prow reads it (go-yaml v2, YAML 1.1), with positions, and a canonical way to write it.
+
+mod dialect;
+mod document;
+pub mod emit;
+mod parse;
+pub mod scalar;
+pub mod shape;
+mod value;
+
+pub use document::{Document, Documents, Fault, FaultKind, Kind, Node};
+pub use value::{Data, Key, Value};
