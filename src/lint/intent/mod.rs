@@ -1,0 +1,5 @@
+//! The `intent/` rules.
+
+use super::Rule;
+
+pub const RULES: &[&[Rule]] = &[];

@@ -1,0 +1,5 @@
+//! The `manifest/` rules.
+
+use super::Rule;
+
+pub const RULES: &[&[Rule]] = &[];

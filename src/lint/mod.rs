@@ -1,0 +1,70 @@
+//! The rules, one directory for each family, and the loop that runs them over a tree.
+
+mod context;
+mod intent;
+pub mod manifest;
+pub mod page;
+mod policy;
+pub mod promotion;
+mod prow;
+mod rule;
+mod testgrid;
+
+use rayon::prelude::*;
+
+pub use context::{Context, Input, Profile};
+pub use rule::{Check, Family, Report, Rule};
+
+use crate::finding::{Finding, RuleName};
+
+/// Every rule, in the order of the manual.
+pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
+    [manifest::RULES, prow::RULES, testgrid::RULES, policy::RULES, intent::RULES, promotion::RULES]
+        .into_iter()
+        .flatten()
+        .copied()
+        .flatten()
+}
+
+pub fn rule(name: &str) -> Option<&'static Rule> {
+    rules().find(|rule| rule.name.0 == name)
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// Rules of the profile that did not run, each with the input that it lacked.
+    pub skipped: Vec<(RuleName, Input)>,
+}
+
+pub fn run(context: &Context) -> Outcome {
+    let mut skipped = Vec::new();
+    let mut active = Vec::new();
+    for rule in rules().filter(|rule| context.profile.includes(rule)) {
+        match rule.needs.iter().find(|input| !context.has(**input)) {
+            Some(input) => skipped.push((rule.name, *input)),
+            None => active.push(rule),
+        }
+    }
+    let whole_tree = active.par_iter().flat_map_iter(|rule| {
+        let mut findings = Vec::new();
+        if let Check::Tree(check) = rule.check {
+            check(context, &mut Report::new(rule, None, &mut findings));
+        }
+        findings
+    });
+    let job_by_job = context.tree.prow.jobs.par_iter().flat_map_iter(|job| {
+        let mut findings = Vec::new();
+        for rule in &active {
+            let report = &mut Report::new(rule, Some(job), &mut findings);
+            match rule.check {
+                // A value of the wrong type reads as empty, which would set off other rules.
+                Check::Job(check) if !job.is_malformed() => check(job, context, report),
+                Check::AnyJob(check) => check(job, context, report),
+                _ => {}
+            }
+        }
+        findings
+    });
+    Outcome { findings: whole_tree.chain(job_by_job).collect(), skipped }
+}

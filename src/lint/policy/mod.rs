@@ -1,0 +1,5 @@
+//! The `policy/` rules.
+
+use super::Rule;
+
+pub const RULES: &[&[Rule]] = &[];

@@ -1,0 +1,5 @@
+//! The `promotion/` rules.
+
+use super::Rule;
+
+pub const RULES: &[&[Rule]] = &[];

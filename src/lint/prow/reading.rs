@@ -1,0 +1,116 @@
+//! Files that Prow cannot read or decode.
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::lint::{Check, Context, Report, Rule};
+use crate::prow::schema;
+use crate::source::{Location, paths};
+use crate::yaml::FaultKind;
+use crate::yaml::shape::MismatchKind;
+
+pub const RULES: &[Rule] = &[UNREADABLE_FILE, YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, DUPLICATE_FILE_NAME];
+
+const UNREADABLE_FILE: Rule = Rule {
+    name: RuleName("prow/unreadable-file"),
+    severity: Error,
+    summary: "a job file cannot be read",
+    why: "Prow's load fails on a file that it cannot open, such as a broken link. A file past one of jobgen's limits, \
+          or a directory that cannot be listed, is reported here too, since nothing in it could be checked.",
+    needs: &[],
+    bad: "# in config/jobs/deep.yaml\nprow_ignored: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[\n  \
+          ]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]",
+    good: "# in config/jobs/deep.yaml\nprow_ignored: []",
+    check: Check::Tree(|context, report| {
+        faults(FaultKind::Unreadable, "cannot read this file", context, report);
+        for (path, reason) in &context.tree.files.walk.unreadable {
+            report.add(
+                Location::of_path(path),
+                format!("cannot list this directory: {reason}"),
+                "make it readable, or remove it",
+            );
+        }
+    }),
+};
+
+const YAML_SYNTAX: Rule = Rule {
+    name: RuleName("prow/yaml-syntax"),
+    severity: Error,
+    summary: "a job file is not YAML that Prow can read",
+    why: "One such file stops Prow from loading any job.",
+    needs: &[],
+    bad: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n  cron: */5 * * * *",
+    good: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n  cron: \"*/5 * * * *\"",
+    check: Check::Tree(|context, report| faults(FaultKind::Syntax, "invalid YAML", context, report)),
+};
+
+fn faults(kind: FaultKind, lead: &str, context: &Context, report: &mut Report) {
+    for document in context.tree.files.prow_documents() {
+        if let Some(fault) = document.fault.as_ref().filter(|fault| fault.kind == kind) {
+            report.add(document.at(fault.offset), format!("{lead}: {}", fault.message), fault.help);
+        }
+    }
+}
+
+const WRONG_TYPE: Rule = Rule {
+    name: RuleName("prow/wrong-type"),
+    severity: Error,
+    summary: "a value does not fit Prow's schema",
+    why: "Prow reads YAML 1.1, where `yes`, `on`, `1.30` and `1_000` are not text, and refuses them where it expects text. \
+          Durations and resource quantities have grammars of their own. `jobgen schema --prow` prints the schema.",
+    needs: &[],
+    bad: "# in a periodic\nlabels:\n  preset-service-account: true",
+    good: "# in a periodic\nlabels:\n  preset-service-account: \"true\"",
+    check: Check::Tree(|context, report| mismatches(MismatchKind::WrongType, context, report)),
+};
+
+const UNKNOWN_FIELD: Rule = Rule {
+    name: RuleName("prow/unknown-field"),
+    severity: Error,
+    summary: "a field is not one that Prow knows at that place",
+    why: "A running Prow ignores the field, and its strict check refuses it. A top-level key that only holds anchors \
+          must be named `prow_ignored`.",
+    needs: &[],
+    bad: "# in a presubmit\nalways-run: false",
+    good: "# in a presubmit\nalways_run: false",
+    check: Check::Tree(|context, report| mismatches(MismatchKind::UnknownField, context, report)),
+};
+
+fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
+    let files = context.tree.files;
+    let in_main = files
+        .main
+        .iter()
+        .flat_map(|main| schema::shape("main-outline").check(main.root(), schema::converts_in_main_config));
+    let in_files =
+        files.jobs.iter().flat_map(|file| schema::shape("outline").check(file.root(), schema::converts_in_file));
+    for mismatch in in_main.chain(in_files).filter(|mismatch| mismatch.kind == kind) {
+        report.add(mismatch.at, mismatch.message, mismatch.help);
+    }
+    for job in &context.tree.prow.jobs {
+        for mismatch in job.mismatches.iter().filter(|mismatch| mismatch.kind == kind) {
+            report.add(mismatch.at.clone(), &mismatch.message, &mismatch.help).about(job);
+        }
+    }
+}
+
+const DUPLICATE_FILE_NAME: Rule = Rule {
+    name: RuleName("prow/duplicate-file-name"),
+    severity: Error,
+    summary: "two job files share a base name",
+    why: "Prow keeps job files in one ConfigMap, keyed by base name, whatever their directories.",
+    needs: &[],
+    bad: "# in config/jobs/otter/jobs.yaml\nperiodics: []\n# in config/jobs/stoat/jobs.yaml\nperiodics: []",
+    good: "# in config/jobs/otter/otter.yaml\nperiodics: []\n# in config/jobs/stoat/stoat.yaml\nperiodics: []",
+    check: Check::Tree(|context, report| {
+        let mut first_named = FxHashMap::default();
+        for document in &context.tree.files.jobs {
+            let first = *first_named.entry(document.path().file_name()).or_insert(document);
+            if first.path() != document.path() {
+                let message = format!("another job file is also named `{}`", paths::file_name(document.path()));
+                report.add(document.at(0), message, "rename one of them").related(first.at(0), "the other file");
+            }
+        }
+    }),
+};

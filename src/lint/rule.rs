@@ -1,0 +1,95 @@
+//! What a rule is. One declaration feeds the checker, `jobgen explain`, `docs/rules.md` and a test.
+
+use super::{Context, Input};
+use crate::finding::{Finding, RuleName, Severity};
+use crate::prow::Job;
+use crate::source::Location;
+
+pub struct Rule {
+    pub name: RuleName,
+    /// What its findings have unless the rule says otherwise.
+    pub severity: Severity,
+    /// The fault, in one line.
+    pub summary: &'static str,
+    /// What goes wrong, in Markdown.
+    pub why: &'static str,
+    /// The rule is skipped where one of these is absent.
+    pub needs: &'static [Input],
+    /// An example that gets this rule's finding, and one that does not. `tests/product/rules.rs`
+    /// runs both and describes their notation.
+    pub bad: &'static str,
+    pub good: &'static str,
+    pub check: Check,
+}
+
+#[derive(Clone, Copy)]
+pub enum Check {
+    /// Runs on each job whose values have the right types.
+    Job(for<'a> fn(&Job<'a>, &Context<'a>, &mut Report)),
+    /// Runs on each job, whatever else is wrong with it.
+    AnyJob(for<'a> fn(&Job<'a>, &Context<'a>, &mut Report)),
+    /// Runs once.
+    Tree(fn(&Context, &mut Report)),
+    /// Raised where the input is read: while loading a manifest, rendering, or comparing revisions.
+    Elsewhere,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Manifest,
+    Prow,
+    TestGrid,
+    Policy,
+    Intent,
+    Promotion,
+}
+
+impl Family {
+    pub const ALL: [Self; 6] =
+        [Self::Manifest, Self::Prow, Self::TestGrid, Self::Policy, Self::Intent, Self::Promotion];
+
+    pub fn name(self) -> &'static str {
+        ["manifest", "prow", "testgrid", "policy", "intent", "promotion"][self as usize]
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Manifest => "Faults in `jobs.toml`, its templates, its output and its waivers.",
+            Self::Prow => "An error means that Prow would refuse the config. These rules cannot be waived.",
+            Self::TestGrid => "An error means that TestGrid's configurator would refuse the config.",
+            Self::Policy => "An error means that test-infra's own presubmits would refuse the change.",
+            Self::Intent => "The job loads, but will not do what its author meant.",
+            Self::Promotion => "The ladders and the release criteria.",
+        }
+    }
+
+    pub fn of(rule: RuleName) -> Self {
+        Self::ALL.into_iter().find(|family| rule.0.split('/').next() == Some(family.name())).unwrap_or(Self::Manifest)
+    }
+}
+
+/// Where a rule puts what it finds. Rules know nothing of waivers, paths or formats.
+pub struct Report<'r> {
+    rule: &'r Rule,
+    job: Option<&'r Job<'r>>,
+    findings: &'r mut Vec<Finding>,
+}
+
+impl<'r> Report<'r> {
+    pub fn new(rule: &'r Rule, job: Option<&'r Job<'r>>, findings: &'r mut Vec<Finding>) -> Self {
+        Self { rule, job, findings }
+    }
+
+    /// `message` says what is wrong, and `help` what to write.
+    pub fn add(
+        &mut self,
+        at: impl Into<Location>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Finding {
+        let finding = Finding::error(self.rule.name, at, message, help);
+        let index = self.findings.len();
+        self.findings.push(Finding { severity: self.rule.severity, job: self.job.map(Into::into), ..finding });
+        &mut self.findings[index]
+    }
+}

@@ -1,0 +1,5 @@
+//! The `testgrid/` rules.
+
+use super::Rule;
+
+pub const RULES: &[&[Rule]] = &[];

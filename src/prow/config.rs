@@ -1,0 +1,122 @@
+//! The main config and the job files, merged as Prow merges them.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Decoration, Job, JobKind, schema};
+use crate::yaml::{Document, Kind, Node};
+
+pub struct Config<'a> {
+    /// The root of Prow's main config, if there is one.
+    pub main: Option<Node<'a>>,
+    pub presets: Vec<Node<'a>>,
+    /// In load order: the main config, then the files as they are walked.
+    pub jobs: Vec<Job<'a>>,
+}
+
+impl<'a> Config<'a> {
+    pub fn new(main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
+        let main = main.map(Document::root);
+        let roots = || main.into_iter().chain(files.iter().map(|file| file.root()));
+        let presets: Vec<Node> = roots().flat_map(|root| root.get("presets").items()).collect();
+        let defaults = Defaults::new(main, &presets);
+        let written: Vec<_> = roots().flat_map(JobKind::jobs_in).collect();
+        let jobs = written.into_par_iter().map(|(kind, list, node)| defaults.apply(kind, list, node)).collect();
+        Self { main, presets, jobs }
+    }
+
+    pub fn jobs_of(&self, kind: JobKind) -> impl Iterator<Item = &Job<'a>> + Clone {
+        self.jobs.iter().filter(move |job| job.kind == kind)
+    }
+
+    /// The milestone that Tide demands of pull requests to a branch, as it does during a freeze.
+    pub fn tide_milestone(&self, repo: &str, branch: &str) -> Option<Node<'a>> {
+        let has = |list: Node, item: &str| list.texts().any(|text| text == item);
+        let queries = self.main?.get("tide").get("queries").items();
+        let mut for_branch =
+            queries.filter(|query| has(query.get("repos"), repo) && has(query.get("includedBranches"), branch));
+        for_branch.find_map(|query| Some(query.get("milestone")).filter(|milestone| milestone.is_filled()))
+    }
+}
+
+/// An entry of Plank's decoration defaults.
+struct DecorationDefault<'a> {
+    repo: &'a str,
+    cluster: &'a str,
+    config: Node<'a>,
+}
+
+struct Defaults<'a, 'p> {
+    decorate_all: bool,
+    decorations: Vec<DecorationDefault<'a>>,
+    presets: &'p [Node<'a>],
+    /// Presets by their first label, so that a job looks only at those it might select.
+    by_label: FxHashMap<(&'a str, &'a str), Vec<usize>>,
+    unconditional: Vec<usize>,
+}
+
+impl<'a, 'p> Defaults<'a, 'p> {
+    fn new(main: Option<Node<'a>>, presets: &'p [Node<'a>]) -> Self {
+        let mut decorations = Vec::new();
+        if let Some(plank) = main.map(|main| main.get("plank")) {
+            let by_repo = plank.get("default_decoration_configs").entries();
+            decorations.extend(by_repo.map(|config| DecorationDefault { repo: config.key(), cluster: "*", config }));
+            decorations.sort_by_key(|default| (default.repo != "*", default.repo.contains('/')));
+            decorations.extend(plank.get("default_decoration_config_entries").items().map(|entry| DecorationDefault {
+                repo: entry.get("repo").text_or("*"),
+                cluster: entry.get("cluster").text_or("*"),
+                config: entry.get("config"),
+            }));
+        }
+        let (mut by_label, mut unconditional) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for (index, preset) in presets.iter().enumerate() {
+            match preset.get("labels").entries().next() {
+                Some(label) => by_label.entry((label.key(), label.text())).or_default().push(index),
+                None => unconditional.push(index),
+            }
+        }
+        let decorate_all = main.is_some_and(|main| main.get("decorate_all_jobs").is_true());
+        Self { decorate_all, decorations, presets, by_label, unconditional }
+    }
+
+    fn apply(&self, kind: JobKind, list: Node<'a>, node: Node<'a>) -> Job<'a> {
+        let decorate = node.get("decorate");
+        let mut job = Job {
+            kind,
+            name: node.get("name").text(),
+            repo: if kind == JobKind::Periodic { "" } else { list.key() },
+            node,
+            list,
+            decorate: if decorate.kind() == Kind::Bool { decorate.is_true() } else { self.decorate_all },
+            decoration: Decoration { defaults: Vec::new(), own: node.get("decoration_config") },
+            presets: if node.get("spec").is_set() { self.presets_for(node.get("labels")) } else { Vec::new() },
+            mismatches: schema::shape(kind.name()).check(node, schema::converts_in_job),
+        };
+        if job.decorate {
+            let (first, cluster) = (job.refs().next(), job.cluster());
+            let matching = self.decorations.iter().filter(|default| {
+                (default.cluster == "*" || default.cluster == cluster)
+                    && (default.repo == "*"
+                        || first.is_some_and(|first| first.org == default.repo || first.is(default.repo)))
+            });
+            job.decoration.defaults = matching.map(|default| default.config).collect();
+        }
+        job
+    }
+
+    fn presets_for(&self, labels: Node<'a>) -> Vec<Node<'a>> {
+        let selected = labels.entries().filter_map(|label| self.by_label.get(&(label.key(), label.text()))).flatten();
+        let mut candidates: Vec<usize> = selected.chain(&self.unconditional).copied().collect();
+        candidates.sort_unstable();
+        let carries = |wanted: Node| {
+            Some(labels.entry(wanted.key())).is_some_and(|label| label.is_present() && label.text() == wanted.text())
+        };
+        candidates
+            .into_iter()
+            .map(|index| self.presets[index])
+            .filter(|preset| preset.get("labels").entries().all(carries))
+            .collect()
+    }
+}

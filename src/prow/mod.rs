@@ -1,0 +1,17 @@
+//! Prow's job config, as Prow sees it after loading: which files count, their defaults and presets.
+//!
+//! Nothing here refuses a config. A model is built from whatever can be read, and `lint` judges it.
+
+mod branches;
+mod config;
+mod decoration;
+mod discover;
+pub mod fixture;
+mod job;
+pub mod schema;
+
+pub use branches::Branches;
+pub use config::Config;
+pub use decoration::Decoration;
+pub use discover::job_files;
+pub use job::{Job, JobKind, Ref, Schedule};

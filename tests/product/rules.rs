@@ -1,0 +1,162 @@
+//! Runs the bad and the good example of every rule, as `jobgen explain --all` prints them.
+//!
+//! An example is laid over `tests/fixtures/tree`. Each of its sections starts with one of:
+//!
+//! - `# in a periodic`, `# in a presubmit`, `# in a postsubmit`: fields of a new, otherwise sound
+//!   job. `of ORG/REPO` and `in PATH` may follow. Maps merge, and `null` removes a field.
+//! - `# in the container of a periodic` (and so on): fields of that job's container.
+//! - `# in its container`: the same, for the job of the section before.
+//! - `# in PATH`: text for the end of that file. A new `jobs.toml` starts from a small manifest.
+//! - `# after jobgen render`: renders what stands so far. A manifest is also rendered at the end
+//!   unless this was said.
+//! - `# merged on DATE, then changed to`: commits what stands so far, and checks with `--base`.
+//!   Job sections after it replace those before it.
+//! - `# checked with ARGS`: more arguments for `jobgen check`.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde_json::{Value as Json, json};
+
+use crate::support::{Run, Sandbox};
+
+const MANIFEST: &str = r#"version = 1
+name = "example"
+root = "."
+
+[defaults]
+file = "config/jobs/example/generated.yaml"
+cluster = "k8s-infra-prow-build"
+decorate = true
+image = "example.com/runner:v1"
+command = ["make", "test"]
+cpu = 1
+memory = "1Gi"
+dashboards = ["sig-testing-misc"]
+periodic.interval = "1h"
+"#;
+
+fn sound_job(kind: &str, number: usize) -> Json {
+    let resources = json!({"cpu": 1, "memory": "1Gi"});
+    let container = json!({"image": "example.com/runner:v1", "command": ["runner.sh"], "resources": {"requests": resources, "limits": resources}});
+    let mut job = json!({
+        "name": format!("example-{kind}-{number}"),
+        "cluster": "k8s-infra-prow-build",
+        "decorate": true,
+        "annotations": {"testgrid-dashboards": "sig-testing-misc"},
+        "spec": {"containers": [container]},
+    });
+    if kind == "periodic" {
+        let clone = |repo: &str| json!({"org": "kubernetes", "repo": repo, "base_ref": "master", "path_alias": format!("k8s.io/{repo}")});
+        merge(&mut job, json!({"interval": "1h", "extra_refs": [clone("kubernetes"), clone("test-infra")]}));
+    }
+    job
+}
+
+fn merge(lower: &mut Json, upper: Json) {
+    match (lower, upper) {
+        (Json::Object(lower), Json::Object(upper)) => {
+            for (key, value) in upper {
+                if value.is_null() {
+                    drop(lower.remove(&key))
+                } else {
+                    merge(lower.entry(key).or_insert(Json::Null), value)
+                }
+            }
+        }
+        (lower, upper) => *lower = upper,
+    }
+}
+
+struct ExampleJob {
+    kind: String,
+    repo: String,
+    path: String,
+    fields: Json,
+}
+
+fn write_jobs(tree: &Sandbox, jobs: &[ExampleJob]) {
+    let mut files = BTreeMap::<&str, Json>::new();
+    for job in jobs {
+        let section = &mut files.entry(&job.path).or_default()[format!("{}s", job.kind)];
+        let list = if job.kind == "periodic" { section } else { &mut section[&job.repo] };
+        *list = list.as_array().into_iter().flatten().chain([&job.fields]).cloned().collect();
+    }
+    for (path, content) in files {
+        tree.write(path, format!("{content:#}\n"));
+    }
+}
+
+fn check_example(example: &str) -> Run {
+    let tree = Sandbox::tree();
+    let (mut jobs, mut args, mut rendered) = (Vec::<ExampleJob>::new(), Vec::new(), false);
+    let render = || tree.path("jobs.toml").exists().then(|| tree.run(&["render"]));
+    let heading =
+        regex::Regex::new(r"(?m)^# (in .+|after jobgen render|merged on \S+, then changed to|checked with .+)$")
+            .unwrap();
+    let job_heading =
+        regex::Regex::new(r"^in (the container of )?a (periodic|presubmit|postsubmit)(?: of (\S+))?(?: in (\S+))?$")
+            .unwrap();
+    for (title, body) in heading.captures_iter(example).zip(heading.split(example).skip(1)) {
+        let (title, body) = (title.get(1).unwrap().as_str(), format!("{}\n", body.trim_matches('\n')));
+        let fields = || serde_yaml::from_str::<Option<Json>>(&body).unwrap().unwrap_or(json!({}));
+        if let Some(parts) = job_heading.captures(title) {
+            let part = |index, default| parts.get(index).map_or(default, |found| found.as_str()).to_owned();
+            let mut job = sound_job(&parts[2], jobs.len() + 1);
+            merge(if parts.get(1).is_some() { &mut job["spec"]["containers"][0] } else { &mut job }, fields());
+            jobs.push(ExampleJob {
+                kind: part(2, ""),
+                repo: part(3, "example/app"),
+                path: part(4, "config/jobs/example/example.yaml"),
+                fields: job,
+            });
+        } else if title == "in its container" {
+            merge(&mut jobs.last_mut().unwrap().fields["spec"]["containers"][0], fields());
+        } else if let Some(path) = title.strip_prefix("in ") {
+            let is_new_manifest = path == "jobs.toml" && !tree.path(path).exists() && !body.starts_with("version");
+            tree.append(path, if is_new_manifest { MANIFEST } else { "" }).append(path, &body);
+        } else if let Some(more) = title.strip_prefix("checked with ") {
+            args.extend(more.split(' '));
+        } else if let Some(date) = title.strip_prefix("merged on ") {
+            write_jobs(&tree, &std::mem::take(&mut jobs));
+            render();
+            tree.commit(&date[..10]);
+            args.extend(["--base", "HEAD"]);
+        } else {
+            rendered = render().is_some();
+        }
+    }
+    write_jobs(&tree, &jobs);
+    if !rendered {
+        render();
+    }
+    tree.check(&args)
+}
+
+#[test]
+fn the_fixture_tree_and_the_sound_jobs_have_no_findings() {
+    let run = check_example("# in a periodic\n# in a presubmit\n# in a postsubmit\n").exits(0);
+    assert_eq!(run.findings(""), Vec::<Json>::new());
+}
+
+/// `RULE=prefix cargo test every_rule` runs only some.
+#[test]
+fn every_rule_finds_its_bad_example_and_passes_its_good_one() {
+    let manual = Sandbox::new().run(&["explain", "--all"]).exits(0).stdout;
+    let only = std::env::var("RULE").unwrap_or_default();
+    let pages: Vec<&str> = manual.split("\n### ").skip(1).filter(|page| page.starts_with(&only)).collect();
+    assert!(!pages.is_empty());
+    let failures: Vec<String> = (pages.par_iter())
+        .flat_map_iter(|page| {
+            let name = page.lines().next().unwrap();
+            [("Bad", true), ("Good", false)].into_iter().filter_map(move |(label, is_expected)| {
+                let block = page.split_once(&format!("\n{label}:\n\n```")).unwrap().1;
+                let run = check_example(block.split_once('\n').unwrap().1.split("\n```").next().unwrap());
+                let is_found = run.code < 2 && run.findings(name).iter().any(|finding| finding["rule"] == name);
+                (run.code == 2 || is_found != is_expected)
+                    .then(|| format!("{name}, {label} example:\n{:.1500}{}", run.stdout, run.stderr))
+            })
+        })
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

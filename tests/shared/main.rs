@@ -1,0 +1,23 @@
+//! The product against the real test-infra config and recorded upstream verdicts, read from
+//! `../shared` or `$JOBGEN_SHARED`. Run with `cargo test --release --test shared`.
+
+mod mistakes;
+#[path = "../support/mod.rs"]
+mod support;
+mod verdicts;
+
+use std::path::PathBuf;
+
+use support::Sandbox;
+
+fn shared(path: &str) -> PathBuf {
+    let top = std::env::var_os("JOBGEN_SHARED").map_or_else(|| support::repository().join("../shared"), PathBuf::from);
+    top.join(path).canonicalize().unwrap_or_else(|error| panic!("{path} is not in {}: {error}", top.display()))
+}
+
+/// A writable copy of the real tree.
+fn test_infra() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(&shared("test-infra"), ".");
+    sandbox
+}
