@@ -76,6 +76,12 @@ impl Finding {
         self.severity == Severity::Error
     }
 
+    /// Every place that it involves, its job's included.
+    pub fn places(&self) -> impl Iterator<Item = &Location> {
+        let of_job = self.job.iter().filter_map(|job| job.at.as_ref());
+        std::iter::once(&self.at).chain(self.related.iter().map(|(at, _)| at)).chain(of_job)
+    }
+
     pub fn job_name(&self) -> Option<&str> {
         self.job.as_ref().map(|job| job.name.as_str())
     }

@@ -53,9 +53,10 @@ impl Layout {
     pub fn walk(&self, source: &dyn Source) -> Walk {
         let Some(root) = &self.root else { return Walk::new(source, &self.jobs) };
         let mut walk = Walk::new(source, &root.join("config"));
-        // A walk follows no link, but these two are named outright and may be links.
-        for part in [root.join(JOBS), root.join(TESTGRIDS)] {
-            if walk.files.contains(&part) && source.is_directory(&part) {
+        // These two are named outright, so they count even as links or outside `config/`.
+        for part in [self.jobs.clone(), root.join(TESTGRIDS)] {
+            if (walk.files.contains(&part) || !part.starts_with(root.join("config"))) && source.is_directory(&part) {
+                walk.files.retain(|file| !file.starts_with(&part));
                 let more = Walk::new(source, &part);
                 walk.files.extend(more.files);
                 walk.unreadable.extend(more.unreadable);

@@ -59,6 +59,16 @@ impl Batch {
         self.removals.push(path.to_owned());
     }
 
+    /// Removes what a killed process left in `directory`. Call it while holding the lock.
+    pub fn sweep(&self, directory: &Path) {
+        let leftovers = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
+        for path in leftovers.filter(|path| paths::file_name(path).ends_with(UNFINISHED)) {
+            if !self.staged.iter().any(|(ours, _)| **ours == path) {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+
     /// Puts the files in place in the order given, then removes.
     pub fn commit(self) -> Result<()> {
         let failed =
@@ -67,14 +77,6 @@ impl Batch {
             staged.persist(&path).with_context(|| failed(&path))?;
         }
         self.removals.iter().try_for_each(|path| fs::remove_file(path).with_context(|| failed(path)))
-    }
-}
-
-/// Removes what a killed process left in `directory`. Call it while holding the lock.
-pub fn sweep(directory: &Path) {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(UNFINISHED)) {
-        let _ = fs::remove_file(entry.path());
     }
 }
 

@@ -8,7 +8,7 @@ use crate::source::Location;
 
 pub type Key = Arc<str>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Data {
     #[default]
     Null,
@@ -30,6 +30,14 @@ pub struct Value {
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         self.data == other.data
+    }
+}
+
+impl Eq for Value {}
+
+impl std::hash::Hash for Value {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.data.hash(state);
     }
 }
 
@@ -161,6 +169,23 @@ impl Value {
         }
     }
 
+    /// Roughly the bytes that it takes to write.
+    pub fn size(&self) -> usize {
+        let inside = self
+            .items()
+            .iter()
+            .map(Self::size)
+            .chain(self.entries().iter().map(|(key, value)| key.len() + value.size()));
+        4 + self.text().len() + inside.sum::<usize>()
+    }
+
+    /// Calls `visit` on this value and every value inside it, with the key that each stands under.
+    pub fn walk<'v>(&'v self, key: &'v str, visit: &mut impl FnMut(&'v str, &'v Value)) {
+        visit(key, self);
+        self.items().iter().for_each(|item| item.walk(key, visit));
+        self.entries().iter().for_each(|(key, value)| value.walk(key, visit));
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match &self.data {
             Data::Null => serde_json::Value::Null,
@@ -215,5 +240,19 @@ impl From<Node<'_>> for Value {
 impl serde::Serialize for Value {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.to_json().serialize(serializer)
+    }
+}
+
+impl From<&serde_json::Value> for Value {
+    fn from(json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::default(),
+            Json::Bool(flag) => (*flag).into(),
+            Json::Number(number) => Data::Number(number.to_string().into()).into(),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::list(items.iter().map(Self::from)),
+            Json::Object(entries) => Self::map(entries.iter().map(|(key, value)| (key.as_str(), value.into()))),
+        }
     }
 }

@@ -1,0 +1,179 @@
+# The JSON Schema of jobs.toml. A table marked `x-layer` also takes every key of `layer`, and
+# `schema.rs` adds Prow's fields to `edits` and the keys of `[policy]`.
+x-anchors:
+- &text {type: string}
+- &words {type: string, pattern: '\S', x-help: say it in a few words}
+- &bool {type: boolean}
+- &texts {type: array, items: *text}
+- &one-or-more {type: [string, array], items: *text}
+- &table {type: object, additionalProperties: false}
+- &date {type: string, description: "A UTC day: 2026-07-23.", x-help: "write a date as in 2026-07-23"}
+- &link {type: string, pattern: '^https?://\S+$', x-help: "give the URL of the pull request or decision"}
+- &path
+  type: string
+  pattern: '^(?:\.|(?:(?:[^./\\]|\.[^./\\]|\.\.[^/\\])[^/\\]*|\.)(?:/(?:[^./\\]|\.[^./\\]|\.\.[^/\\])[^/\\]*)*/?)$'
+  x-help: "write a relative path without `..`"
+- &stage {enum: [unlisted, informing, blocking, manual, silent, optional, required]}
+- &days {type: integer, minimum: 0, maximum: 3650}
+- &selector
+  type: object
+  description: Axis names, `kind`, `family`, `mixin` or `job`, each with one value or a list. All keys must match.
+  additionalProperties: {type: [string, number, array], items: {type: [string, number]}, minItems: 1}
+- &layer {$ref: "#/$defs/layer"}
+- &one-offs {type: object, description: One-off jobs by name., additionalProperties: *layer}
+
+$schema: https://json-schema.org/draft/2020-12/schema
+title: jobgen manifest
+<<: *table
+required: [version, name]
+properties:
+  version: {description: The format version., const: 1, x-help: "write `version = 1`; a higher version needs a newer jobgen"}
+  name:
+    type: string
+    description: Stands in the header of each generated file, and decides which manifest owns it.
+    pattern: '^[A-Za-z0-9][A-Za-z0-9._-]*$'
+    x-help: "name the manifest in letters, digits, `.`, `_` and `-`, as in `name = \"sig-node\"`"
+  root: {<<: *text, description: "The output root, relative to this file."}
+  profile: {enum: [kubernetes, prow], description: The default for `check --profile`.}
+  templates: {<<: *path, description: "A directory of .hbs files, relative to this file. The default is `templates`."}
+  tree:
+    <<: *table
+    description: Where the config lies under the root, if not as in test-infra.
+    properties: {jobs: *path, prow_config: *path}
+  testgrid:
+    <<: *table
+    description: A dashboard group of this manifest's own. Boards named `GROUP-...` are generated.
+    required: [group, file]
+    properties: {group: *words, file: *text, template: *text}
+
+  defaults: *layer
+  mixin: {type: object, description: Named layers for `use`., additionalProperties: *layer}
+  axis:
+    type: object
+    description: "`[axis.NAME.VALUE]` is the layer of one value of an axis."
+    additionalProperties:
+      type: object
+      minProperties: 1
+      x-help: "give the axis a value, as in `[axis.runtime.crio]`"
+      additionalProperties:
+        <<: *table
+        x-layer: true
+        properties:
+          retired: {<<: *words, description: Why this value's jobs are no longer rendered.}
+          keep: {<<: *texts, description: Jobs of a retired value that stay.}
+          released: {<<: *bool, description: Keep this value's jobs as they were first rendered.}
+  family:
+    type: object
+    description: A job of each kind that it names, for each cell of its axes.
+    additionalProperties:
+      <<: *table
+      x-layer: true
+      properties:
+        axes: {<<: *texts, uniqueItems: true}
+        only: {<<: *selector, description: Limits the family to these axis values.}
+  periodic: *one-offs
+  presubmit: *one-offs
+  postsubmit: *one-offs
+  exclude:
+    type: array
+    items: {<<: *table, required: [where, reason], properties: {where: *selector, unless: *selector, reason: *words}}
+  override:
+    type: array
+    items: {<<: *table, x-layer: true, required: [where], properties: {where: *selector, unless: *selector}}
+  patch: {type: object, description: "The last layer of one job, by its name.", additionalProperties: *layer}
+  canary:
+    type: object
+    description: Short-lived variants of jobs, by name.
+    additionalProperties: {<<: *table, x-layer: true, required: [of, expires], properties: {of: *text, expires: *date}}
+  preset:
+    type: array
+    items:
+      <<: *table
+      required: [file]
+      properties: {file: *text, labels: {type: object}, env: {type: [object, array]}, volumes: true, volumeMounts: true, tolerations: true}
+
+  require:
+    type: array
+    items:
+      <<: *table
+      required: [goal]
+      properties:
+        goal: *words
+        where: *selector
+        unless: *selector
+        stage: {<<: *stage, description: Only jobs at this stage or above count.}
+        distinct: {<<: *text, description: Count the values of this axis instead of jobs.}
+        at_least: {type: integer, minimum: 1}
+  ceiling:
+    type: array
+    items: {<<: *table, required: [where, stage, reason], properties: {where: *selector, unless: *selector, stage: *stage, reason: *words}}
+  ladder:
+    <<: *table
+    properties:
+      informing_board: *words
+      blocking_board: *words
+      required_board: *text
+      blocking_alert: *text
+      repos: *texts
+      branch: *words
+      days: {<<: *table, properties: {unlisted: *days, informing: *days, manual: *days, silent: *days, optional: *days}}
+  freeze:
+    type: array
+    items: {<<: *table, required: [from, until], properties: {from: *date, until: *date, reason: *text}}
+  promotion:
+    type: array
+    description: The ledger. Append only.
+    items:
+      <<: *table
+      required: [job, to, date]
+      properties:
+        job: *words
+        to: {enum: [unlisted, informing, blocking, manual, silent, optional, required, retired]}
+        date: *date
+        link: *link
+        imported: {<<: *bool, description: The job was at this stage before the manifest took it over.}
+  waiver:
+    type: array
+    items:
+      <<: *table
+      required: [rule, reason]
+      properties:
+        rule: *text
+        reason: *words
+        job: {<<: *text, description: "A job's name; `*` stands for any text."}
+        link: *link
+        to: {<<: *stage, description: "For a ladder rule, the stage that the one waived move leads to."}
+        date: *date
+  policy: true
+
+$defs:
+  layer:
+    <<: *table
+    properties:
+      use: {<<: *one-or-more, description: "Mixins, applied before this layer's own keys."}
+      template: {<<: *text, description: "The template that the job starts from; empty for none."}
+      vars: {type: object, description: Values for templates and patterns.}
+      name: {<<: *text, description: "The job's name, as a pattern."}
+      formerly: {<<: *one-or-more, description: "Earlier names, as patterns. The job keeps their stage and clock."}
+      file: {<<: *text, description: "The output file under the root, as a pattern."}
+      repo: {<<: *text, description: "The org/repo of a presubmit or postsubmit, as a pattern."}
+      tab_by_hand: {<<: *bool, description: The job's tab on its stage's board is written in a TestGrid file.}
+      periodic: *layer
+      presubmit: *layer
+      postsubmit: *layer
+      expand: {$ref: "#/$defs/edits", description: "Like the layer's other keys, with `{{variable}}` filled in."}
+  edits:
+    <<: *table
+    properties:
+      cpu: {type: [string, number], description: The container's CPU request and limit.}
+      memory: {type: [string, number], description: The container's memory request and limit.}
+      timeout: {<<: *text, description: decoration_config.timeout}
+      dashboards: {<<: *one-or-more, description: The testgrid-dashboards annotation.}
+      alert: {<<: *one-or-more, description: The testgrid-alert-email annotation.}
+      tab: {type: [string, number], description: The testgrid-tab-name annotation.}
+      description: {<<: *text, description: The description annotation.}
+      flags: {type: object, description: "Sets `--NAME=value` in the arguments; a table sets flags inside that flag's value."}
+      kubelet: {type: object, description: "Sets flags inside `--kubelet-flags`, wherever it is nested."}
+      add: {type: object, description: "Items for a list, or tags for `skip` or `focus`."}
+      remove: {type: object, description: "Items or keys to take out; `true` removes the field itself."}
+      replace: {type: object, description: "For a list, old items with their replacements."}
