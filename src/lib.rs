@@ -3,16 +3,26 @@
 //! Its interface is the command line, so the only public item is [`run`]. `ARCHITECTURE.md` maps
 //! the modules.
 
+mod check;
 mod cli;
+mod diff;
+mod evidence;
 mod finding;
 mod grammar;
+mod history;
 mod limits;
 mod lint;
+mod manifest;
+mod pairing;
 mod policy;
+mod project;
 mod promotion;
 mod prow;
+mod render;
 mod report;
 mod source;
+mod standing;
+mod sync;
 mod testgrid;
 mod toml;
 mod tree;

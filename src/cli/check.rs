@@ -1,20 +1,42 @@
+//! `jobgen check`.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Status, print};
-use crate::lint::{self, Context, Profile};
-use crate::policy::Policy;
-use crate::report::{Format, Verdict};
-use crate::source::{self, paths};
-use crate::tree::{Files, Layout, Tree};
+use super::common::{Config, Status, Today, print, tell};
+use crate::check::{self, Request};
+use crate::lint::Profile;
+use crate::project::Search;
+use crate::report::Format;
+use crate::source::paths::absolute;
 
-/// Check the manifest and the tree
+/// Check a manifest, a Prow tree, or both
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen check                                   The manifest and the tree that are here
+  jobgen check config/jobs/kubernetes/sig-node   Report only on one directory of the tree
+  jobgen check --base origin/master              Only what this branch introduces, promotions included
+  jobgen check jobs --profile prow --prow-config config.yaml")]
 pub struct Args {
+    /// In a tree, what to report on; outside one, the job directory
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    config: Config,
+    /// The manifest's output root, as given to `render`
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Report only what changed since the merge base with REV, and judge each job's move
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    #[command(flatten)]
+    today: Today,
+    /// Which rules apply [default: the manifest's, else kubernetes]
     #[arg(long, value_enum)]
     profile: Option<Profile>,
+    /// Prow's main config [default: config/prow/config.yaml]
     #[arg(long, value_name = "FILE")]
     prow_config: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -22,19 +44,19 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
-        let top = paths::absolute(self.paths.first().map_or(".".as_ref(), |path| path));
-        let source = source::working_tree(&top);
-        let mut layout = Layout::around(&*source, &top);
-        layout.prow_config = self.prow_config.map(|path| paths::absolute(&path)).or(layout.prow_config);
-        let files = Files::load(&*source, &layout, &Default::default());
-        let tree = Tree::new(&*source, &files);
-        let (policy, ladder) = (Policy::with(&Default::default()).map_err(anyhow::Error::msg)?, Default::default());
-        let mut findings = lint::run(&Context::new(&tree, self.profile.unwrap_or_default(), &policy, &ladder)).findings;
-        findings.retain(|finding| finding.at.path().starts_with(&top));
-        crate::finding::sort(&mut findings);
-        let verdict = Verdict { findings, jobs: tree.prow.jobs.len(), ..Verdict::default() };
+    pub fn run(self) -> Result<Status> {
+        let search = Search {
+            paths: self.paths.iter().map(|path| absolute(path)).collect(),
+            config: self.config.given(),
+            out: self.out.as_deref().map(absolute),
+            prow_config: self.prow_config.as_deref().map(absolute),
+        };
+        let verdict =
+            check::run(&Request { search, base: self.base, today: self.today.date(), profile: self.profile })?;
         print(&verdict.to_format(self.format))?;
+        if verdict.jobs == 0 && verdict.findings.is_empty() && self.format != Format::Text {
+            tell("warning: no jobs were found to check\n");
+        }
         Ok(Status::refused_if(verdict.errors() > 0))
     }
 }

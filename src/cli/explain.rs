@@ -1,32 +1,120 @@
 //! `jobgen explain`.
 
+use std::fmt::Write;
+
 use anyhow::{Result, bail};
 
-use super::{Status, print};
+use super::common::{Config, Status, print, refuse};
 use crate::lint::{self, page};
-use crate::words::suggest;
+use crate::manifest::Manifest;
+use crate::project::{Options, Project, Rendered, Site};
+use crate::render::Generated;
+use crate::source::{self, paths};
+use crate::words::{printable, suggest};
+use crate::yaml::Documents;
 
 /// Explain a rule, or show a generated job and where each of its values came from
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen explain                                 List the rules
+  jobgen explain promotion/too-soon              One rule, with a bad and a good example
+  jobgen explain pull-kubernetes-node-crio-e2e   One job of the manifest")]
 pub struct Args {
-    /// A rule such as `prow/unknown-field`, or a job of the manifest; without one, list the rules
+    /// A rule, or a job of the manifest; without one, list the rules
     #[arg(value_name = "RULE|JOB")]
     subject: Option<String>,
     /// Print every rule's page
     #[arg(long, conflicts_with = "subject")]
     all: bool,
+    #[command(flatten)]
+    config: Config,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
-        print(&match &self.subject {
+    pub fn run(self) -> Result<Status> {
+        let page = match &self.subject {
             None if self.all => page::manual(),
             None => page::index(),
             Some(name) => match lint::rule(name) {
                 Some(rule) => page::of(rule),
-                None => bail!("there is no rule `{name}`; {}", suggest(name, lint::rules().map(|rule| rule.name.0))),
+                None if !name.contains('/') && self.config.path().exists() => return self.explain_job(name),
+                None => {
+                    bail!("there is no rule `{name}`, and no manifest here with such a job; {}", suggest_rule(name))
+                }
             },
-        })?;
-        Ok(Status::Fine)
+        };
+        print(&page).map(|()| Status::Fine)
     }
+
+    fn explain_job(&self, name: &str) -> Result<Status> {
+        let path = self.config.path();
+        let source = source::working_tree(&path);
+        let manifest = match Manifest::load(&*source, &path)? {
+            Ok(manifest) => manifest,
+            Err(findings) => return refuse(&findings, "the manifest cannot be read"),
+        };
+        let site = Site { layout: manifest.layout(&manifest.root(&*source)), manifests: vec![manifest] };
+        let project = Project::load(&*source, site, Options::default(), &Documents::default())?;
+        if project.manifests.iter().any(|rendered| rendered.output.is_none()) {
+            return refuse(&project.findings, "the manifest cannot be rendered");
+        }
+        let pages: Vec<String> = project
+            .generated()
+            .filter(|(_, job)| job.names().any(|known| known == name))
+            .map(|(rendered, job)| job_page(rendered, job))
+            .collect();
+        if pages.is_empty() {
+            bail!(
+                "the manifest has no job `{name}`; {}",
+                suggest(name, project.generated().map(|(_, job)| job.name()))
+            );
+        }
+        print(&pages.join("\n")).map(|()| Status::Fine)
+    }
+}
+
+fn suggest_rule(name: &str) -> String {
+    let names = || lint::rules().map(|rule| rule.name.0);
+    let in_any_family = names().find(|rule| rule.rsplit('/').next() == name.rsplit('/').next());
+    let near = in_any_family.or_else(|| crate::words::nearest(name, names()));
+    near.map_or("`jobgen explain` lists the rules".to_owned(), |near| format!("did you mean `{near}`?"))
+}
+
+/// The job's YAML, with the origin of each line in the margin.
+fn job_page(rendered: &Rendered, job: &Generated) -> String {
+    let subject = &job.subject;
+    let mut page = format!("{} {} in {}\n", subject.kind, printable(job.name()), printable(&paths::shown(&job.file)));
+    let facts = [
+        ("cell", subject.cell.to_string()),
+        ("mixins", subject.mixins.join(", ")),
+        ("formerly", job.former_names.join(", ")),
+        (
+            "canary of",
+            job.canary.as_ref().map(|canary| format!("{}, until {}", canary.of, canary.expires)).unwrap_or_default(),
+        ),
+        ("stage", job.stage.map(|stage| stage.to_string()).unwrap_or_default()),
+    ];
+    page.extend(
+        facts
+            .iter()
+            .filter(|(_, fact)| !fact.is_empty())
+            .map(|(label, fact)| format!("{label}: {}\n", printable(fact))),
+    );
+    let Some(output) =
+        rendered.output.iter().flat_map(|output| &output.files).find(|output| output.file.path == job.file)
+    else {
+        return page;
+    };
+    let origins: Vec<String> = job
+        .lines
+        .clone()
+        .map(|line| output.origin_of(line).map(|at| printable(&at.to_string())).unwrap_or_default())
+        .collect();
+    let width = origins.iter().map(|origin| origin.chars().count()).max().unwrap_or(0);
+    page.push('\n');
+    for (line, origin) in job.lines.clone().zip(origins) {
+        let _ = writeln!(page, "{origin:width$} | {}", printable(output.file.line(line)));
+    }
+    page
 }

@@ -1,19 +1,37 @@
 //! The command line. Each command reads its arguments, calls the library and prints.
 
 mod check;
+mod common;
+mod diff;
+mod evidence;
 mod explain;
+mod import;
+mod init;
+mod moves;
+mod render;
 mod schema;
+mod status;
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use common::{Status, print, tell};
+
+const EXAMPLES: &str = "\
+Examples:
+  jobgen init && jobgen render && jobgen check   Start a manifest, write its jobs, check them
+  jobgen -C test-infra check --base master       Check what a branch changes in any Prow tree
+  jobgen -C test-infra diff --base master        Show what that change does
+  jobgen explain prow/unknown-field              Read about a rule
+
+Exit status: 0 fine (warnings included), 1 errors found or a move refused, 2 could not run.";
 
 /// Generate and lint Prow jobs and TestGrid entries
 #[derive(Parser)]
-#[command(name = "jobgen", version, max_term_width = 100)]
+#[command(name = "jobgen", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
@@ -24,22 +42,22 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Render(render::Args),
     Check(check::Args),
+    Diff(diff::Args),
+    Status(status::Args),
+    Promote(moves::Promote),
+    Demote(moves::Demote),
+    Evidence(evidence::Args),
+    Import(import::Args),
+    Init(init::Args),
     Explain(explain::Args),
     Schema(schema::Args),
-}
-
-/// How a command that could run ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Fine = 0,
-    Refused = 1,
-}
-
-impl Status {
-    fn refused_if(refused: bool) -> Self {
-        if refused { Self::Refused } else { Self::Fine }
-    }
+    /// Print a completion script for a shell
+    #[command(after_help = "Examples:\n  jobgen completions bash > ~/.local/share/bash-completion/completions/jobgen")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 const COULD_NOT_RUN: u8 = 2;
@@ -60,27 +78,21 @@ fn dispatch(cli: Cli) -> Result<Status> {
         std::env::set_current_dir(directory).with_context(|| format!("cannot enter `{}`", directory.display()))?;
     }
     match cli.command {
+        Command::Render(args) => args.run(),
         Command::Check(args) => args.run(),
+        Command::Diff(args) => args.run(),
+        Command::Status(args) => args.run(),
+        Command::Promote(args) => args.run(),
+        Command::Demote(args) => args.run(),
+        Command::Evidence(args) => args.run(),
+        Command::Import(args) => args.run(),
+        Command::Init(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Schema(args) => args.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "jobgen", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| Status::Fine)
+        }
     }
-}
-
-/// Prints a result. Colour is dropped unless the output is a terminal, and a closed pipe is no fault.
-fn print(text: &str) -> Result<()> {
-    // Only text with colour in it needs the filtering stream.
-    let written = if text.contains('\x1b') {
-        anstream::stdout().write_all(text.as_bytes())
-    } else {
-        std::io::stdout().write_all(text.as_bytes())
-    };
-    match written.and_then(|()| std::io::stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
-        _ => Ok(()),
-    }
-}
-
-/// Prints progress, or the reason why a command could not run.
-fn tell(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
 }

@@ -2,10 +2,14 @@
 
 use anyhow::Result;
 
-use super::{Status, print};
+use super::common::{Status, print};
+use crate::{manifest, prow};
 
 /// Print the JSON Schema of jobs.toml, for editors
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  jobgen schema > jobs.schema.json   Then start jobs.toml with `#:schema jobs.schema.json`"
+)]
 pub struct Args {
     /// Print the schema of a Prow job file instead
     #[arg(long)]
@@ -13,8 +17,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Status> {
-        print(&format!("{:#}\n", crate::prow::schema::json()))?;
+    pub fn run(self) -> Result<Status> {
+        print(&format!("{:#}\n", if self.prow { prow::schema::json() } else { manifest::schema::json() }))?;
         Ok(Status::Fine)
     }
 }

@@ -1,5 +1,20 @@
-//! The `manifest/` rules.
+//! Faults of a manifest, of its output and of waivers.
+
+mod goals;
+mod output;
+mod reading;
+pub mod waivers;
+
+use jiff::civil::Date;
 
 use super::Rule;
+use crate::finding::Finding;
+use crate::project::Project;
+use crate::tree::Tree;
 
-pub const RULES: &[&[Rule]] = &[];
+pub const RULES: &[&[Rule]] = &[reading::RULES, output::RULES, goals::RULES, waivers::RULES];
+
+pub fn check(project: &Project, tree: &Tree, today: Date, findings: &mut Vec<Finding>) {
+    output::check(project, tree, today, findings);
+    project.manifests.iter().for_each(|rendered| goals::check(rendered, findings));
+}

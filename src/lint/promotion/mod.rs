@@ -1,5 +1,8 @@
-//! The `promotion/` rules.
+//! The ladders and the release criteria.
+
+pub mod ladder;
+pub mod ledger;
 
 use super::Rule;
 
-pub const RULES: &[&[Rule]] = &[];
+pub const RULES: &[&[Rule]] = &[ladder::RULES, ledger::RULES];

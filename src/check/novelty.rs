@@ -1,0 +1,46 @@
+//! Tells the findings that a change introduces from those that were there before.
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::Finding;
+use crate::pairing;
+use crate::project::Project;
+use crate::tree::Tree;
+
+/// Each renamed job's old name, with its new one.
+pub fn renames(base: &Tree, project: &Project, head: &Tree) -> FxHashMap<String, String> {
+    let generators = project.generators_of(head);
+    let formerly = |index: usize| generators[index].map_or(&[][..], |(_, job)| &job.former_names);
+    let partners = pairing::pair(&base.prow.jobs, &head.prow.jobs, &project.ladder.branch, formerly);
+    let names =
+        partners.into_iter().zip(&head.prow.jobs).filter_map(|(old, job)| Some((base.prow.jobs[old?].name, job.name)));
+    names.filter(|(old, new)| old != new).map(|(old, new)| (old.to_owned(), new.to_owned())).collect()
+}
+
+/// Drops each finding that `old` has as well, and says how many. Each old one excuses only one.
+pub fn keep_new(findings: &mut Vec<Finding>, old: &[Finding], renames: &FxHashMap<String, String>) -> usize {
+    let mut unclaimed = FxHashMap::<_, Vec<&Finding>>::default();
+    for finding in old {
+        let job = finding.job_name().map(|name| renames.get(name).map_or(name, String::as_str));
+        unclaimed
+            .entry((finding.rule, finding.severity, job.map(str::to_owned), finding.message.clone()))
+            .or_default()
+            .push(finding);
+    }
+    let line = |finding: &Finding| finding.at.file.line(finding.at.line()).trim().to_owned();
+    let same_file = |a: &Finding, b: &Finding| a.at.path() == b.at.path();
+    let same_line = |a: &Finding, b: &Finding| line(a) == line(b);
+    // The closest matches are claimed first, so that of two like findings the new one is left.
+    let passes: [&dyn Fn(&Finding, &Finding) -> bool; 3] =
+        [&|a, b| same_file(a, b) && same_line(a, b), &same_line, &|a, b| a.job.is_some() || same_file(a, b)];
+    let before = findings.len();
+    for is_same in passes {
+        findings.retain(|finding| {
+            let key = (finding.rule, finding.severity, finding.job_name().map(str::to_owned), finding.message.clone());
+            let Some(candidates) = unclaimed.get_mut(&key) else { return true };
+            let position = candidates.iter().position(|old| old.diff == finding.diff && is_same(old, finding));
+            position.map(|position| candidates.swap_remove(position)).is_none()
+        });
+    }
+    before - findings.len()
+}

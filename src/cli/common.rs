@@ -1,0 +1,82 @@
+//! Arguments and output that several commands share.
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use jiff::civil::Date;
+
+use crate::finding::Finding;
+use crate::manifest::{self, FILE_NAME};
+use crate::report;
+use crate::source::paths;
+use crate::words::count;
+
+/// How a command that could run ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Fine = 0,
+    Refused = 1,
+}
+
+impl Status {
+    pub fn refused_if(refused: bool) -> Self {
+        if refused { Self::Refused } else { Self::Fine }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Config {
+    /// The manifest [default: ./jobs.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Config {
+    pub fn given(&self) -> Option<PathBuf> {
+        self.config.as_deref().map(paths::absolute)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.given().unwrap_or_else(|| paths::working_directory().join(FILE_NAME))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Today {
+    /// Judge dates as of this UTC day, written YYYY-MM-DD
+    #[arg(long, value_name = "DATE", value_parser = manifest::parse_date)]
+    pub today: Option<Date>,
+}
+
+impl Today {
+    pub fn date(&self) -> Date {
+        self.today.unwrap_or_else(|| crate::promotion::utc_date(jiff::Timestamp::now()))
+    }
+}
+
+/// Prints a result. Colour is dropped unless the output is a terminal, and a closed pipe is no fault.
+pub fn print(text: &str) -> Result<()> {
+    // Only text with colour in it needs the filtering stream.
+    let written = if text.contains('\x1b') {
+        anstream::stdout().write_all(text.as_bytes())
+    } else {
+        std::io::stdout().write_all(text.as_bytes())
+    };
+    match written.and_then(|()| std::io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
+        _ => Ok(()),
+    }
+}
+
+/// Prints progress, or the reason why a command could not run.
+pub fn tell(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// Prints the findings that stop a command, and then `outcome`.
+pub fn refuse(findings: &[Finding], outcome: &str) -> Result<Status> {
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    print(&format!("{}{}; {outcome}.\n", report::text::findings(findings), count(errors, "error")))?;
+    Ok(Status::Refused)
+}

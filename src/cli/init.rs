@@ -1,0 +1,28 @@
+//! `jobgen init`.
+
+use anyhow::{Result, bail};
+
+use super::common::{Status, print};
+use crate::manifest::FILE_NAME;
+use crate::source::paths;
+use crate::source::write::{Batch, Lock};
+
+/// Start a jobs.toml in this directory
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  jobgen init && jobgen render && jobgen check")]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let directory = paths::working_directory();
+        let (_lock, path) = (Lock::on(directory), directory.join(FILE_NAME));
+        if path.symlink_metadata().is_ok() {
+            bail!("`{FILE_NAME}` exists already, and is left as it is");
+        }
+        let mut batch = Batch::default();
+        batch.write(&path, include_str!("starter.toml"))?;
+        batch.commit()?;
+        print(&format!("created {FILE_NAME}\nEdit it, then run `jobgen render` and `jobgen check`.\n"))?;
+        Ok(Status::Fine)
+    }
+}

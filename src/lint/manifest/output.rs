@@ -1,0 +1,165 @@
+//! Generated files and jobs, against the tree that they stand in.
+
+use jiff::civil::Date;
+use rustc_hash::FxHashMap;
+
+use crate::finding::Severity::{Error, Warning};
+use crate::finding::{Finding, RuleName};
+use crate::lint::{Check, Report, Rule};
+use crate::manifest::FILE_NAME;
+use crate::project::{Action, Change, Project, Rendered};
+use crate::source::{Location, paths};
+use crate::tree::Tree;
+
+pub const RULES: &[Rule] = &[STALE, STAGE_MISMATCH, FORMER_NAME, EXPIRED_CANARY];
+
+pub fn check(project: &Project, tree: &Tree, today: Date, findings: &mut Vec<Finding>) {
+    for rendered in &project.manifests {
+        rendered
+            .changes
+            .iter()
+            .for_each(|change| stale(change, rendered, project, &mut Report::new(&STALE, None, findings)));
+    }
+    stage_mismatches(project, tree, &mut Report::new(&STAGE_MISMATCH, None, findings));
+    former_names(project, tree, &mut Report::new(&FORMER_NAME, None, findings));
+    expired_canaries(project, today, &mut Report::new(&EXPIRED_CANARY, None, findings));
+}
+
+const STALE: Rule = Rule {
+    name: RuleName("manifest/stale"),
+    severity: Error,
+    summary: "a generated file is out of date, missing or orphaned",
+    why: "Prow runs what is committed, not what the manifest says. Line endings alone do not make a file stale.",
+    needs: &[],
+    bad: "# in jobs.toml\n[periodic.ci-soak]\n# after jobgen render\n# in jobs.toml\ntimeout = \"1h\"",
+    good: "# in jobs.toml\n[periodic.ci-soak]\ntimeout = \"1h\"\n# after jobgen render",
+    check: Check::Elsewhere,
+};
+
+fn stale(change: &Change, rendered: &Rendered, project: &Project, report: &mut Report) {
+    let name = &rendered.manifest.name;
+    let message = match change.action {
+        Action::Unchanged => return,
+        Action::Create => format!("this file is missing; the manifest `{name}` renders it"),
+        Action::Update | Action::Adopt => format!("this file differs from what the manifest `{name}` renders"),
+        Action::Remove => format!("the manifest `{name}` no longer renders this file"),
+    };
+    let at = match (&change.before, &change.after) {
+        (Some(before), Some(after)) => Location::of_line(
+            before,
+            before.text.lines().zip(after.text.lines()).take_while(|(a, b)| a == b).count() + 1,
+        ),
+        (Some(before), None) => Location::of_line(before, 1),
+        (None, _) => Location::of_path(&change.path),
+    };
+    let (config, root) = (paths::shown(&rendered.manifest.file.path), project.files.layout.top());
+    let mut command = String::from("jobgen render");
+    if config != FILE_NAME {
+        command += &format!(" --config {}", crate::grammar::words::quote(&config));
+    }
+    if !rendered.manifest.get("root").is_null()
+        && paths::resolve(&rendered.manifest.directory().join(rendered.manifest.get("root").text())) != root
+    {
+        command += &format!(" --out {}", crate::grammar::words::quote(&paths::shown(root)));
+    }
+    report.add(at, message, format!("run `{command}`; make any edit in the manifest, not here")).diff =
+        Some(change.diff());
+}
+
+const STAGE_MISMATCH: Rule = Rule {
+    name: RuleName("manifest/stage-mismatch"),
+    severity: Error,
+    summary: "a hand-written tab puts a generated job at another stage than its ledger",
+    why: "A release board counts however a job reaches it, so a tab must not get around the ledger.",
+    needs: &[],
+    bad: "# in jobs.toml\n[periodic.ci-soak]\ntab_by_hand = true\n[[promotion]]\njob = \"ci-soak\"\nto = \"informing\"\ndate = 2026-01-05\nimported = true",
+    good: "# in jobs.toml\n[periodic.ci-soak]\n[[promotion]]\njob = \"ci-soak\"\nto = \"informing\"\ndate = 2026-01-05\nimported = true",
+    check: Check::Elsewhere,
+};
+
+fn stage_mismatches(project: &Project, tree: &Tree, report: &mut Report) {
+    for (job, (rendered, generated)) in
+        tree.prow.jobs.iter().zip(project.generators_of(tree)).filter_map(|(job, found)| Some((job, found?)))
+    {
+        let ladder = &rendered.manifest.ladder;
+        let (Some(recorded), Some(actual)) = (generated.stage, ladder.stage_of(job, tree.boards_of(job))) else {
+            continue;
+        };
+        let message = format!("the ledger says {recorded}, but the job's tabs make it {actual}");
+        if let Some(tab) = tree
+            .testgrid
+            .tabs_of(job.name)
+            .iter()
+            .find(|tab| actual > recorded && ladder.board(actual) == Some(tab.board))
+        {
+            report
+                .add(tab.node, message, "remove this tab, or move the job with `jobgen promote`")
+                .about(generated)
+                .related(generated.at.clone(), "generated here");
+        } else if actual < recorded && tree.files.main.is_some() && !tree.files.testgrid.is_empty() {
+            let help =
+                format!("write its tab on `{}`, or remove `tab_by_hand`", ladder.board(recorded).unwrap_or_default());
+            report.add(generated.at.clone(), message, help).about(generated);
+        }
+    }
+}
+
+const FORMER_NAME: Rule = Rule {
+    name: RuleName("manifest/former-name"),
+    severity: Warning,
+    summary: "the tree still refers to a renamed job by its old name",
+    why: "A tab or a fork that keeps the old name shows no new runs, or reports under another context.",
+    needs: &[],
+    bad: "# in jobs.toml\n[periodic.ci-soak]\nformerly = \"ci-long\"\n# in config/testgrids/soak.yaml\ndashboards:\n- name: sig-soak\n  dashboard_tab:\n  \
+          - {name: soak, test_group_name: ci-long}",
+    good: "# in jobs.toml\n[periodic.ci-soak]\nformerly = \"ci-long\"\n# in config/testgrids/soak.yaml\ndashboards:\n- name: sig-soak\n  dashboard_tab:\n  \
+           - {name: soak, test_group_name: ci-soak}",
+    check: Check::Elsewhere,
+};
+
+fn former_names(project: &Project, tree: &Tree, report: &mut Report) {
+    let renamed: FxHashMap<&str, _> = project
+        .generated()
+        .flat_map(|(_, job)| job.former_names.iter().map(move |name| (name.as_str(), job)))
+        .collect();
+    if renamed.is_empty() {
+        return;
+    }
+    let tabs = tree
+        .testgrid
+        .dashboards
+        .iter()
+        .flat_map(|board| board.get("dashboard_tab").items())
+        .map(|tab| tab.get("test_group_name"));
+    let groups = tree.testgrid.test_groups.iter().map(|group| group.get("name"));
+    let jobs = tree
+        .prow
+        .jobs
+        .iter()
+        .zip(project.generators_of(tree))
+        .filter(|(_, generator)| generator.is_none())
+        .map(|(job, _)| job.get("name"));
+    for (name, job) in tabs.chain(groups).chain(jobs).filter_map(|name| Some((name, *renamed.get(name.text())?))) {
+        report.add(name, format!("`{}` has been renamed", name.text()), format!("write `{}`", job.name())).about(job);
+    }
+}
+
+const EXPIRED_CANARY: Rule = Rule {
+    name: RuleName("manifest/expired-canary"),
+    severity: Warning,
+    summary: "a canary has outlived its date",
+    why: "A forgotten canary uses capacity. It is a warning, so that a date alone never blocks other people's changes.",
+    needs: &[],
+    bad: "# in jobs.toml\n[periodic.ci-soak]\n[canary.ci-soak-canary]\nof = \"ci-soak\"\nexpires = 2026-01-31\n# checked with --today 2026-02-01",
+    good: "# in jobs.toml\n[periodic.ci-soak]\n[canary.ci-soak-canary]\nof = \"ci-soak\"\nexpires = 2026-02-28\n# checked with --today 2026-02-01",
+    check: Check::Elsewhere,
+};
+
+fn expired_canaries(project: &Project, today: Date, report: &mut Report) {
+    for (_, job) in project.generated() {
+        if let Some(canary) = job.canary.as_ref().filter(|canary| canary.expires < today) {
+            let help = format!("remove it, move its settings to `{}`, or set a later date", canary.of);
+            report.add(canary.at.clone(), format!("this canary expired on {}", canary.expires), help).about(job);
+        }
+    }
+}
