@@ -1,9 +1,14 @@
 //! What rules may look at, and which of them run.
 
+use std::sync::OnceLock;
+
 use super::{Family, Rule};
 use crate::policy::Policy;
 use crate::promotion::Ladder;
+use crate::prow::{Job, schema};
+use crate::testgrid::Grid;
 use crate::tree::Tree;
+use crate::yaml::{Document, Node};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Profile {
@@ -54,11 +59,35 @@ pub struct Context<'a> {
     pub profile: Profile,
     pub policy: &'a Policy,
     pub ladder: &'a Ladder,
+    has_every_job_file: bool,
+    grid: OnceLock<Grid<'a>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(tree: &'a Tree<'a>, profile: Profile, policy: &'a Policy, ladder: &'a Ladder) -> Self {
-        Self { tree, profile, policy, ladder }
+        // A misspelt `periodics` loses jobs just as a syntax error does.
+        let has_outline =
+            |file: &Document| schema::shape("outline").check(file.root(), schema::converts_in_file).is_empty();
+        let has_every_job_file = tree.files.prow_documents().all(|file| file.fault.is_none())
+            && tree.files.jobs.iter().all(|file| has_outline(file));
+        Self { tree, profile, policy, ladder, has_every_job_file, grid: OnceLock::new() }
+    }
+
+    /// TestGrid's config with the jobs' annotations applied, built on first use.
+    pub fn grid(&self) -> &Grid<'a> {
+        self.grid.get_or_init(|| {
+            let tree = self.tree;
+            Grid::new(tree.files.layout.testgrids().as_deref(), &tree.files.testgrid, &tree.testgrid, &tree.prow)
+        })
+    }
+
+    /// Whether a preset that is not in sight could be one that the job's labels select.
+    pub fn may_lack_presets_of(&self, job: &Job) -> bool {
+        let is_spent =
+            |label: Node| job.presets.iter().any(|preset| preset.get("labels").entry(label.key()).is_present());
+        job.misspells(&["labels"])
+            || !self.has(Input::EveryJobFile)
+            || !self.has(Input::ProwConfig) && !job.get("labels").entries().all(is_spent)
     }
 
     pub fn has(&self, input: Input) -> bool {
@@ -71,7 +100,7 @@ impl<'a> Context<'a> {
                     && !files.testgrid.is_empty()
                     && files.testgrid.iter().all(|file| file.fault.is_none())
             }
-            Input::EveryJobFile => files.prow_documents().all(|file| file.fault.is_none()),
+            Input::EveryJobFile => self.has_every_job_file,
             Input::History => false,
         }
     }

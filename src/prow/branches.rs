@@ -23,6 +23,10 @@ impl<'a> Branches<'a> {
         !self.only.is_filled() && !self.skip.is_filled()
     }
 
+    pub fn is_valid(self) -> bool {
+        [self.only, self.skip].into_iter().all(|list| GoRegex::new(&Self::pattern(list)).is_ok())
+    }
+
     pub fn runs_on(self, branch: &str) -> bool {
         let matches = |list: Node| GoRegex::new(&Self::pattern(list)).is_ok_and(|regex| regex.is_match(branch));
         !(self.skip.is_filled() && matches(self.skip)) && (!self.only.is_filled() || matches(self.only))

@@ -1,11 +1,13 @@
 //! The main config and the job files, merged as Prow merges them.
 
+use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Decoration, Job, JobKind, schema};
+use super::{Decoration, Job, JobKind, Ref, schema};
 use crate::yaml::{Document, Kind, Node};
 
 pub struct Config<'a> {
@@ -14,6 +16,7 @@ pub struct Config<'a> {
     pub presets: Vec<Node<'a>>,
     /// In load order: the main config, then the files as they are walked.
     pub jobs: Vec<Job<'a>>,
+    decorations: Vec<DecorationDefault<'a>>,
 }
 
 impl<'a> Config<'a> {
@@ -24,7 +27,26 @@ impl<'a> Config<'a> {
         let defaults = Defaults::new(main, &presets);
         let written: Vec<_> = roots().flat_map(JobKind::jobs_in).collect();
         let jobs = written.into_par_iter().map(|(kind, list, node)| defaults.apply(kind, list, node)).collect();
-        Self { main, presets, jobs }
+        Self { main, decorations: defaults.decorations, presets, jobs }
+    }
+
+    /// What Plank's defaults give the job's own repository, on no cluster in particular.
+    pub fn default_decoration(&self, job: &Job<'a>) -> Decoration<'a> {
+        let own = job.refs().find(|first| first.is_own);
+        Decoration { defaults: DecorationDefault::matching(&self.decorations, own, ""), own: job.node.absent() }
+    }
+
+    /// The sets of two or more jobs with one key, each in load order. Jobs without a key are left out.
+    pub fn jobs_sharing<K: Hash + Eq>(&self, key: impl Fn(&Job<'a>) -> Option<K>) -> Vec<Vec<&Job<'a>>> {
+        let mut first_with = FxHashMap::with_capacity_and_hasher(self.jobs.len(), Default::default());
+        let mut sets = BTreeMap::new();
+        for (index, job) in self.jobs.iter().enumerate() {
+            let first = key(job).map_or(index, |key| *first_with.entry(key).or_insert(index));
+            if first != index {
+                sets.entry(first).or_insert_with(|| vec![&self.jobs[first]]).push(job);
+            }
+        }
+        sets.into_values().collect()
     }
 
     pub fn jobs_of(&self, kind: JobKind) -> impl Iterator<Item = &Job<'a>> + Clone {
@@ -46,6 +68,15 @@ struct DecorationDefault<'a> {
     repo: &'a str,
     cluster: &'a str,
     config: Node<'a>,
+}
+
+impl<'a> DecorationDefault<'a> {
+    fn matching(defaults: &[Self], first: Option<Ref>, cluster: &str) -> Vec<Node<'a>> {
+        let is_for = |repo: &str| repo == "*" || first.is_some_and(|first| first.org == repo || first.is(repo));
+        let matching =
+            defaults.iter().filter(|default| ["*", cluster].contains(&default.cluster) && is_for(default.repo));
+        matching.map(|default| default.config).collect()
+    }
 }
 
 struct Defaults<'a, 'p> {
@@ -95,13 +126,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
             mismatches: schema::shape(kind.name()).check(node, schema::converts_in_job),
         };
         if job.decorate {
-            let (first, cluster) = (job.refs().next(), job.cluster());
-            let matching = self.decorations.iter().filter(|default| {
-                (default.cluster == "*" || default.cluster == cluster)
-                    && (default.repo == "*"
-                        || first.is_some_and(|first| first.org == default.repo || first.is(default.repo)))
-            });
-            job.decoration.defaults = matching.map(|default| default.config).collect();
+            job.decoration.defaults = DecorationDefault::matching(&self.decorations, job.refs().next(), job.cluster());
         }
         job
     }

@@ -1,5 +1,7 @@
 //! A job's `decoration_config` over Prow's defaults.
 
+use rustc_hash::FxHashSet;
+
 use crate::grammar::duration::Duration;
 use crate::yaml::Node;
 
@@ -27,7 +29,7 @@ pub struct Decoration<'a> {
 }
 
 impl<'a> Decoration<'a> {
-    /// Whether Prow counts the job as decorated when it validates it.
+    /// Whether any layer is written.
     pub fn exists(&self) -> bool {
         self.own.is_set() || !self.defaults.is_empty()
     }
@@ -41,6 +43,14 @@ impl<'a> Decoration<'a> {
             .map(at)
             .find(|value| value.is_filled() || empty_overrides && value.is_set())
             .unwrap_or_else(|| at(&self.own))
+    }
+
+    /// The entries of `mediaTypes`: a union in which the lower layer wins.
+    pub fn media_types(&self) -> Vec<Node<'a>> {
+        let mut seen = FxHashSet::default();
+        let layers = self.defaults.iter().chain([&self.own]);
+        let entries = layers.flat_map(|layer| layer.get("gcs_configuration").get("mediaTypes").entries());
+        entries.filter(|entry| seen.insert(entry.key())).collect()
     }
 
     /// The effective timeout; `None` if what is written is no duration.

@@ -91,6 +91,32 @@ fn scalar(text: &str) -> String {
     }
 }
 
+fn name_in(line: &str) -> Option<&str> {
+    line.strip_prefix(ENTRY).map(|name| name.trim().trim_matches(['"', '\'']))
+}
+
+/// What a fixture says of one job.
+#[derive(Default)]
+pub struct Listing<'t> {
+    /// Where its first entry starts.
+    pub line: usize,
+    /// The lines of its entries, each with the heading that it stands under.
+    pub content: Vec<(&'t str, &'t str)>,
+}
+
+pub fn listings(fixture: &str) -> BTreeMap<&str, Listing<'_>> {
+    let mut listings = BTreeMap::new();
+    let (mut section, mut name) = ("", None);
+    for (line, text) in (1..).zip(fixture.lines()) {
+        section = SECTIONS.into_iter().find(|heading| text.starts_with(heading)).unwrap_or(section);
+        name = name_in(text).or(name).filter(|_| text.starts_with(' '));
+        if let Some(name) = name {
+            listings.entry(name).or_insert(Listing { line, ..Listing::default() }).content.push((section, text));
+        }
+    }
+    listings
+}
+
 /// `fixture` with the entries of the names that `is_ours` accepts brought in step with `jobs`.
 /// Every other byte stays. `None` if the file does not have the fixture's two lists.
 pub fn update(fixture: &str, jobs: &[Job], is_ours: impl Fn(&str) -> bool) -> Option<String> {
@@ -108,7 +134,7 @@ pub fn update(fixture: &str, jobs: &[Job], is_ours: impl Fn(&str) -> bool) -> Op
         let mut body = String::new();
         let mut keep = true;
         while let Some(line) = lines.next_if(|line| line.starts_with(' ')) {
-            if let Some(name) = line.strip_prefix(ENTRY).map(|name| name.trim().trim_matches(['"', '\''])) {
+            if let Some(name) = name_in(line) {
                 keep = !is_ours(name);
                 while let Some((_, entry)) = wanted.next_if(|(ours, _)| keep && *ours < name) {
                     body.push_str(&entry.replace('\n', ending));

@@ -7,6 +7,7 @@ use crate::finding::JobRef;
 use crate::grammar::cron::Cron;
 use crate::grammar::duration::Duration;
 use crate::source::Location;
+use crate::words::nearest;
 use crate::yaml::Node;
 use crate::yaml::shape::{Mismatch, MismatchKind};
 
@@ -121,6 +122,30 @@ impl<'a> Job<'a> {
     /// Whether a value has the wrong type, so that the job cannot be read as its author meant.
     pub fn is_malformed(&self) -> bool {
         self.mismatches.iter().any(|mismatch| mismatch.kind == MismatchKind::WrongType)
+    }
+
+    /// Whether one of `fields` seems to be written under a wrong name or at a wrong level, so that
+    /// its absence is no fault of its own.
+    pub fn misspells(&self, fields: &[&str]) -> bool {
+        self.mismatches
+            .iter()
+            .any(|mismatch| nearest(mismatch.at.text().trim_matches('"'), fields.iter().copied()).is_some())
+    }
+
+    /// Whether Prow validates the job as a decorated one, which a lone `decoration_config` brings about.
+    pub fn is_decorated(&self) -> bool {
+        self.decorate || self.decoration.exists()
+    }
+
+    /// Whether `node` is written in a preset or in Prow's defaults, which other jobs share.
+    pub fn inherits(&self, node: Node) -> bool {
+        self.presets.iter().chain(&self.decoration.defaults).any(|shared| shared.holds(node))
+    }
+
+    /// Whether Prow takes the two for one job, defined twice.
+    pub fn duplicates(&self, other: &Self) -> bool {
+        (self.kind, self.repo, self.name) == (other.kind, other.repo, other.name)
+            && (self.kind == JobKind::Periodic || self.branches().intersects(other.branches()))
     }
 
     pub fn agent(&self) -> &'a str {

@@ -335,6 +335,11 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether `other` is written inside this value.
+    pub fn holds(self, other: Node) -> bool {
+        std::ptr::eq(self.document, other.document) && self.extent().contains(&other.extent().start)
+    }
+
     /// From the value's first byte to the end of its last scalar or alias.
     pub fn extent(self) -> Range<usize> {
         range(self.slot().span)

@@ -1,0 +1,138 @@
+//! What yamllint refuses under `config/jobs`, with test-infra's settings.
+
+mod directives;
+mod lines;
+mod punctuation;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::MOST_IN_A_FILE;
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::lint::{Check, Context, Report, Rule};
+use crate::source::{Encoding, Location, paths};
+use crate::yaml::{Document, Node};
+
+pub const RULES: &[Rule] = &[YAML_STYLE];
+
+const YAML_STYLE: Rule = Rule {
+    name: RuleName("policy/yaml-style"),
+    severity: Error,
+    summary: "a file under `config/jobs` does not pass yamllint",
+    why: "test-infra refuses repeated keys, trailing spaces, tabs, Windows line ends, a missing final newline, more than two \
+          blank lines in a row or any at either end, and stray spaces around `{}`, `[]`, `:`, `,` and `-`. That holds for \
+          files and later documents that Prow does not read, too. yamllint's `# yamllint disable` comments work.",
+    needs: &[],
+    bad: "# in config/jobs/otter.yaml\nprow_ignored:\n  branches: [ main ]",
+    good: "# in config/jobs/otter.yaml\nprow_ignored:\n  branches: [main]",
+    check: Check::Tree(check_files),
+};
+
+struct Problem {
+    /// yamllint's name for the check, by which a comment can turn it off.
+    check: &'static str,
+    range: Range<usize>,
+    message: String,
+    help: &'static str,
+    /// The other end of a conflict.
+    earlier: Option<Range<usize>>,
+}
+
+impl Problem {
+    /// What no comment can turn off.
+    const SYNTAX: &str = "syntax";
+
+    fn new(check: &'static str, range: Range<usize>, message: impl Into<String>, help: &'static str) -> Self {
+        Self { check, range, message: message.into(), help, earlier: None }
+    }
+
+    fn shifted(self, by: usize) -> Self {
+        let shift = |range: Range<usize>| range.start + by..range.end + by;
+        Self { range: shift(self.range), earlier: self.earlier.map(shift), ..self }
+    }
+}
+
+fn check_files(context: &Context, report: &mut Report) {
+    let ignored = ignored_files(context);
+    // A job file with a fault is `prow/yaml-syntax`'s to report.
+    let read = context.tree.files.jobs.iter().filter(|document| document.fault.is_none());
+    let documents: Vec<&Arc<Document>> = read.chain(&ignored).collect();
+    let found: Vec<_> = documents.into_par_iter().map(|document| (&document.file, problems(document))).collect();
+    for (file, problems) in found {
+        for problem in problems {
+            let finding = report.add(Location::new(file, problem.range), problem.message, problem.help);
+            finding.related.extend(problem.earlier.map(|at| (Location::new(file, at), "also set here".to_owned())));
+        }
+    }
+}
+
+/// The YAML files in the job directory that Prow passes over.
+fn ignored_files(context: &Context) -> Vec<Arc<Document>> {
+    let files = context.tree.files;
+    let read: FxHashSet<&std::ffi::OsStr> =
+        files.prow_documents().map(|document| document.path().as_os_str()).collect();
+    let is_linted =
+        |path: &Path| (paths::is_yaml(path) || path.ends_with(".yamllint")) && path.starts_with(&files.layout.jobs);
+    let ignored = files.walk.files.iter().filter(|path| !read.contains(path.as_os_str()) && is_linted(path));
+    ignored.filter_map(|path| context.tree.source.read(path).ok()).map(|file| Arc::new(Document::parse(file))).collect()
+}
+
+fn problems(document: &Document) -> Vec<Problem> {
+    let file = &document.file;
+    if matches!(file.encoding, Encoding::Utf16 | Encoding::Gzip) {
+        return vec![Problem::new(
+            Problem::SYNTAX,
+            0..0,
+            "yamllint reads only plain UTF-8",
+            "save the file as UTF-8 text",
+        )];
+    }
+    let mut found = lines::problems(&file.text, file.encoding == Encoding::Utf8WithBom);
+    if let Some(fault) = document.fault.as_ref().or(document.later_fault.as_ref()) {
+        found.push(Problem::new(
+            Problem::SYNTAX,
+            fault.offset..fault.offset,
+            format!("invalid YAML: {}", fault.message),
+            fault.help,
+        ));
+    } else if document.ignored_from.is_none() {
+        found.extend(in_document(document));
+    } else {
+        for piece in split_documents(&file.text) {
+            let alone = Document::of_text("", &file.text[piece.clone()]);
+            found.extend(in_document(&alone).into_iter().map(|problem| problem.shifted(piece.start)));
+        }
+    }
+    found.sort_by_key(|problem| problem.range.start);
+    directives::apply(file, &mut found);
+    found.truncate(MOST_IN_A_FILE);
+    found
+}
+
+fn split_documents(text: &str) -> Vec<Range<usize>> {
+    let markers = text.match_indices("\n---").filter(|(at, _)| text[at + 4..].starts_with([' ', '\r', '\n']));
+    let cuts: Vec<usize> = [0].into_iter().chain(markers.map(|(at, _)| at + 1)).chain([text.len()]).collect();
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn in_document(document: &Document) -> Vec<Problem> {
+    if document.fault.is_some() {
+        return Vec::new();
+    }
+    // yamllint compares keys as text, so `on` does not repeat `true`.
+    let spelling = |key: Node| key.spelling().trim_matches(['"', '\'']).to_owned();
+    let repeats = document
+        .repeated_keys()
+        .filter(|&(key, earlier, through_merge)| !through_merge && spelling(key) == spelling(earlier));
+    let repeats = repeats.map(|(key, earlier, _)| {
+        let message = format!("the key `{}` is repeated, and Prow keeps only the last", spelling(key));
+        let problem = Problem::new("key-duplicates", key.extent(), message, "join the two, or remove one");
+        Problem { earlier: Some(earlier.extent()), ..problem }
+    });
+    repeats.chain(punctuation::problems(document)).collect()
+}

@@ -1,0 +1,78 @@
+//! Jobs that Prow cannot tell apart.
+
+use super::conflict::clashes;
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::lint::{Check, Rule};
+use crate::prow::{Config, Job, JobKind};
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] = &[DUPLICATE_JOB, DUPLICATE_CONTEXT];
+
+/// Jobs of one kind and repository with one name.
+pub fn namesakes<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
+    config.jobs_sharing(|job| (!job.name.is_empty() && !job.is_malformed()).then_some((job.kind, job.repo, job.name)))
+}
+
+const DUPLICATE_JOB: Rule = Rule {
+    name: RuleName("prow/duplicate-job"),
+    severity: Error,
+    summary: "a job is defined twice",
+    why: "Periodics need distinct names. Two presubmits or postsubmits of one repository may share a name only on \
+          separate branches. Prow compares the patterns as text: two jobs that have only `skip_branches` always overlap.",
+    needs: &[],
+    bad: "# in a presubmit\nname: pull-app-unit\n# in a presubmit\nname: pull-app-unit\nbranches: [release-1.0]",
+    good: "# in a presubmit\nname: pull-app-unit\nskip_branches: [release-1.0]\n\
+           # in a presubmit\nname: pull-app-unit\nbranches: [release-1.0]\nannotations: null",
+    check: Check::Tree(|context, report| {
+        for (first, job) in clashes(namesakes(&context.tree.prow), Job::duplicates) {
+            let (message, help) = match job.kind {
+                JobKind::Periodic => ("another periodic has this name".to_owned(), "rename or remove one of them"),
+                _ if [first, job].iter().any(|job| job.misspells(&["branches", "skip_branches"])) => continue,
+                kind => (
+                    format!("another {kind} of `{}` has this name on the same branches", job.repo),
+                    "rename one, or give one `branches` that the other lists in `skip_branches`",
+                ),
+            };
+            report.add(job.location(), message, help).about(job).related(first.location(), "first defined here");
+        }
+    }),
+};
+
+/// Each job that has the context of an earlier job of another name, and of which `also` holds. The
+/// job that spells the context out comes second.
+pub fn shared_contexts<'c, 'a>(
+    config: &'c Config<'a>,
+    also: impl Fn(&Job<'a>, &Job<'a>) -> bool,
+) -> Vec<(&'c Job<'a>, &'c Job<'a>)> {
+    let has_context = |job: &Job| job.kind != JobKind::Periodic && !job.is_malformed();
+    let sets = config.jobs_sharing(|job| has_context(job).then(|| (job.kind, job.repo, job.context())));
+    let pairs = clashes(sets, |a, b| a.name != b.name && also(a, b));
+    pairs.into_iter().map(|(a, b)| if b.context() == b.name { (b, a) } else { (a, b) }).collect()
+}
+
+pub fn share_a_branch(a: &Job, b: &Job) -> bool {
+    a.branches().intersects(b.branches())
+}
+
+/// The field that sets the job's context.
+pub fn context_of<'a>(job: &Job<'a>) -> Node<'a> {
+    job.get("context").or(job.get("name"))
+}
+
+const DUPLICATE_CONTEXT: Rule = Rule {
+    name: RuleName("prow/duplicate-context"),
+    severity: Error,
+    summary: "two jobs report to one status context on the same branches",
+    why: "Each would overwrite the other's result. Prow refuses this even with `skip_report`.",
+    needs: &[],
+    bad: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: build",
+    good: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: publish",
+    check: Check::Tree(|context, report| {
+        for (other, job) in shared_contexts(&context.tree.prow, share_a_branch) {
+            let message = format!("`{}` has the same context on the same branches", other.name);
+            let finding = report.add(context_of(job), message, "remove `context`, so that it is the job's name");
+            finding.about(job).related(context_of(other), "the other job's context");
+        }
+    }),
+};

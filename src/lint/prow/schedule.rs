@@ -1,0 +1,93 @@
+//! When periodics run.
+
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::grammar::cron::Cron;
+use crate::grammar::duration::Duration;
+use crate::lint::{Check, Rule};
+use crate::prow::{Job, JobKind};
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] = &[MISSING_SCHEDULE, CONFLICTING_SCHEDULES, INVALID_CRON, INVALID_INTERVAL];
+
+const FIELDS: [&str; 3] = ["cron", "interval", "minimum_interval"];
+
+/// Those of `fields` that a periodic fills.
+fn filled<'a>(job: &Job<'a>, fields: &[&str]) -> impl Iterator<Item = Node<'a>> {
+    let fields = if job.kind == JobKind::Periodic { fields } else { &[] };
+    fields.iter().map(|field| job.get(field)).filter(|field| field.is_filled())
+}
+
+const MISSING_SCHEDULE: Rule = Rule {
+    name: RuleName("prow/missing-schedule"),
+    severity: Error,
+    summary: "a periodic has no schedule",
+    why: "It needs `cron`, `interval` (from start to start) or `minimum_interval` (from one run's end to the next start).",
+    needs: &[],
+    bad: "# in a periodic\ninterval: null",
+    good: "# in a periodic\ninterval: 6h",
+    check: Check::Job(|job, _, report| {
+        if job.kind == JobKind::Periodic && filled(job, &FIELDS).next().is_none() && !job.misspells(&FIELDS) {
+            report.add(job.location(), "the periodic has no schedule", "add `interval`, `minimum_interval` or `cron`");
+        }
+    }),
+};
+
+const CONFLICTING_SCHEDULES: Rule = Rule {
+    name: RuleName("prow/conflicting-schedules"),
+    severity: Error,
+    summary: "a periodic has more than one schedule",
+    why: "`cron`, `interval` and `minimum_interval` exclude each other.",
+    needs: &[],
+    bad: "# in a periodic\ninterval: 6h\ncron: 0 */6 * * *",
+    good: "# in a periodic\ninterval: 6h",
+    check: Check::Job(|job, _, report| {
+        let mut schedules = filled(job, &FIELDS);
+        if let Some((first, second)) = schedules.next().zip(schedules.next()) {
+            let message = format!("both `{}` and `{}` are set", first.key(), second.key());
+            report.add(second.key_location(), message, "keep one of them").related(first, "the other schedule");
+        }
+    }),
+};
+
+const INVALID_CRON: Rule = Rule {
+    name: RuleName("prow/invalid-cron"),
+    severity: Error,
+    summary: "`cron` is not a schedule that Prow can read",
+    why: "It takes five fields, or six with seconds first. Sunday is 0, never 7; ranges do not wrap around; \
+          and there is no `L`, `W`, `#` or `H`.",
+    needs: &[],
+    bad: "# in a periodic\ninterval: null\ncron: 0 4 * * 7",
+    good: "# in a periodic\ninterval: null\ncron: 0 4 * * 0",
+    check: Check::Job(|job, _, report| {
+        for cron in filled(job, &["cron"]) {
+            if let Err(reason) = cron.text().parse::<Cron>() {
+                let help = "write minute, hour, day of the month, month and day of the week, as in `30 4 * * 1-5`";
+                report.add(cron, format!("`cron` is not a schedule: {reason}"), help);
+            }
+        }
+    }),
+};
+
+const INVALID_INTERVAL: Rule = Rule {
+    name: RuleName("prow/invalid-interval"),
+    severity: Error,
+    summary: "an interval is not a duration",
+    why: "Go's durations have no unit above the hour, and no spaces. `retry` must have an `interval` of its own.",
+    needs: &[],
+    bad: "# in a periodic\ninterval: 1d",
+    good: "# in a periodic\ninterval: 24h",
+    check: Check::Job(|job, _, report| {
+        let retry = Some(job.get("retry")).filter(|retry| job.kind == JobKind::Periodic && retry.is_set());
+        for interval in filled(job, &FIELDS[1..]).chain(retry.map(|retry| retry.get("interval"))) {
+            if !interval.is_set() {
+                if !job.misspells(&["interval"]) {
+                    report.add(interval, "`retry` has no `interval`", "add one, as in `interval: 30m`");
+                }
+            } else if let Err(reason) = interval.text().parse::<Duration>() {
+                let help = "write hours, minutes and seconds, as in `24h` or `1h30m`";
+                report.add(interval, format!("`{}` is not a duration: {reason}", interval.key()), help);
+            }
+        }
+    }),
+};

@@ -1,0 +1,146 @@
+//! When presubmits and postsubmits run, and how they report.
+
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::grammar::go_regex::GoRegex;
+use crate::lint::{Check, Report, Rule};
+use crate::prow::{Branches, Job, JobKind};
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] =
+    &[INVALID_REGEX, CONFLICTING_RUN_CONDITIONS, INCOMPLETE_TRIGGER, UNMATCHED_RERUN_COMMAND, UNREPORTED_GERRIT_LABEL];
+
+const INVALID_REGEX: Rule = Rule {
+    name: RuleName("prow/invalid-regex"),
+    severity: Error,
+    summary: "a branch, path or trigger pattern is not a Go regular expression",
+    why: "These fields are regular expressions, not globs. Go has no look-around and no back-references.",
+    needs: &[],
+    bad: "# in a presubmit\nrun_if_changed: '*.go'",
+    good: "# in a presubmit\nrun_if_changed: '\\.go$'",
+    check: Check::Job(|job, _, report| {
+        if job.kind == JobKind::Periodic {
+            return;
+        }
+        let trigger = (job.kind == JobKind::Presubmit).then_some("trigger");
+        for field in ["run_if_changed", "skip_if_only_changed"].into_iter().chain(trigger) {
+            check_regex(job.get(field), report);
+        }
+        // Prow joins a list before it compiles it, so two broken halves can make a whole.
+        for list in [job.get("branches"), job.get("skip_branches")] {
+            if list.is_filled()
+                && let Err(reason) = GoRegex::new(&Branches::pattern(list))
+            {
+                let culprit = list.items().find(|item| GoRegex::new(item.text()).is_err());
+                add_invalid_regex(culprit.unwrap_or(list), list.key(), &reason, report);
+            }
+        }
+    }),
+};
+
+/// Reports a field that is not a Go regular expression.
+pub fn check_regex(field: Node, report: &mut Report) {
+    if field.is_filled()
+        && let Err(reason) = GoRegex::new(field.text())
+    {
+        add_invalid_regex(field, field.key(), &reason, report);
+    }
+}
+
+fn add_invalid_regex(at: Node, field: &str, reason: &str, report: &mut Report) {
+    let help =
+        "write a regular expression in Go's syntax: `.*` for any text, and `\\` before a literal `.`, `(` or `[`";
+    report.add(at, format!("`{field}` does not compile: {reason}"), help);
+}
+
+const CONFLICTING_RUN_CONDITIONS: Rule = Rule {
+    name: RuleName("prow/conflicting-run-conditions"),
+    severity: Error,
+    summary: "a job has more than one of `always_run`, `run_if_changed` and `skip_if_only_changed`",
+    why: "Each of the three decides by itself when the job runs.",
+    needs: &[],
+    bad: "# in a presubmit\nalways_run: true\nrun_if_changed: ^pkg/",
+    good: "# in a presubmit\nrun_if_changed: ^pkg/",
+    check: Check::Job(|job, _, report| {
+        if let Some((first, second)) = conflicting_conditions(job) {
+            let message = format!("`{}` contradicts `{}`", second.key(), first.key());
+            report.add(second.key_location(), message, "keep one of them").related(first, "also set");
+        }
+    }),
+};
+
+pub fn conflicting_conditions<'a>(job: &Job<'a>) -> Option<(Node<'a>, Node<'a>)> {
+    if job.kind == JobKind::Periodic {
+        return None;
+    }
+    let filters = [job.get("run_if_changed"), job.get("skip_if_only_changed")].into_iter().filter(|f| f.is_filled());
+    let mut conditions = Some(job.get("always_run")).filter(|always| always.is_true()).into_iter().chain(filters);
+    conditions.next().zip(conditions.next())
+}
+
+const INCOMPLETE_TRIGGER: Rule = Rule {
+    name: RuleName("prow/incomplete-trigger"),
+    severity: Error,
+    summary: "a presubmit has only one of `trigger` and `rerun_command`",
+    why: "Prow fills in both from the job's name, or neither.",
+    needs: &[],
+    bad: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test (pull-app-)?unit$",
+    good: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test (pull-app-)?unit$\nrerun_command: /test pull-app-unit",
+    check: Check::Job(|job, _, report| {
+        if job.kind != JobKind::Presubmit {
+            return;
+        }
+        for (field, partner) in [("trigger", "rerun_command"), ("rerun_command", "trigger")] {
+            if job.get(field).is_filled() && !job.get(partner).is_filled() && !job.misspells(&[partner]) {
+                let help = format!("add `{partner}`, or remove `{field}` to get `/test {}`", job.name);
+                report.add(job.get(field).key_location(), format!("`{field}` is set without `{partner}`"), help);
+            }
+        }
+    }),
+};
+
+/// Whether a presubmit's own trigger matches its own rerun command; `None` unless it has both.
+pub fn rerun_command_triggers(job: &Job) -> Option<bool> {
+    if job.kind != JobKind::Presubmit {
+        return None;
+    }
+    let written = |field| Some(job.get(field).text()).filter(|text| !text.is_empty());
+    let (trigger, command) = (written("trigger")?, written("rerun_command")?);
+    Some(GoRegex::new(trigger).ok()?.is_match(command))
+}
+
+const UNMATCHED_RERUN_COMMAND: Rule = Rule {
+    name: RuleName("prow/unmatched-rerun-command"),
+    severity: Error,
+    summary: "`trigger` does not match `rerun_command`",
+    why: "Prow tells authors to comment with the rerun command, so that comment must start the job.",
+    needs: &[],
+    bad: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test unit$\nrerun_command: /test pull-app-unit",
+    good: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test (pull-app-)?unit$\nrerun_command: /test pull-app-unit",
+    check: Check::Job(|job, _, report| {
+        if rerun_command_triggers(job) == Some(false) {
+            let help = format!("widen the trigger, or remove both to get `/test {}`", job.name);
+            let finding = report.add(job.get("trigger"), "`trigger` does not match the rerun command", help);
+            finding.related(job.get("rerun_command"), "the command");
+        }
+    }),
+};
+
+const UNREPORTED_GERRIT_LABEL: Rule = Rule {
+    name: RuleName("prow/unreported-gerrit-label"),
+    severity: Error,
+    summary: "a job with `skip_report` names a Gerrit label to report to",
+    why: "The two contradict each other.",
+    needs: &[],
+    bad: "# in a presubmit\nskip_report: true\nlabels:\n  prow.k8s.io/gerrit-report-label: Verified",
+    good: "# in a presubmit\nlabels:\n  prow.k8s.io/gerrit-report-label: Verified",
+    check: Check::Job(|job, _, report| {
+        if job.kind != JobKind::Periodic && job.get("skip_report").is_true() {
+            let label = job.label("prow.k8s.io/gerrit-report-label");
+            if label.is_filled() {
+                let finding = report.add(label, "the job has a Gerrit label but does not report", "remove one of them");
+                finding.related(job.get("skip_report"), "reporting is off");
+            }
+        }
+    }),
+};

@@ -1,0 +1,126 @@
+//! Volumes and their mounts.
+
+use super::blame;
+use super::conflict::repeated_names;
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::lint::{Check, Rule};
+use crate::prow::Job;
+use crate::words::nearest;
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] = &[DUPLICATE_VOLUME, RESERVED_VOLUME, UNKNOWN_VOLUME, RESERVED_MOUNT];
+
+/// The volumes that decoration mounts into every container.
+pub const MOUNTED_BY_PROW: [&str; 3] = ["logs", "code", "tools"];
+
+/// The `name` of each volume of the pod, presets included.
+pub fn volume_names<'a>(job: &Job<'a>) -> impl Iterator<Item = Node<'a>> + Clone {
+    job.with_presets(job.get("spec"), "volumes").map(|volume| volume.get("name"))
+}
+
+/// The mounts of the containers, presets included.
+pub fn mounts<'a>(job: &Job<'a>) -> impl Iterator<Item = Node<'a>> + Clone {
+    job.containers().flat_map(|container| job.with_presets(container, "volumeMounts"))
+}
+
+/// Whether decoration would add a volume of this name.
+pub fn is_added_by_prow(job: &Job, name: &str) -> bool {
+    let token = job.decoration.get(&["oauth_token_secret"]);
+    MOUNTED_BY_PROW.contains(&name)
+        || matches!(name, "gcs-credentials" | "s3-credentials")
+        || token.is_set() && token.get("name").text() == name
+        || job.decoration.get(&["ssh_key_secrets"]).texts().any(|secret| secret == name)
+}
+
+pub fn has_volume(job: &Job, name: &str) -> bool {
+    volume_names(job).any(|volume| volume.text() == name)
+}
+
+/// Help for a mount whose volume is missing.
+pub fn missing_volume_help(job: &Job, name: &str) -> String {
+    match nearest(name, volume_names(job).map(Node::text)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "add it to `spec.volumes`, or add the label of a preset that has it".to_owned(),
+    }
+}
+
+const DUPLICATE_VOLUME: Rule = Rule {
+    name: RuleName("prow/duplicate-volume"),
+    severity: Error,
+    summary: "a pod has two volumes of one name",
+    why: "A mount could not tell them apart.",
+    needs: &[],
+    bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n  - {name: cache, emptyDir: {}}",
+    good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}",
+    check: Check::Job(|job, _, report| {
+        for (first, name) in repeated_names(job.get("spec").get("volumes").items()) {
+            let message = format!("two volumes are named `{}`", name.text());
+            report.add(name, message, "rename or remove one of them").related(first, "the other volume");
+        }
+    }),
+};
+
+const RESERVED_VOLUME: Rule = Rule {
+    name: RuleName("prow/reserved-volume"),
+    severity: Error,
+    summary: "a volume has a name that decoration uses",
+    why: "`logs`, `code`, `tools`, `gcs-credentials` and `s3-credentials` are reserved even in an undecorated job. So are \
+          the names of the secrets that the job clones with.",
+    needs: &[],
+    bad: "# in a periodic\nspec:\n  volumes:\n  - {name: logs, emptyDir: {}}",
+    good: "# in a periodic\nspec:\n  volumes:\n  - {name: node-logs, emptyDir: {}}",
+    check: Check::Job(|job, _, report| {
+        for name in volume_names(job).filter(|name| is_added_by_prow(job, name.text())) {
+            let message = format!("Prow reserves the volume name `{}`", name.text());
+            blame(report, job, name, message, "rename the volume and its mounts");
+        }
+    }),
+};
+
+const UNKNOWN_VOLUME: Rule = Rule {
+    name: RuleName("prow/unknown-volume"),
+    severity: Error,
+    summary: "a container mounts a volume that the pod does not have",
+    why: "The volume must come from `spec.volumes`, a preset or decoration. Without Prow's config, a job whose labels \
+          might select a preset defined elsewhere is not judged.",
+    needs: &[],
+    bad: "# in the container of a periodic\nvolumeMounts:\n- {name: cache, mountPath: /cache}",
+    good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
+           # in its container\nvolumeMounts:\n- {name: cache, mountPath: /cache}",
+    check: Check::Job(|job, context, report| {
+        for name in mounts(job).map(|mount| mount.get("name")) {
+            let text = name.text();
+            if !has_volume(job, text)
+                && !is_added_by_prow(job, text)
+                && !context.may_lack_presets_of(job)
+                && !job.misspells(&["volumes", "name"])
+            {
+                blame(report, job, name, format!("the pod has no volume `{text}`"), missing_volume_help(job, text));
+            }
+        }
+    }),
+};
+
+const RESERVED_MOUNT: Rule = Rule {
+    name: RuleName("prow/reserved-mount"),
+    severity: Error,
+    summary: "a mount has a name or a path that decoration uses",
+    why: "Decoration mounts `logs` at `/logs`, `code` at `/home/prow/go` and `tools` at `/tools`.",
+    needs: &[],
+    bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
+          # in its container\nvolumeMounts:\n- {name: cache, mountPath: /home/prow/go}",
+    good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
+           # in its container\nvolumeMounts:\n- {name: cache, mountPath: /home/prow/go/pkg}",
+    check: Check::Job(|job, _, report| {
+        for mount in mounts(job) {
+            let (name, path) = (mount.get("name"), mount.get("mountPath"));
+            // With a volume of that name, the volume is what to rename.
+            if MOUNTED_BY_PROW.contains(&name.text()) && !has_volume(job, name.text()) {
+                blame(report, job, name, format!("Prow mounts `{}` itself", name.text()), "remove the mount");
+            } else if matches!(path.text(), "/logs" | "/home/prow/go" | "/tools") {
+                blame(report, job, path, format!("Prow reserves the path `{}`", path.text()), "mount it elsewhere");
+            }
+        }
+    }),
+};

@@ -1,0 +1,112 @@
+//! TestGrid files that the configurator cannot read or decode.
+
+use crate::finding::RuleName;
+use crate::finding::Severity::Error;
+use crate::lint::prow::conflict::repeats;
+use crate::lint::{Check, Context, Input, Report, Rule};
+use crate::source::{Encoding, Location};
+use crate::testgrid::{Defaults, is_defaults_file};
+use crate::yaml::shape::MismatchKind;
+
+pub const RULES: &[Rule] = &[YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, DUPLICATE_KEY, INVALID_DEFAULTS];
+
+const YAML_SYNTAX: Rule = Rule {
+    name: RuleName("testgrid/yaml-syntax"),
+    severity: Error,
+    summary: "a TestGrid file cannot be read as YAML",
+    why: "Every `.yaml` and `.yml` file under `config/testgrids` is read, and one bad file stops the whole config.",
+    needs: &[],
+    bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\n  dashboard_names: [",
+    good: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\n  dashboard_names: []",
+    check: Check::Tree(|context, report| {
+        for file in &context.tree.files.testgrid {
+            if let Some(fault) = &file.fault {
+                report.add(
+                    file.at(fault.offset),
+                    format!("cannot read this file as YAML: {}", fault.message),
+                    fault.help,
+                );
+            } else if file.file.encoding == Encoding::Gzip {
+                report.add(file.at(0), "TestGrid does not read compressed files", "commit it as plain text");
+            }
+        }
+    }),
+};
+
+const WRONG_TYPE: Rule = Rule {
+    name: RuleName("testgrid/wrong-type"),
+    severity: Error,
+    summary: "a value does not fit TestGrid's schema",
+    why: "Numbers are written without quotes, and enums as their numbers.",
+    needs: &[],
+    bad: "# in config/testgrids/otter.yaml\ntest_groups:\n- {name: ci-otter, gcs_prefix: otter/logs, days_of_results: \"7\"}",
+    good: "# in config/testgrids/otter.yaml\ntest_groups:\n- {name: ci-otter, gcs_prefix: otter/logs, days_of_results: 7}",
+    check: Check::Tree(|context, report| mismatches(MismatchKind::WrongType, context, report)),
+};
+
+const UNKNOWN_FIELD: Rule = Rule {
+    name: RuleName("testgrid/unknown-field"),
+    severity: Error,
+    summary: "a field is not one that TestGrid knows at that place",
+    why: "test-infra reads these files strictly, with TestGrid v0.0.123. Fields of later versions, such as a \
+          dashboard's `description`, are unknown to it.",
+    needs: &[],
+    bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-testing\n  dashboards: [sig-testing-misc]",
+    good: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-testing\n  dashboard_names: [sig-testing-misc]",
+    check: Check::Tree(|context, report| mismatches(MismatchKind::UnknownField, context, report)),
+};
+
+fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
+    for mismatch in context.grid().mismatches.iter().filter(|mismatch| mismatch.kind == kind) {
+        report.add(mismatch.at.clone(), &mismatch.message, &mismatch.help);
+    }
+}
+
+const DUPLICATE_KEY: Rule = Rule {
+    name: RuleName("testgrid/duplicate-key"),
+    severity: Error,
+    summary: "a map in a TestGrid file has a key twice",
+    why: "The strict reader refuses this, even where a key overrides one that `<<` brought in.",
+    needs: &[],
+    bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\ndashboard_groups:\n- name: sig-stoat",
+    good: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\n- name: sig-stoat",
+    check: Check::Tree(|context, report| {
+        let strict = context.tree.files.testgrid.iter().filter(|file| !is_defaults_file(file.path()));
+        for (key, earlier, through_merge) in strict.flat_map(|file| file.repeated_keys()) {
+            let help = if through_merge {
+                "write the fields out instead of merging them"
+            } else {
+                "join the two, or remove one"
+            };
+            report.add(key, format!("the key `{}` is repeated", key.text()), help).related(earlier, "also set here");
+        }
+    }),
+};
+
+const INVALID_DEFAULTS: Rule = Rule {
+    name: RuleName("testgrid/invalid-defaults"),
+    severity: Error,
+    summary: "a defaults file is missing, doubled or incomplete",
+    why: "`config/testgrids/default.yaml` must exist. A `default.yaml` in another directory replaces it for the files \
+          beside it. Each needs both `default_test_group` and `default_dashboard_tab`.",
+    needs: &[Input::Dashboards],
+    bad: "# in config/testgrids/otter/default.yaml\ndefault_test_group: {days_of_results: 7, num_columns_recent: 5}",
+    good: "# in config/testgrids/otter/default.yaml\ndefault_test_group: {days_of_results: 7, num_columns_recent: 5}\n\
+           default_dashboard_tab: {}",
+    check: Check::Tree(|context, report| {
+        let defaults = &context.grid().defaults;
+        if let (None, Some(directory)) = (defaults.top, context.tree.files.layout.testgrids()) {
+            let help = format!("add it, with `{}` and `{}`", Defaults::GROUP, Defaults::TAB);
+            report.add(Location::of_path(&directory.join("default.yaml")), "TestGrid's defaults file is missing", help);
+        }
+        for file in &defaults.files {
+            if let Some(key) = [Defaults::GROUP, Defaults::TAB].into_iter().find(|key| !file.root().get(key).is_set()) {
+                report.add(file.root(), format!("the defaults file has no `{key}`"), format!("add `{key}`"));
+            }
+        }
+        for (first, file) in repeats(&defaults.files, |file| file.path().parent()) {
+            let finding = report.add(file.at(0), "this directory has two defaults files", "keep `default.yaml`");
+            finding.related(first.at(0), "the other file");
+        }
+    }),
+};
