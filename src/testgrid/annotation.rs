@@ -26,7 +26,11 @@ pub fn is_bool(text: &str) -> bool {
 
 /// Go's `strconv.ParseFloat`, for 32 bits.
 pub fn is_float(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
+    let is_digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    if !text.match_indices('_').all(|(at, _)| at > 0 && is_digit(at - 1) && is_digit(at + 1)) {
+        return false;
+    }
+    let text = text.to_ascii_lowercase().replace('_', "");
     let body = text.strip_prefix(['+', '-']).unwrap_or(&text);
     match body.strip_prefix("0x") {
         Some(hex) => hex_float(hex).is_some_and(|value| (value as f32).is_finite()),
@@ -49,10 +53,10 @@ mod tests {
 
     #[test]
     fn floats_follow_go() {
-        for text in ["0.4", ".4", "4.", "-1e3", "+Inf", "NaN", "0x1.8p-1"] {
+        for text in ["0.4", ".4", "4.", "-1e3", "+Inf", "NaN", "0x1.8p-1", "1_0"] {
             assert!(is_float(text), "{text}");
         }
-        for text in ["", " 0.4", "40%", "0,4", "1e39", "-nan", "0x1", "0xp1", "1_0"] {
+        for text in ["", " 0.4", "40%", "0,4", "1e39", "-nan", "0x1", "0xp1", "1_"] {
             assert!(!is_float(text), "{text}");
         }
     }

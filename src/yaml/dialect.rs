@@ -1,8 +1,9 @@
 //! Where the YAML 1.2 parser and Prow's go-yaml v2 disagree about syntax, Prow's answer.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use granit_parser::{ErrorKind, Options, ScanError};
+use granit_parser::{ErrorKind, Options, ScalarStyle, ScanError};
 
 use super::{Document, Fault, FaultKind};
 use crate::limits;
@@ -25,6 +26,7 @@ pub(super) fn aliases_are_excessive(aliased: usize, total: usize) -> bool {
 
 /// Text with the forms that only go-yaml accepts replaced, byte for byte, so that offsets hold.
 pub(super) struct Repaired<'a> {
+    original: &'a str,
     text: Cow<'a, str>,
     /// Each repair costs a parse, so there is a budget.
     bytes_left: usize,
@@ -33,17 +35,21 @@ pub(super) struct Repaired<'a> {
 impl<'a> Repaired<'a> {
     /// Stands for `\'` inside double quotes. It is unassigned, and two bytes long as well.
     const APOSTROPHE: &'static str = "\u{7fc}";
+    /// Stands for a lone `-` in a flow list, as in `[apply, -f, -]`.
+    const HYPHEN: &'static str = "x";
 
     pub fn new(text: &'a str) -> Self {
-        Self { text: Cow::Borrowed(text), bytes_left: limits::FILE_BYTES / 2 }
+        Self { original: text, text: Cow::Borrowed(text), bytes_left: limits::FILE_BYTES / 2 }
     }
 
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
-    pub fn restore<'v>(&self, value: Cow<'v, str>) -> Cow<'v, str> {
+    /// The value of the scalar at `span`, without the repairs.
+    pub fn restore<'v>(&self, value: Cow<'v, str>, span: Range<usize>) -> Cow<'v, str> {
         match self.text {
+            Cow::Owned(_) if value == Self::HYPHEN && self.original.get(span) == Some("-") => "-".into(),
             Cow::Owned(_) if value.contains(Self::APOSTROPHE) => value.replace(Self::APOSTROPHE, "'").into(),
             _ => value,
         }
@@ -56,11 +62,12 @@ impl<'a> Repaired<'a> {
         self.bytes_left -= self.text.len();
         let line = rest.lines().next().unwrap_or_default();
         let (start, replacement) = match error.kind() {
-            ErrorKind::UnknownQuotedScalarEscape => match first_escape(rest, |c| !ESCAPES.contains(c)) {
+            ErrorKind::UnknownQuotedScalarEscape => match escapes(rest).find(|(_, c)| !ESCAPES.contains(*c)) {
                 Some((start, '\'')) => (start, Self::APOSTROPHE.to_owned()),
                 _ => return false,
             },
             ErrorKind::CommentNotSeparated if line.starts_with('#') => (0, " ".repeat(line.len())),
+            ErrorKind::PlainScalarStartsWithDashFlowIndicator if line.starts_with('-') => (0, Self::HYPHEN.to_owned()),
             _ => return false,
         };
         self.text.to_mut().replace_range(at + start..at + start + replacement.len(), &replacement);
@@ -70,16 +77,15 @@ impl<'a> Repaired<'a> {
 
 const ESCAPES: &str = "0abt\tnvfre \"/\\N_LPxuU\r\n";
 
-/// The first escape in a double-quoted scalar whose letter passes `test`.
-fn first_escape(scalar: &str, test: impl Fn(char) -> bool) -> Option<(usize, char)> {
-    let mut characters = scalar.char_indices();
-    loop {
-        let (at, _) = characters.find(|(_, c)| *c == '\\')?;
-        let (_, letter) = characters.next()?;
-        if test(letter) {
-            return Some((at, letter));
-        }
-    }
+/// Each escape of a double-quoted scalar: where its backslash is, and its letter.
+fn escapes(scalar: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let at = from + scalar[from..].find('\\')?;
+        let letter = scalar[at + 1..].chars().next()?;
+        from = at + 1 + letter.len_utf8();
+        Some((at, letter))
+    })
 }
 
 fn offset(error: &ScanError) -> usize {
@@ -101,7 +107,7 @@ pub(super) fn explain(error: &ScanError, text: &str) -> Fault {
             return Fault { kind: FaultKind::Unreadable, ..fault(at, message, "flatten the file") };
         }
         ErrorKind::UnknownQuotedScalarEscape => {
-            let found = first_escape(text.get(at..).unwrap_or_default(), |c| c != '\'' && !ESCAPES.contains(c));
+            let found = escapes(text.get(at..).unwrap_or_default()).find(|&(_, c)| c != '\'' && !ESCAPES.contains(c));
             let (start, letter) = found.unwrap_or((0, '?'));
             return fault(at + start, format!("`\\{letter}` is not an escape in double quotes"), ESCAPE_HELP);
         }
@@ -127,27 +133,57 @@ pub(super) fn refusal(document: &Document) -> Option<Fault> {
     if let Some(fault) = unprintable(text) {
         return Some(fault);
     }
-    // Most files hold none of the characters in question.
-    let suspect = memchr::memchr2(b'\t', b'&', text.as_bytes()).is_some() || text.contains("\\/");
-    if !suspect {
-        return None;
-    }
-    let mut previous = (0, false);
+    // Most files hold neither of the characters in question.
+    memchr::memchr2(b'\t', b'&', text.as_bytes())?;
+    let mut gaps = Gaps { text, flow_depth: 0 };
+    let mut previous = (0..0, false);
     for (span, _, is_plain) in document.scalar_spans().chain([(text.len()..text.len(), super::Kind::Null, false)]) {
-        let (gap, scalar) =
-            (text.get(previous.0..span.start).unwrap_or_default(), text.get(span.clone()).unwrap_or_default());
-        if let Some(fault) = between_scalars(text, previous.0, gap) {
+        let gap = previous.0.end..span.start;
+        if let Some(fault) = gaps.refusal(gap, previous.1.then_some(previous.0.start)) {
             return Some(fault);
         }
-        if scalar.starts_with('"')
-            && !gap.contains(['|', '>'])
-            && let Some((at, _)) = first_escape(scalar, |c| c == '/')
-        {
-            return Some(fault(span.start + at, "`\\/` is not an escape in double quotes", ESCAPE_HELP));
-        }
-        previous = (span.end, is_plain);
+        previous = (span, is_plain);
     }
     None
+}
+
+/// What go-yaml refuses in one scalar, which is written at `span`.
+pub(super) fn scalar_refusal(
+    text: &str,
+    span: Range<usize>,
+    value: &str,
+    style: ScalarStyle,
+    in_flow: bool,
+) -> Option<Fault> {
+    match style {
+        ScalarStyle::Plain { .. } if in_flow => {
+            let mark = if value.starts_with(':') { ':' } else { '?' };
+            let at = span.start + text.get(span)?.find(mark)?;
+            Some(fault(at, format!("`{mark}` may not stand unquoted here, inside brackets"), "put the item in quotes"))
+        }
+        ScalarStyle::DoubleQuoted { .. } => {
+            let is_surrogate = |escape: &str| {
+                escape.get(..3).is_some_and(|start| {
+                    matches!(start.as_bytes(), [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B'])
+                })
+            };
+            let written = text.get(span.clone())?;
+            let (at, letter) =
+                escapes(written).find(|&(at, letter)| letter == '/' || is_surrogate(&written[at + 1..]))?;
+            Some(match letter {
+                '/' => fault(span.start + at, "`\\/` is not an escape in double quotes", ESCAPE_HELP),
+                _ => fault(span.start + at, "a surrogate pair is not an escape in YAML", "write the character itself"),
+            })
+        }
+        ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. }
+            if value.trim_start_matches('\n').starts_with('\t') =>
+        {
+            let header = text.get(..span.start)?.rsplit(['|', '>']).next()?;
+            let states_indent = header.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
+            (!states_indent).then(|| fault(span.start, "a tab is used for indentation", TAB_HELP))
+        }
+        _ => None,
+    }
 }
 
 fn unprintable(text: &str) -> Option<Fault> {
@@ -163,34 +199,90 @@ fn unprintable(text: &str) -> Option<Fault> {
     Some(fault(at, format!("the control character U+{:04X} is not allowed", u32::from(c)), help))
 }
 
-/// Looks at the punctuation between two scalars for tabs and for odd anchor names.
-fn between_scalars(text: &str, start: usize, gap: &str) -> Option<Fault> {
-    let mut at = start;
-    for line in gap.split_inclusive('\n') {
-        let code = line.split('#').next().unwrap_or_default();
-        if let Some(tab) = code.find('\t') {
-            let before = &text[text[..at + tab].rfind('\n').map_or(0, |end| end + 1)..at + tab];
-            if before.bytes().all(|byte| byte == b' ' || byte == b'-') && !in_flow(&text[..at + tab]) {
-                return Some(fault(at + tab, "a tab is used for indentation", TAB_HELP));
-            }
-        }
-        if let Some(anchor) = code.find('&') {
-            let name = code[anchor + 1..].split([' ', '\t', '\r', '\n', ',', ']', '}']).next().unwrap_or_default();
-            if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-                return Some(fault(
-                    at + anchor,
-                    format!("`{name}` is not an anchor name"),
-                    "use only letters, digits, `-` and `_`",
-                ));
-            }
-        }
-        at += line.len();
-    }
-    None
+/// Looks at the punctuation between scalars, in order, for tabs and for odd anchor names.
+struct Gaps<'t> {
+    text: &'t str,
+    /// Inside `[...]` and `{...}`, tabs are allowed.
+    flow_depth: usize,
 }
 
-/// Whether the text stops inside `[...]` or `{...}`, where tabs are allowed.
-fn in_flow(before: &str) -> bool {
-    let mut events = granit_parser::Parser::new_from_str_with_options(before, options());
-    events.find_map(Result::err).is_some()
+impl Gaps<'_> {
+    /// `plain` is where the scalar before the gap starts, if it is unquoted.
+    fn refusal(&mut self, gap: Range<usize>, mut plain: Option<usize>) -> Option<Fault> {
+        let mut at = gap.start;
+        for line in self.text.get(gap)?.split_inclusive('\n') {
+            let code = line.split('#').next().unwrap_or_default();
+            let lead = code.trim_start_matches([' ', '-']);
+            let column = code.len() - lead.len();
+            let starts_line = at == 0 || self.text[..at].ends_with('\n');
+            let may_continue_plain = || plain.is_some_and(|start| column > self.parent_column(start));
+            if starts_line
+                && lead.starts_with('\t')
+                && self.flow_depth == 0
+                && (code[..column].contains('-') || !may_continue_plain())
+            {
+                return Some(fault(at + column, "a tab is used for indentation", TAB_HELP));
+            }
+            if let Some((before, after)) = code.split_once('&') {
+                let name = after.split([' ', '\t', '\r', '\n', ',', ']', '}']).next().unwrap_or_default();
+                if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+                    let help = "use only letters, digits, `-` and `_`";
+                    return Some(fault(at + before.len(), format!("`{name}` is not an anchor name"), help));
+                }
+            }
+            self.flow_depth =
+                (self.flow_depth + code.matches(['[', '{']).count()).saturating_sub(code.matches([']', '}']).count());
+            plain = plain.filter(|_| line.trim().is_empty());
+            at += line.len();
+        }
+        None
+    }
+
+    /// The column of the key or the hyphen that the scalar at `start` belongs to.
+    fn parent_column(&self, start: usize) -> usize {
+        let before = self.text[..start].rsplit('\n').next().unwrap_or_default();
+        before.find(|c| c != ' ' && c != '-').or(before.rfind('-')).unwrap_or(before.len().saturating_sub(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::yaml::{Document, Value};
+
+    fn read(text: &str) -> Option<String> {
+        let document = Document::of_text("t.yaml", text);
+        document.fault.is_none().then(|| Value::from(document.root()).to_json().to_string())
+    }
+
+    #[test]
+    fn accepts_what_go_yaml_does() {
+        for (text, json) in [
+            ("[apply, -f, -, x]", r#"["apply","-f","-","x"]"#),
+            ("[-]", r#"["-"]"#),
+            (r#""a\'b""#, r#""a'b""#),
+            (r#""a\\/b""#, r#""a\\/b""#),
+            ("k: [a,\n\tb]", r#"{"k":["a","b"]}"#),
+            ("k: http://x?y", r#"{"k":"http://x?y"}"#),
+            ("- a\n  \t\n- b", r#"["a","b"]"#),
+            ("k: |2\n  \ta\n", r#"{"k":"\ta\n"}"#),
+        ] {
+            assert_eq!(read(text).as_deref(), Some(json), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_go_yaml_does() {
+        let texts = [
+            "[http://x?y]",
+            "k: &a [:80]",
+            r#""a\/b""#,
+            r#""\ud83d\ude00""#,
+            "k: |\n  \ta\n",
+            "k: [a]\n\t\nj: b",
+            "&a.b c",
+        ];
+        for text in texts {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
 }

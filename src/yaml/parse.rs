@@ -60,6 +60,7 @@ struct Weight {
 /// A list or map that has not ended yet.
 struct Open {
     kind: Kind,
+    is_flow: bool,
     start: u32,
     anchor: usize,
     first_child: usize,
@@ -96,7 +97,12 @@ impl Builder {
             let (start, end) = offsets(&span);
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
-                    self.scalar(&text.restore(value), style, tag.as_deref(), (start, end), anchor_id)?;
+                    let range = start as usize..end as usize;
+                    let value = text.restore(value, range.clone());
+                    if let Some(fault) = dialect::scalar_refusal(text.as_str(), range, &value, style, self.in_flow()) {
+                        return Err(Stop::Fault(fault));
+                    }
+                    self.scalar(&value, style, tag.as_deref(), (start, end), anchor_id)?;
                 }
                 Event::SequenceStart { anchor_id, .. } => self.begin(Kind::List, start, anchor_id)?,
                 Event::MappingStart { anchor_id, .. } => self.begin(Kind::Map, start, anchor_id)?,
@@ -181,6 +187,10 @@ impl Builder {
         self.pending.push(id);
     }
 
+    fn in_flow(&self) -> bool {
+        self.open.last().is_some_and(|open| open.is_flow)
+    }
+
     fn check_depth(&self, more: usize, offset: u32) -> Result<(), Stop> {
         if self.open.len() + more > limits::NESTING {
             return Err(past_limit(
@@ -194,7 +204,9 @@ impl Builder {
     fn begin(&mut self, kind: Kind, start: u32, anchor: usize) -> Result<(), Stop> {
         self.check_depth(1, start)?;
         let weight = Weight { values: 1, bytes: 8, depth: 1 };
-        self.open.push(Open { kind, start, anchor, first_child: self.pending.len(), weight });
+        let is_flow =
+            self.in_flow() || matches!(self.document.file.text.as_bytes().get(start as usize), Some(b'[' | b'{'));
+        self.open.push(Open { kind, is_flow, start, anchor, first_child: self.pending.len(), weight });
         Ok(())
     }
 

@@ -10,6 +10,7 @@ pub fn problems(document: &Document) -> Vec<Problem> {
     let text = document.file.text.as_bytes();
     let mut scanner = Scanner { text, found: Vec::new() };
     let has_tab = memchr::memchr(b'\t', text).is_some();
+    let has_apostrophe = document.file.text.contains("\\'");
     let mut start = 0;
     for (span, _, is_plain) in document.scalar_spans().chain([(text.len()..text.len(), Kind::Null, false)]) {
         scanner.gap(start..span.start);
@@ -18,6 +19,9 @@ pub fn problems(document: &Document) -> Vec<Problem> {
             && let Some(at) = memchr::memchr(b'\t', &text[span.clone()])
         {
             scanner.tab(span.start + at);
+        }
+        if has_apostrophe && text.get(span.start) == Some(&b'"') {
+            scanner.escapes(span.clone());
         }
         start = span.end;
     }
@@ -108,6 +112,14 @@ impl Scanner<'_> {
     /// Prow takes a tab for a space in most places, but yamllint's parser never does.
     fn tab(&mut self, at: usize) {
         self.add(Problem::SYNTAX, at..at + 1, "there is a tab outside quotes".to_owned(), "write a space");
+    }
+
+    /// Nor does it take `\'` for an escape in double quotes.
+    fn escapes(&mut self, scalar: Range<usize>) {
+        let is_escaped = |at: &usize| self.text[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        if let Some(at) = scalar.filter(|at| self.text[*at] == b'\'').find(is_escaped) {
+            self.add(Problem::SYNTAX, at - 1..at + 1, "`\\'` is not an escape".to_owned(), "remove the backslash");
+        }
     }
 
     fn add(&mut self, check: &'static str, range: Range<usize>, message: String, help: &'static str) {
