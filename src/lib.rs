@@ -13,6 +13,7 @@ mod history;
 mod limits;
 mod lint;
 mod manifest;
+mod markup;
 mod pairing;
 mod policy;
 mod project;
