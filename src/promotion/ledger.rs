@@ -21,6 +21,14 @@ pub struct Entry {
     pub date_at: Location,
 }
 
+impl Entry {
+    /// Whether both say the same, wherever they are written.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.job, self.to, self.date, &self.link, self.is_imported)
+            == (&other.job, other.to, other.date, &other.link, other.is_imported)
+    }
+}
+
 pub struct Ledger {
     /// In the order written.
     pub entries: Vec<Entry>,

@@ -104,6 +104,13 @@ impl Repository {
         self.output(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
     }
 
+    /// Whether `commit` has a parent that this shallow clone leaves out.
+    pub fn is_cut_at(&self, commit: &Commit) -> bool {
+        let names_parent =
+            |text: Vec<u8>| text.split(|byte| *byte == b'\n').nth(1).is_some_and(|line| line.starts_with(b"parent "));
+        commit.is_oldest && self.read(&commit.id, crate::limits::FILE_BYTES).map_or(true, names_parent)
+    }
+
     pub(super) fn files_at(&self, commit: &ObjectId) -> Result<BTreeMap<PathBuf, Blob>> {
         let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", &commit.0])?;
         Ok(self.files(&listing, |fields| Blob::new(fields.first()?, fields.get(2)?)))

@@ -1,8 +1,9 @@
 //! The ladders and the release criteria.
 
+pub mod criteria;
 pub mod ladder;
 pub mod ledger;
 
 use super::Rule;
 
-pub const RULES: &[&[Rule]] = &[ladder::RULES, ledger::RULES];
+pub const RULES: &[&[Rule]] = &[ladder::RULES, ledger::RULES, criteria::RULES];

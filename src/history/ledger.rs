@@ -1,0 +1,26 @@
+//! When a ledger entry was merged, for a manifest whose output is not kept in its repository.
+
+use std::path::Path;
+
+use super::{Gap, Since, blobs};
+use crate::manifest::Manifest;
+use crate::promotion::{Entry, utc_date};
+use crate::source::git::{ObjectId, Repository};
+
+pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry: &Entry) -> Since {
+    let mut at_least = None;
+    for commit in repository.log(commit, &[manifest.to_owned()]).into_iter().flatten() {
+        let day = utc_date(commit.merged);
+        at_least = Some(day);
+        if repository.is_cut_at(&commit) {
+            return Since::Unknown { gap: Gap::Shallow, at_least };
+        }
+        let before = commit.changes.first().and_then(|change| change.before.as_ref());
+        let Ok(file) = blobs::read(repository, manifest, before) else { break };
+        let lacks_entry = |old: Manifest| !old.ledger.entries.iter().any(|other| other.is_same(entry));
+        if before.is_none() || Manifest::parse(file).is_ok_and(lacks_entry) {
+            return Since::Exactly(day);
+        }
+    }
+    Since::Unknown { gap: Gap::MissingObject, at_least }
+}

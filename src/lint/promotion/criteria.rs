@@ -1,0 +1,162 @@
+//! The release team's criteria that config decides. Each is a warning for a job that is on its
+//! board already, and an error for one that is moving up.
+
+use crate::finding::Severity::{Error, Warning};
+use crate::finding::{Finding, RuleName};
+use crate::lint::{Check, Context, Report, Rule};
+use crate::promotion::Stage;
+use crate::prow::{Job, JobKind, Schedule};
+use crate::source::Location;
+use crate::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] = &[BLOCKING_BUDGET, MISSING_ALERT_EMAIL, MISSING_DESCRIPTION, MISSING_OWNER];
+
+macro_rules! on_board {
+    ($board:literal $(, $line:literal)*) => {
+        concat!("# in a periodic\nannotations:\n  testgrid-dashboards: sig-release-master-", $board $(, "\n", $line)*)
+    };
+}
+
+const BLOCKING_BUDGET: Rule = Rule {
+    name: RuleName("promotion/blocking-budget"),
+    severity: Warning,
+    summary: "a release-blocking job runs too seldom or may run too long",
+    why: "A blocking job must run at least every 3 hours and time out within 2h30m, or its signal is stale when a \
+          release is cut. For `cron` the longest gap counts. An error for a job that is moving up.",
+    needs: &[],
+    bad: on_board!("blocking", "interval: null", "cron: 0 8,20 * * *"),
+    good: on_board!("blocking", "interval: null", "cron: 0 */3 * * *"),
+    check: Check::Job(blocking_budget),
+};
+
+const MISSING_ALERT_EMAIL: Rule = Rule {
+    name: RuleName("promotion/missing-alert-email"),
+    severity: Warning,
+    summary: "a periodic on a release board alerts nobody",
+    why: "The job goes red and its owners are not told. This covers both master boards and the blocking boards of \
+          release branches. An address in the TestGrid config counts. An error for a job that is moving up.",
+    needs: &[],
+    bad: on_board!("informing"),
+    good: on_board!("informing", "  testgrid-alert-email: owners@example.com"),
+    check: Check::Job(missing_alert_email),
+};
+
+const MISSING_DESCRIPTION: Rule = Rule {
+    name: RuleName("promotion/missing-description"),
+    severity: Warning,
+    summary: "a periodic on a master release board has no description",
+    why: "The release team reads it to learn what a red tab means. An error for a job that is moving up.",
+    needs: &[],
+    bad: on_board!("informing"),
+    good: on_board!("informing", "  description: 'OWNER: sig-node; runs the soak tests'"),
+    check: Check::Job(missing_description),
+};
+
+const MISSING_OWNER: Rule = Rule {
+    name: RuleName("promotion/missing-owner"),
+    severity: Warning,
+    summary: "the description of a periodic on a master release board names no owner",
+    why: "The release team looks for `OWNER:` to learn whom to ask about a failure. An error for a job that is moving up.",
+    needs: &[],
+    bad: on_board!("informing", "  description: Runs the soak tests"),
+    good: on_board!("informing", "  description: 'OWNER: sig-node; runs the soak tests'"),
+    check: Check::Job(missing_owner),
+};
+
+/// What these rules find in one job, as warnings.
+pub fn of<'a>(job: &Job<'a>, context: &Context<'a>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        if let Check::Job(check) = rule.check {
+            check(job, context, &mut Report::new(rule, Some(job), &mut findings));
+        }
+    }
+    findings
+}
+
+/// Makes errors of what these rules found in a job that is moving up.
+pub fn enforce(job: &Job, findings: &mut [Finding]) {
+    let own = job.location();
+    let is_own = |at: &Location| at.path() == own.path() && at.range() == own.range();
+    for finding in findings.iter_mut().filter(|finding| RULES.iter().any(|rule| rule.name == finding.rule)) {
+        if finding.job.as_ref().and_then(|job| job.at.as_ref()).is_some_and(is_own) {
+            finding.severity(Error);
+        }
+    }
+}
+
+/// The master board that gives a periodic its stage.
+fn release_board<'a>(job: &Job<'a>, context: &Context<'a>) -> Option<&'a str> {
+    let stage = context.ladder.stage_of(job, context.tree.boards_of(job))?;
+    context.ladder.board(stage).filter(|_| job.kind == JobKind::Periodic)
+}
+
+/// Where the job is put on `board`.
+fn listing(job: &Job, board: &str) -> Location {
+    match job.annotated_boards().any(|listed| listed == board) {
+        true => job.annotation(DASHBOARDS).location_of(board),
+        false => job.location(),
+    }
+}
+
+fn blocking_budget<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
+    if context.ladder.stage_of(job, context.tree.boards_of(job)) != Some(Stage::Blocking) {
+        return;
+    }
+    let (interval, timeout) = (context.policy.blocking_interval, context.policy.blocking_timeout);
+    let wait = job.schedule().and_then(|(schedule, field)| match schedule {
+        Schedule::Interval(wait) | Schedule::MinimumInterval(wait) => Some((wait, field)),
+        Schedule::Cron(cron) => Some((cron.longest_gap()?, field)),
+    });
+    if let Some((wait, field)) = wait.filter(|(wait, _)| *wait > interval) {
+        let message = format!("this release-blocking job waits up to {wait} between runs");
+        report.add(field, message, format!("run it at least every {interval}, or keep it informing"));
+    }
+    if let Some(allowed) = job.decoration.timeout().filter(|allowed| job.decorate && *allowed > timeout) {
+        let own = job.decoration.own.get("timeout");
+        let message = format!("this release-blocking job may run for {allowed}");
+        let help = format!("make it finish within a timeout of {timeout}, or keep it informing");
+        report.add(own.or(job.get("name")), message, help);
+    }
+}
+
+fn missing_alert_email<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
+    if job.kind != JobKind::Periodic || !job.annotation(ALERT_EMAIL).text().trim().is_empty() {
+        return;
+    }
+    let blocks_a_branch = |board: &&str| context.policy.blocking_dashboards.is_match(board);
+    let Some(board) = release_board(job, context).or_else(|| context.tree.boards_of(job).find(blocks_a_branch)) else {
+        return;
+    };
+    let grid = context.grid();
+    let mut tabs = grid.dashboard(board).into_iter().flat_map(|board| &board.tabs);
+    if !tabs.any(|tab| tab.group.text() == job.name && tab.alert_addresses.is_filled())
+        && !grid.group(job.name).is_some_and(|group| group.node.get("alert_mail_to_addresses").is_filled())
+    {
+        let help = format!("give the owning team's address in the `{ALERT_EMAIL}` annotation");
+        report.add(listing(job, board), format!("the job is on `{board}`, but its failures alert nobody"), help);
+    }
+}
+
+/// The description of the job's tab on `board`, or else its own.
+fn description<'a>(job: &Job<'a>, board: &str, context: &Context<'a>) -> Option<Node<'a>> {
+    let tabs = context.tree.testgrid.tabs_of(job.name).iter().filter(|tab| tab.board == board);
+    let mut candidates = tabs.map(|tab| tab.node.get("description")).chain([job.annotation("description")]);
+    candidates.find(|description| !description.text().trim().is_empty())
+}
+
+fn missing_description<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
+    if let Some(board) = release_board(job, context).filter(|board| description(job, board, context).is_none()) {
+        let help = "add the annotation `description: \"OWNER: sig-NAME; what it tests\"`";
+        report.add(listing(job, board), format!("the job is on `{board}` without a description"), help);
+    }
+}
+
+fn missing_owner<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
+    let description = release_board(job, context).and_then(|board| description(job, board, context));
+    if let Some(description) = description.filter(|text| !text.text().to_ascii_uppercase().contains("OWNER:")) {
+        let message = "the description of this release-tracked job names no owner";
+        report.add(description, message, "start it with `OWNER: sig-NAME; `");
+    }
+}
