@@ -187,16 +187,16 @@ pub(super) fn scalar_refusal(
 }
 
 fn unprintable(text: &str) -> Option<Fault> {
+    const BLOCK: usize = 4096;
     let odd = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\r') & (byte != b'\t') | (byte >= 0x7f);
-    // No early exit, so that the compiler can test many bytes at once.
-    if !text.bytes().fold(false, |found, byte| found | odd(byte)) {
-        return None;
-    }
+    // No early exit within a block, so that the compiler can test many bytes at once.
+    let is_odd = |block: &[u8]| block.iter().fold(0, |found, byte| found | u8::from(odd(*byte))) != 0;
+    let start = text.as_bytes().chunks(BLOCK).position(is_odd)? * BLOCK;
     let refused = |c: char| c.is_control() && !"\t\n\r\u{85}".contains(c) || c == '\u{fffe}' || c == '\u{ffff}';
-    let (at, c) = text.char_indices().find(|(_, c)| refused(*c))?;
+    let (at, c) = text[start..].char_indices().find(|(_, c)| refused(*c))?;
     let help =
         if c == '\0' { "save the file as UTF-8" } else { "remove it, or write it as an escape in double quotes" };
-    Some(fault(at, format!("the control character U+{:04X} is not allowed", u32::from(c)), help))
+    Some(fault(start + at, format!("the control character U+{:04X} is not allowed", u32::from(c)), help))
 }
 
 /// Looks at the punctuation between scalars, in order, for tabs and for odd anchor names.

@@ -56,6 +56,12 @@ fn range((start, end): (u32, u32)) -> Range<usize> {
     start as usize..end as usize
 }
 
+/// A digest of a key that is the same in any letter case.
+#[inline]
+pub(super) fn mark(key: &str) -> u8 {
+    key.bytes().next().map_or(0, |first| (first | 0x20).wrapping_mul(29).wrapping_add(key.len() as u8))
+}
+
 /// A key that replaces an earlier one in its map.
 pub(super) struct Repeat {
     pub key: Id,
@@ -76,6 +82,8 @@ pub struct Document {
     pub(super) slots: Vec<Slot>,
     /// A list's items, or a map's keys and values in turn.
     pub(super) children: Vec<Id>,
+    /// The [`mark`] of each of `children` that is a key, so that a lookup reads little but these.
+    pub(super) marks: Vec<u8>,
     pub(super) texts: String,
     pub(super) repeats: Vec<Repeat>,
 }
@@ -83,7 +91,7 @@ pub struct Document {
 impl Document {
     pub(super) fn empty(file: Arc<SourceFile>, fault: Option<Fault>) -> Self {
         let null = Slot { kind: Kind::Null, is_plain: true, span: (0, 0), content: (0, 0) };
-        let (children, texts, repeats) = Default::default();
+        let (children, marks, texts, repeats) = Default::default();
         Self {
             file,
             fault,
@@ -92,6 +100,7 @@ impl Document {
             root: 0,
             slots: vec![null],
             children,
+            marks,
             texts,
             repeats,
         }
@@ -273,15 +282,12 @@ impl<'a> Node<'a> {
     /// A field of a Go struct, matched in any letter case. Of two spellings Go keeps the greater.
     pub fn get(self, field: &str) -> Node<'a> {
         let mut found = self.absent();
-        for &[key, id] in self.children(Kind::Map).as_chunks().0 {
-            let (start, end) = self.document.slots[key as usize].content;
-            if (end - start) as usize == field.len() {
-                let text = self.document.text_of(key);
-                if text == field {
-                    return self.document.node(id, key);
-                } else if text.eq_ignore_ascii_case(field) && text > found.key() {
-                    found = self.document.node(id, key);
-                }
+        for &[key, id] in self.entries_like(field) {
+            let text = self.document.text_of(key);
+            if text == field {
+                return self.document.node(id, key);
+            } else if text.eq_ignore_ascii_case(field) && text > found.key() {
+                found = self.document.node(id, key);
             }
         }
         found
@@ -289,7 +295,17 @@ impl<'a> Node<'a> {
 
     /// An entry of a Go map, such as a label, matched exactly.
     pub fn entry(self, key: &str) -> Node<'a> {
-        self.entries().find(|entry| entry.key() == key).unwrap_or(self.absent())
+        let found = self.entries_like(key).find(|[other, _]| self.document.text_of(*other) == key);
+        found.map_or(self.absent(), |&[key, id]| self.document.node(id, key))
+    }
+
+    /// The entries whose key has the mark of `key`.
+    #[inline]
+    fn entries_like(self, key: &str) -> impl Iterator<Item = &'a [Id; 2]> + use<'a> {
+        let content = if self.kind() == Kind::Map { range(self.slot().content) } else { 0..0 };
+        let (marks, wanted) = (self.document.marks[content.clone()].as_chunks::<2>().0, mark(key));
+        let entries = self.document.children[content].as_chunks().0.iter().zip(marks);
+        entries.filter(move |(_, [mark, _])| *mark == wanted).map(|(entry, _)| entry)
     }
 
     /// An absent value, located here.

@@ -6,7 +6,7 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, Tag};
 use rustc_hash::FxHashMap;
 
 use super::dialect::{self, Repaired};
-use super::document::{Id, Repeat, Slot};
+use super::document::{Id, Repeat, Slot, mark};
 use super::{Document, Fault, FaultKind, Kind, scalar};
 use crate::limits;
 use crate::source::{Encoding, SourceFile};
@@ -244,6 +244,10 @@ impl Builder {
             self.document.children.extend_from_slice(&self.pending[open.first_child..]);
         }
         self.pending.truncate(open.first_child);
+        self.document.marks.resize(self.document.children.len(), 0);
+        for at in (first..self.document.children.len()).step_by(2).filter(|_| open.kind == Kind::Map) {
+            self.document.marks[at] = mark(self.document.text_of(self.document.children[at]));
+        }
         let content = (first as u32, self.document.children.len() as u32);
         let span = (open.start, self.last_end.max(open.start));
         self.add(Slot { kind: open.kind, is_plain: false, span, content }, open.weight, open.anchor)

@@ -86,10 +86,9 @@ fn check_fixture(file: &Arc<SourceFile>, context: &Context, report: &mut Report)
         |name: &&str| listed.get(name).map(|found| &found.content) != wanted.get(name).map(|found| &found.content);
     let stale: BTreeSet<&str> = listed.keys().chain(wanted.keys()).copied().filter(differs).collect();
 
-    // What is left once the entries are mended is in the order, the comments or the line ends.
-    let mended = fixture::update(&file.text, jobs, |name| stale.contains(name));
-    let rest = mended.as_deref().unwrap_or(&file.text);
-    if rest != expected && (stale.is_empty() || mended.is_none()) || file.encoding != Encoding::Utf8 {
+    // With the right entries, what differs is their order, the comments or the line ends.
+    let has_both_lists = fixture::update(&file.text, &[], |_| false).is_some();
+    if stale.is_empty() && file.text != expected || !has_both_lists || file.encoding != Encoding::Utf8 {
         let same = file.text.split_inclusive('\n').zip(expected.split_inclusive('\n')).take_while(|(a, b)| a == b);
         let at = Location::of_line(file, same.count() + 1);
         report.add(at, "the presubmit fixture is not laid out as it is generated", REGENERATE).diff =

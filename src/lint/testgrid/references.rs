@@ -27,7 +27,8 @@ pub fn is_meant_by<'a>(name: &str, dangling: impl IntoIterator<Item = &'a str>) 
 
 /// Whether the job tries to list `board`, and another rule reports how that goes wrong.
 pub fn has_misspelt(job: &Job, board: &str, context: &Context) -> bool {
-    let dangling = job.annotated_boards().filter(|listed| !context.grid().is_declared(listed));
+    let is_dangling = |listed: &&str| context.grid().dashboard(listed).is_some_and(|found| found.node.is_none());
+    let dangling = job.annotated_boards().filter(is_dangling);
     job.misspells(&["annotations", DASHBOARDS]) || context.has(Input::Dashboards) && is_meant_by(board, dangling)
 }
 
