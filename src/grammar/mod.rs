@@ -7,6 +7,7 @@ pub mod mail;
 pub mod media_type;
 pub mod names;
 pub mod quantity;
+pub mod shell;
 pub mod url;
 pub mod words;
 

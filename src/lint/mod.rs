@@ -10,12 +10,15 @@ mod prow;
 mod rule;
 mod testgrid;
 
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 
 pub use context::{Context, Input, Profile};
 pub use rule::{Check, Family, Report, Rule};
 
 use crate::finding::{Finding, RuleName};
+use crate::workload::{Repository, Workload};
 
 /// Every rule, in the order of the manual.
 pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
@@ -53,14 +56,18 @@ pub fn run(context: &Context) -> Outcome {
         }
         findings
     });
+    let root = context.tree.files.layout.root.as_deref().filter(|_| context.has(Input::Checkout));
+    let repository = Repository::new(context.tree.source, root);
     let job_by_job = context.tree.prow.jobs.par_iter().flat_map_iter(|job| {
         let mut findings = Vec::new();
+        let workload = LazyCell::new(|| Workload::new(job, &repository));
         for rule in &active {
             let report = &mut Report::new(rule, Some(job), &mut findings);
             match rule.check {
                 // A value of the wrong type reads as empty, which would set off other rules.
                 Check::Job(check) if !job.is_malformed() => check(job, context, report),
                 Check::AnyJob(check) => check(job, context, report),
+                Check::Workload(check) => check(&workload, report),
                 _ => {}
             }
         }

@@ -4,6 +4,7 @@ use super::{Context, Input};
 use crate::finding::{Finding, RuleName, Severity};
 use crate::prow::Job;
 use crate::source::Location;
+use crate::workload::Workload;
 
 pub struct Rule {
     pub name: RuleName,
@@ -28,6 +29,8 @@ pub enum Check {
     Job(for<'a> fn(&Job<'a>, &Context<'a>, &mut Report)),
     /// Runs on each job, whatever else is wrong with it.
     AnyJob(for<'a> fn(&Job<'a>, &Context<'a>, &mut Report)),
+    /// Runs on what each job runs, whatever else is wrong with the job.
+    Workload(fn(&Workload, &mut Report)),
     /// Runs once.
     Tree(fn(&Context, &mut Report)),
     /// Raised where the input is read: while loading a manifest, rendering, or comparing revisions.

@@ -1,5 +1,46 @@
-//! The `intent/` rules.
+//! Jobs that load, but will not do what their authors meant. `docs/mistakes.md` gives the method.
+
+mod branches;
+mod files;
+mod flag_names;
+mod flags;
+mod forking;
+mod ignored;
+mod node;
+mod patterns;
+mod pod;
+mod quoting;
+mod scripts;
+mod selection;
 
 use super::Rule;
 
-pub const RULES: &[&[Rule]] = &[];
+pub const RULES: &[&[Rule]] = &[
+    quoting::RULES,
+    scripts::RULES,
+    flags::RULES,
+    patterns::RULES,
+    selection::RULES,
+    files::RULES,
+    branches::RULES,
+    pod::RULES,
+    node::RULES,
+    ignored::RULES,
+    forking::RULES,
+];
+
+/// The known name that `word` is at most `edits` slips of the keyboard away from, unless it is known itself.
+fn misspelling_of<'k>(word: &str, known: impl IntoIterator<Item = &'k str> + Clone, edits: usize) -> Option<&'k str> {
+    if known.clone().into_iter().any(|name| name == word) {
+        return None;
+    }
+    let near = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= edits);
+    let near = near.filter(|name| shares_an_end(word, name));
+    let nearest = near.map(|name| (strsim::osa_distance(word, name), name)).min()?;
+    (nearest.0 <= edits).then_some(nearest.1)
+}
+
+/// A cheap test that spares most names the edit distance.
+fn shares_an_end(a: &str, b: &str) -> bool {
+    a.bytes().next() == b.bytes().next() || a.bytes().last() == b.bytes().last()
+}

@@ -1,0 +1,273 @@
+//! Branches that do not exist, or are not the one in the job's name.
+//!
+//! No repository is asked. What its branches look like is learnt from the tree's other jobs.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::misspelling_of;
+use crate::finding::RuleName;
+use crate::finding::Severity::{Error, Warning};
+use crate::lint::{Check, Context, Report, Rule};
+use crate::prow::Job;
+use crate::workload::{Checkouts, Text};
+
+pub const RULES: &[Rule] = &[BRANCH_MISMATCH];
+
+/// Branches that the node jobs rely on, for a tree with too few jobs to learn them from.
+const WELL_KNOWN: [(Repo, [&str; 2]); 2] =
+    [(("kubernetes", "kubernetes"), ["master", "release-1.0"]), (("containerd", "containerd"), ["", "release/1.0"])];
+/// Words in the names of jobs that involve two versions.
+const TWO_VERSIONS: [&str; 6] = ["skew", "upgrade", "downgrade", "compat", "-on-", "-to-"];
+
+const BRANCH_MISMATCH: Rule = Rule {
+    name: RuleName("intent/branch-mismatch"),
+    severity: Warning,
+    summary: "a branch is unlike the repository's others, or not the one in the job's name",
+    why: "The clone fails, a presubmit never triggers, or the job tests another release than it says. Each `base_ref`, \
+          `branches` entry and bootstrap `--repo` is compared with what other jobs name in that repository, and with the \
+          version in the job's name. Skew and upgrade jobs may name any version.",
+    needs: &[],
+    bad: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release-1.7}",
+    good: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release/1.7}",
+    check: Check::Tree(branch_mismatch),
+};
+
+type Repo<'a> = (&'a str, &'a str);
+type Version = (u32, u32);
+
+/// A branch that a job clones or runs on.
+struct Mention<'a> {
+    repo: Repo<'a>,
+    /// Without the anchors and escapes of a pattern.
+    name: String,
+    written: Text<'a>,
+    /// Whether it is of the repository in which the job starts.
+    is_primary: bool,
+}
+
+fn branch_mismatch(context: &Context, report: &mut Report) {
+    let jobs = &context.tree.prow.jobs;
+    let mentions: Vec<Vec<Mention>> = jobs.par_iter().map(mentions_of).collect();
+    let mut repos = FxHashMap::<Repo, Usage>::default();
+    for mention in mentions.iter().flatten() {
+        *repos.entry(mention.repo).or_default().0.entry(&mention.name).or_default() += 1;
+    }
+    let mut verdicts = FxHashMap::default();
+    for (job, mentions) in jobs.iter().zip(&mentions) {
+        branch_in_repo(job, report);
+        let mut is_sound = true;
+        for Mention { repo, name, written, .. } in mentions {
+            let verdict = verdicts.entry((repo, name)).or_insert_with(|| meant_branch(*repo, name, repos.get(repo)?));
+            // `main` is often listed beside `master`, ready for a rename.
+            let is_listed = |meant: &&String| mentions.iter().any(|it| it.repo == *repo && it.name == **meant);
+            if let Some(meant) = verdict.as_ref().filter(|meant| !is_listed(meant)) {
+                let message = format!("`{name}` is unlike the branches of {}/{}", repo.0, repo.1);
+                report.add(written, message, format!("did you mean `{meant}`?")).about(job);
+                is_sound = false;
+            }
+        }
+        if is_sound {
+            version_in_name(job, mentions, &repos, report);
+        }
+    }
+}
+
+fn mentions_of<'a>(job: &Job<'a>) -> Vec<Mention<'a>> {
+    let checkouts = Checkouts::of(job);
+    let own = job.repo.split_once('/');
+    let first = own.or(checkouts.first().map(|first| (first.org, first.repo)));
+    let cloned = checkouts.list.iter().filter_map(|it| Some(((it.org, it.repo), it.branch.clone()?)));
+    let triggers = job.get("branches").items().filter_map(|pattern| Some((own?, Text::of(pattern))));
+    let mention = |(repo, written): (Repo<'a>, Text<'a>)| {
+        let name = written.trim_start_matches('^').trim_end_matches('$').replace(r"\.", ".");
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+        let is_plain = is_plain || misspelt_stem(&name).is_some();
+        (is_plain && !name.is_empty()).then(|| Mention { repo, name, written, is_primary: Some(repo) == first })
+    };
+    triggers.chain(cloned).filter_map(mention).collect()
+}
+
+fn branch_in_repo(job: &Job, report: &mut Report) {
+    for entry in job.refs().filter(|entry| !entry.is_own) {
+        let is_release = entry.repo.strip_prefix("release").is_some_and(|rest| version_at_end(rest).is_some());
+        if is_release
+            || matches!(entry.repo, "master" | "main")
+            || entry.repo.contains(['=', '@', ':', ' '])
+            || entry.repo.contains("/release")
+        {
+            let help = "write only the repository's name here, and the branch in `base_ref`";
+            let message = format!("`{}` names a branch, not just a repository", entry.repo);
+            report.add(entry.node.get("repo"), message, help).about(job).severity(Error);
+        }
+    }
+}
+
+/// How often jobs name each branch of one repository.
+#[derive(Default)]
+struct Usage<'m>(BTreeMap<&'m str, usize>);
+
+impl Usage<'_> {
+    fn of(&self, branch: &str) -> usize {
+        self.0.get(branch).copied().unwrap_or(0)
+    }
+
+    /// The release branches, each with its spelling and version.
+    fn releases(&self) -> impl Iterator<Item = (Form<'_>, Version, usize)> + Clone {
+        self.0.iter().filter_map(|(name, uses)| Form::of(name).map(|(form, version)| (form, version, *uses)))
+    }
+}
+
+/// How a release branch is spelt, apart from its numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Form<'n> {
+    prefix: &'n str,
+    separator: char,
+}
+
+impl<'n> Form<'n> {
+    fn of(name: &'n str) -> Option<(Self, Version)> {
+        let (prefix, separator, version) = version_at_end(name)?;
+        (!prefix.contains(|c: char| c.is_ascii_digit())).then_some((Self { prefix, separator }, version))
+    }
+
+    fn with(self, (major, minor): Version) -> String {
+        format!("{}{major}{}{minor}", self.prefix, self.separator)
+    }
+
+    /// Whether the two differ only in punctuation or a `v`.
+    fn resembles(self, other: Form) -> bool {
+        let stem = |form: Form| form.prefix.trim_end_matches('v').replace(['-', '/', '_', '.'], "");
+        stem(self) == stem(other)
+    }
+}
+
+/// Splits `release-1.26` into `release-`, `.` and the numbers.
+fn version_at_end(name: &str) -> Option<(&str, char, Version)> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let before_minor = name.trim_end_matches(is_digit);
+    let up_to_major = before_minor.strip_suffix(['.', '-', '_'])?;
+    let prefix = up_to_major.trim_end_matches(is_digit);
+    let version = (up_to_major[prefix.len()..].parse().ok()?, name[before_minor.len()..].parse().ok()?);
+    Some((prefix, before_minor.chars().last()?, version))
+}
+
+/// The branch that was probably meant, if `name` is probably none.
+fn meant_branch(repo: Repo, name: &str, usage: &Usage) -> Option<String> {
+    let known = WELL_KNOWN.iter().find(|(known, _)| *known == repo).map(|(_, branches)| *branches);
+    if let Some(other) = [("main", "master"), ("master", "main")].iter().find(|it| it.0 == name).map(|it| it.1) {
+        let is_other = match known {
+            Some([default, _]) if !default.is_empty() => default == other,
+            _ => usage.of(other) > usage.of(name),
+        };
+        return is_other.then(|| other.to_owned());
+    }
+    misspelt_stem(name).or_else(|| {
+        let (form, version) = Form::of(name).filter(|(form, _)| form.prefix.contains("release"))?;
+        let usual = known.and_then(|[_, release]| Form::of(release)).map(|(form, _)| form);
+        let usual = usual.filter(|usual| usual.resembles(form)).or_else(|| usual_form(form, usage))?;
+        if usual == form { without_extra_digit(form, version, usage) } else { Some(usual.with(version)) }
+    })
+}
+
+fn misspelt_stem(name: &str) -> Option<String> {
+    let (stem, rest) = name.split_at(name.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(name.len()));
+    let meant = match rest {
+        "" => misspelling_of(stem, ["master", "main"], 1),
+        _ => misspelling_of(stem, ["release", "releases", "releasev"], 2).map(|_| "release"),
+    };
+    meant.map(|meant| format!("{meant}{rest}"))
+}
+
+/// Among the forms like this one, the one with a dot, the most versions, and then the most jobs.
+fn usual_form<'u>(form: Form<'u>, usage: &'u Usage) -> Option<Form<'u>> {
+    let weight = |form: Form| {
+        let uses = usage.releases().filter(|(other, ..)| *other == form).map(|(.., uses)| uses);
+        (form.separator == '.', uses.clone().count(), uses.sum::<usize>())
+    };
+    let alike = usage.releases().map(|(other, ..)| other).filter(|other| other.resembles(form));
+    alike.chain([form, Form { separator: '.', ..form }]).max_by_key(|form| weight(*form))
+}
+
+/// For a version far beyond the repository's others, the nearest that dropping a digit gives.
+fn without_extra_digit(form: Form, version: Version, usage: &Usage) -> Option<String> {
+    const FAR: u32 = 30;
+    let others = usage.releases().filter(|(other, at, _)| *other == form && *at != version).map(|(_, at, _)| at);
+    let distance = |(major, minor): Version| {
+        let apart =
+            |other: Version| other.0.abs_diff(major).saturating_mul(FAR / 6).saturating_add(other.1.abs_diff(minor));
+        others.clone().map(apart).min()
+    };
+    let is_far = distance(version).map_or(version.1 >= 100, |distance| distance >= FAR);
+    let name = Some(form.with(version)).filter(|_| is_far)?;
+    let digits = name.char_indices().filter(|(_, c)| c.is_ascii_digit());
+    let shorter = digits.filter_map(|(at, _)| Some(Form::of(&format!("{}{}", &name[..at], &name[at + 1..]))?.1));
+    let nearest = shorter.min_by_key(|shorter| distance(*shorter))?;
+    distance(nearest).is_none_or(|distance| distance <= 2).then(|| form.with(nearest))
+}
+
+/// Each `1-26`, `1.26` or `v1.26` in a text.
+fn versions_in(text: &str) -> impl Iterator<Item = Version> {
+    let number = |word: &str| word.strip_prefix('v').unwrap_or(word).parse::<u32>().ok();
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(number).peekable();
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(major @ ..10) = words.next()?
+                && let Some(Some(minor)) = words.next_if(|minor| matches!(minor, Some(..100)))
+            {
+                return Some((major, minor));
+            }
+        }
+    })
+}
+
+/// The version that a job's name gives its branch, and whether the name says `release` before it.
+fn named_version(name: &str) -> Option<(Version, bool)> {
+    let after_release = name.rsplit_once("release-").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
+    if let Some(version) = after_release.and_then(|(_, rest)| versions_in(rest).next()) {
+        return Some((version, true));
+    }
+    let mut versions = versions_in(name);
+    let only = versions.next().filter(|_| versions.next().is_none())?;
+    (!TWO_VERSIONS.iter().any(|word| name.contains(word))).then_some((only, false))
+}
+
+fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
+    let Some((named, claims_branch)) = named_version(job.name) else { return };
+    if mentions.iter().any(|mention| versions_in(&mention.name).any(|version| version == named)) {
+        return;
+    }
+    let wrong = mentions.iter().find_map(|mention| {
+        let mut releases = repos.get(&mention.repo)?.releases();
+        let Some((form, version)) = Form::of(&mention.name) else {
+            let (form, ..) = releases.find(|(_, version, _)| *version == named)?;
+            let has_release = mentions.iter().any(|it| Form::of(&it.name).is_some());
+            return (claims_branch && mention.is_primary && !has_release).then_some((mention, form));
+        };
+        let is_of_repo = version.0 == named.0 && version.1.abs_diff(named.1) <= 3 || releases.any(|it| it.1 == named);
+        let is_explained = match mention.is_primary {
+            // The name may give the version of the cluster under test.
+            true => !claims_branch && mention.repo != WELL_KNOWN[0].0 && settings_name(job, named),
+            // A job that agrees with its ref everywhere else was moved and kept its name.
+            false => settings_name(job, version) || mention.repo != WELL_KNOWN[0].0 && settings_name(job, named),
+        };
+        (is_of_repo && !is_explained).then_some((mention, form))
+    });
+    if let Some((Mention { repo: (org, repo), name, written, .. }, form)) = wrong {
+        let message =
+            format!("the job's name says {}.{}, but its branch of {org}/{repo} is `{name}`", named.0, named.1);
+        report.add(written, message, format!("write `{}`, or rename the job", form.with(named))).about(job);
+    }
+}
+
+/// Whether the job's arguments or variables hold a version.
+fn settings_name(job: &Job, version: Version) -> bool {
+    job.containers().any(|container| {
+        let values = container.get("env").items().map(|entry| entry.get("value").text());
+        let items = container.get("command").texts().chain(container.get("args").texts());
+        let mut texts = items.filter(|item| !item.starts_with("--repo=")).chain(values);
+        texts.any(|text| versions_in(text).any(|found| found == version))
+    })
+}

@@ -1,0 +1,165 @@
+//! What is written and has no effect.
+
+use crate::finding::RuleName;
+use crate::finding::Severity::{Error, Warning};
+use crate::grammar::cron::{self, Cron};
+use crate::lint::{Check, Context, Report, Rule};
+use crate::prow::Job;
+use crate::words::nearest;
+use crate::yaml::Node;
+use crate::yaml::shape::MismatchKind;
+
+use super::misspelling_of;
+
+pub const RULES: &[Rule] = &[IGNORED_KEY, IGNORED_DOCUMENT, CRON_NEVER_FIRES];
+
+#[rustfmt::skip]
+const ANNOTATIONS: [&str; 19] = [
+    "description", "fork-per-release", "fork-per-release-cron", "fork-per-release-deletions",
+    "fork-per-release-generic-suffix", "fork-per-release-periodic-interval", "fork-per-release-replacements",
+    "testgrid-alert-email", "testgrid-alert-stale-results-hours", "testgrid-base-options",
+    "testgrid-broken-column-threshold", "testgrid-create-test-group", "testgrid-dashboards", "testgrid-days-of-results",
+    "testgrid-disable-prowjob-analysis", "testgrid-in-cell-metric", "testgrid-num-columns-recent",
+    "testgrid-num-failures-to-alert", "testgrid-tab-name",
+];
+/// Annotations whose readers take anything but `true` and `false` for absence.
+const SWITCHES: [&str; 3] = ["fork-per-release", "fork-per-release-generic-suffix", "testgrid-create-test-group"];
+/// Job fields that change how it runs.
+#[rustfmt::skip]
+const FIELDS: [&str; 16] = [
+    "always_run", "annotations", "branches", "cluster", "decorate", "decoration_config", "extra_refs", "labels",
+    "max_concurrency", "optional", "path_alias", "run_if_changed", "skip_branches", "skip_if_only_changed",
+    "skip_report", "timeout",
+];
+
+const IGNORED_KEY: Rule = Rule {
+    name: RuleName("intent/ignored-key"),
+    severity: Warning,
+    summary: "a misspelt or misplaced key is read by nothing",
+    why: "Nothing fails; the alert, description, timeout or resources are simply not applied. An annotation is reported if it \
+          is close to one that TestGrid or the release forker reads, or starts like one. Keys with a domain prefix belong to \
+          other readers. An unknown field is reported here as well as by `prow/unknown-field` where its meaning is plain.",
+    needs: &[],
+    bad: "# in a periodic\nannotations: {testgrid-alerts-email: owners@example.com}",
+    good: "# in a periodic\nannotations: {testgrid-alert-email: owners@example.com}",
+    check: Check::AnyJob(|job, _, report| {
+        job.get("annotations").entries().for_each(|entry| annotation(entry, report));
+        for label in job.get("labels").entries().filter(|label| ANNOTATIONS.contains(&label.key())) {
+            let message = format!("`{}` has no effect as a label", label.key());
+            report.add(label.key_location(), message, "move it to `annotations`");
+        }
+        unknown_fields(job, report);
+    }),
+};
+
+fn annotation(entry: Node, report: &mut Report) {
+    let key = entry.key();
+    if SWITCHES.contains(&key) && !matches!(entry.text(), "true" | "false") {
+        report.add(
+            entry,
+            format!("`{key}` is ignored unless it is `true` or `false`"),
+            "write `\"true\"` or `\"false\"`",
+        );
+    } else if let Some(help) = meant_annotation(key) {
+        report.add(entry.key_location(), format!("nothing reads the annotation `{key}`"), help);
+    }
+}
+
+/// Help for an annotation that was meant for a known reader.
+fn meant_annotation(key: &str) -> Option<String> {
+    if ANNOTATIONS.contains(&key) || key.contains('/') {
+        return None;
+    }
+    if key.starts_with("preset-") {
+        return Some("move it to `labels`".to_owned());
+    }
+    let letters = key.to_lowercase().replace(['-', '_'], "");
+    let claims_reader = letters.starts_with("testgrid") || letters.starts_with("forkper");
+    let differs_by_prefix =
+        |known: &&str| known.strip_prefix("testgrid-") == Some(key) || key.strip_prefix("testgrid-") == Some(known);
+    let meant = (ANNOTATIONS.into_iter().find(differs_by_prefix))
+        .or_else(|| if claims_reader { nearest(key, ANNOTATIONS) } else { misspelling_of(key, ANNOTATIONS, 3) });
+    match meant {
+        Some(meant) => Some(format!("did you mean `{meant}`?")),
+        None => claims_reader.then(|| "remove it; no annotation of TestGrid or the forker is like it".to_owned()),
+    }
+}
+
+fn unknown_fields(job: &Job, report: &mut Report) {
+    for mismatch in job.mismatches.iter().filter(|mismatch| mismatch.kind == MismatchKind::UnknownField) {
+        let is_here = |entry: &Node| entry.key_location().range() == mismatch.at.range();
+        let owners = [job.node, job.get("spec")].into_iter().chain(job.containers());
+        let key = owners.flat_map(Node::entries).find(is_here).map(Node::key);
+        if let Some((key, help)) = key.and_then(|key| Some((key, meant_field(key)?))) {
+            report.add(mismatch.at.clone(), format!("`{key}` is not applied where it stands"), help);
+        }
+    }
+}
+
+fn meant_field(key: &str) -> Option<String> {
+    let place = match key {
+        "resources" | "env" | "securityContext" | "volumeMounts" | "command" | "args" | "image" | "imagePullPolicy" => {
+            "into the container"
+        }
+        "volumes" | "containers" | "serviceAccountName" | "nodeSelector" | "tolerations" | "affinity" => "under `spec`",
+        "privileged" => "into the container's `securityContext`",
+        "requests" | "limits" => "into the container's `resources`",
+        "timeout" | "grace_period" => "under `decoration_config`",
+        "base_ref" | "workdir" => "into an entry of `extra_refs`",
+        _ if ANNOTATIONS.contains(&key) => "under `annotations`",
+        _ if key.starts_with("preset-") => "under `labels`",
+        _ if FIELDS.contains(&key) => "to the top level of a job of a kind that has it",
+        _ => return nearest(key, FIELDS).map(|meant| format!("did you mean `{meant}`?")),
+    };
+    Some(format!("move it {place}"))
+}
+
+const IGNORED_DOCUMENT: Rule = Rule {
+    name: RuleName("intent/ignored-document"),
+    severity: Warning,
+    summary: "a job file holds a second YAML document",
+    why: "Prow reads only the first document of a file, so the jobs after a `---` never run.",
+    needs: &[],
+    bad: "# in config/jobs/soak.yaml\nperiodics: []\n---\npresubmits: {}",
+    good: "# in config/jobs/soak.yaml\nperiodics: []\npresubmits: {}",
+    check: Check::Tree(ignored_documents),
+};
+
+fn ignored_documents(context: &Context, report: &mut Report) {
+    for document in context.tree.files.prow_documents() {
+        let Some(start) = document.ignored_from else { continue };
+        let mut lines = document.file.text.get(start..).unwrap_or_default().lines().map(str::trim);
+        if lines.any(|line| !matches!(line, "" | "---" | "...") && !line.starts_with('#')) {
+            let help = "merge the two documents, or move the second to a file of its own";
+            report.add(document.at(start), "Prow reads nothing past the first YAML document", help);
+        }
+    }
+}
+
+const CRON_NEVER_FIRES: Rule = Rule {
+    name: RuleName("intent/cron-never-fires"),
+    severity: Warning,
+    summary: "a periodic's cron loads, but never starts it",
+    why: "A date such as 31 April is valid and never comes; only in February is that taken to be on purpose. A leading \
+          `TZ=` or `CRON_TZ=` is an error: it passes Prow's check, but the scheduler puts its own zone in front \
+          and then cannot parse the result.",
+    needs: &[],
+    bad: "# in a periodic\ninterval: null\ncron: TZ=Europe/Paris 0 6 * * *",
+    good: "# in a periodic\ninterval: null\ncron: 0 5 * * *",
+    check: Check::AnyJob(|job, _, report| {
+        let written = job.get("cron");
+        let Some(schedule) = written.is_filled().then(|| written.text().parse::<Cron>().ok()).flatten() else { return };
+        if cron::split_zone(written.text()).is_some() {
+            let message = "the scheduler cannot read a cron with a time zone, so the job never runs";
+            report.add(written, message, "remove the zone, and give the time in UTC").severity(Error);
+        } else if !schedule.ever_fires() && !is_parked(written.text()) {
+            let help = "name a date that exists; to park the job, write `0 0 31 2 *`";
+            report.add(written, "the cron names a date that never comes", help);
+        }
+    }),
+};
+
+/// A day past the end of February is the usual way to keep a job for manual runs.
+fn is_parked(cron: &str) -> bool {
+    cron.split_whitespace().nth_back(1).is_some_and(|month| matches!(&*month.to_lowercase(), "2" | "02" | "feb"))
+}

@@ -1,0 +1,177 @@
+//! What a job asks of its pod and does not get: time, privilege and presets.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::misspelling_of;
+use crate::finding::RuleName;
+use crate::finding::Severity::Warning;
+use crate::grammar::duration::Duration;
+use crate::lint::{Check, Context, Input, Report, Rule};
+
+use crate::words::{nearest, quoted};
+use crate::workload::{Cloner, Program, Text, Workload};
+use crate::yaml::Node;
+
+pub const RULES: &[Rule] = &[TIMEOUT_EXCEEDS_JOB, TIMEOUT_EQUALS_JOB, DIND_NOT_PRIVILEGED, UNDEFINED_PRESET];
+
+/// Given to Ginkgo, a limit this long is a way to switch its limit off.
+const NO_LIMIT: Duration = Duration::minutes(24 * 60);
+
+const TIMEOUT_EXCEEDS_JOB: Rule = Rule {
+    name: RuleName("intent/timeout-exceeds-job"),
+    severity: Warning,
+    summary: "a runner's timeout is longer than the job's",
+    why: "A run that hangs is killed by Prow before the runner's own limit, and leaves no results, no logs from its machines \
+          and no clean-up. The job's limit is `decoration_config.timeout`, else the default of the Prow config; for a \
+          bootstrap job it is bootstrap's `--timeout`, in minutes.",
+    needs: &[],
+    bad: "# in the container of a periodic\nargs: [kubetest, --timeout=180m]",
+    good: "# in a periodic\ndecoration_config: {timeout: 200m}\n# in its container\nargs: [kubetest, --timeout=180m]",
+    check: Check::Workload(|workload, report| timeouts(Ordering::Greater, workload, report)),
+};
+
+const TIMEOUT_EQUALS_JOB: Rule = Rule {
+    name: RuleName("intent/timeout-equals-job"),
+    severity: Warning,
+    summary: "a runner's timeout is the same as the job's",
+    why: "The runner's clock starts later than the job's, so its limit can never fire first. The effect is that of \
+          `intent/timeout-exceeds-job`.",
+    needs: &[],
+    bad: "# in the container of a periodic\nargs: [kubetest, --timeout=120m]",
+    good: "# in the container of a periodic\nargs: [kubetest, --timeout=100m]",
+    check: Check::Workload(|workload, report| timeouts(Ordering::Equal, workload, report)),
+};
+
+/// Reports the inner limits that compare to the job's in the given way.
+fn timeouts(ordering: Ordering, workload: &Workload, report: &mut Report) {
+    let mut limits = inner_limits(workload).peekable();
+    let Some(outer) = limits.peek().and_then(|_| job_limit(workload)) else { return };
+    for (name, value, inner) in limits.filter(|(.., inner)| inner.cmp(&outer.duration) == ordering) {
+        let default = if outer.written.is_some() { "" } else { "default " };
+        let message = match ordering {
+            Ordering::Equal => format!("`{name}` equals the job's {default}timeout, so it can never fire first"),
+            _ => format!("`{name}` of {inner} is longer than the job's {default}timeout of {}", outer.duration),
+        };
+        let help = format!("lower it, or raise {} above it, with time for set-up and clean-up", outer.setting);
+        let finding = report.add(value, message, help);
+        if let Some(written) = outer.written {
+            finding.related(written, "the job's timeout");
+        }
+    }
+}
+
+struct JobLimit<'a> {
+    duration: Duration,
+    setting: &'static str,
+    /// Absent where a default applies.
+    written: Option<Node<'a>>,
+}
+
+fn job_limit<'a>(workload: &Workload<'a>) -> Option<JobLimit<'a>> {
+    if workload.checkouts.cloner == Cloner::Bootstrap {
+        let minutes = workload.value(Program::Bootstrap, "timeout")?;
+        let duration = Duration::minutes(minutes.parse().ok().filter(|minutes| *minutes > 0)?);
+        return Some(JobLimit { duration, setting: "bootstrap's `--timeout`", written: Some(minutes.node()) });
+    }
+    let decoration = &workload.job.decoration;
+    let own = Some(decoration.own.get("timeout")).filter(|own| own.is_filled());
+    // A fragment has no defaults, and those of its tree are not known.
+    let is_known = workload.job.decorate && (own.is_some() || !decoration.defaults.is_empty());
+    let duration = decoration.timeout().filter(|duration| is_known && duration.0 > 0)?;
+    Some(JobLimit { duration, setting: "`decoration_config.timeout`", written: own })
+}
+
+fn inner_limits<'w, 'a>(workload: &'w Workload<'a>) -> impl Iterator<Item = (Text<'a>, &'w Text<'a>, Duration)> {
+    let in_flags = workload.commands.calls.iter().flat_map(|call| {
+        let limits = call.flags().filter(|flag| {
+            matches!(flag.name(), "timeout" | "ginkgo.timeout" | "ginkgo-timeout" | "test.timeout" | "test-timeout")
+        });
+        limits.filter_map(|flag| Some((call.program, flag.flag(), flag.value.as_ref()?)))
+    });
+    let variables = workload.own_variables().filter(|variable| {
+        let family = variable.name.strip_suffix("TIMEOUT");
+        family.is_some_and(|it| it.is_empty() || ["GINKGO_", "TEST_", "E2E_"].iter().any(|end| it.ends_with(end)))
+    });
+    let in_variables = variables.map(|variable| (Program::Other, variable.name.clone(), &variable.value));
+    in_flags.chain(in_variables).filter_map(|(program, name, value)| {
+        let duration = value.trim_matches(['"', '\'']).parse().ok()?;
+        (duration < NO_LIMIT || program == Program::Kubetest).then_some((name, value, duration))
+    })
+}
+
+const DIND_NOT_PRIVILEGED: Rule = Rule {
+    name: RuleName("intent/dind-not-privileged"),
+    severity: Warning,
+    summary: "Docker is started in a container that is not privileged",
+    why: "With `preset-dind-enabled`, `runner.sh` and `wrapper.sh` start a Docker daemon, which needs a privileged container. \
+          They carry on when it fails, so the job breaks at its first use of Docker, or only loses time if it has none.",
+    needs: &[],
+    bad: "# in a periodic\nlabels: {preset-dind-enabled: \"true\"}",
+    good: "# in a periodic\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nsecurityContext: {privileged: true}",
+    check: Check::Workload(dind_not_privileged),
+};
+
+fn dind_not_privileged(workload: &Workload, report: &mut Report) {
+    let is_privileged = |container: &Node| container.get("securityContext").get("privileged").is_true();
+    if workload.commands.wrapped.iter().all(is_privileged) {
+        return;
+    }
+    let own = workload.own_variables().find(|variable| &*variable.name == "DOCKER_IN_DOCKER_ENABLED");
+    let label = workload.job.label("preset-dind-enabled");
+    let (at, setting) = match own {
+        Some(own) if &*own.value == "true" => (own.name.location(), &*own.name),
+        None if label.text() == "true" => (label.key_location(), label.key()),
+        _ => return,
+    };
+    let help = format!(
+        "give the container `securityContext: {{privileged: true}}`, or remove `{setting}` if it needs no Docker"
+    );
+    report.add(at, "Docker cannot start, because the container is not privileged", help);
+}
+
+const UNDEFINED_PRESET: Rule = Rule {
+    name: RuleName("intent/undefined-preset"),
+    severity: Warning,
+    summary: "a preset label selects no preset",
+    why: "The label adds nothing, so the credentials or settings that it stands for are absent. Presets are gathered from the \
+          Prow config and from every job file.",
+    needs: &[Input::Checkout, Input::EveryJobFile],
+    bad: "# in a periodic\nlabels: {preset-service-acount: \"true\"}",
+    good: "# in a periodic\nlabels: {preset-service-account: \"true\"}",
+    check: Check::Tree(undefined_preset),
+};
+
+fn undefined_preset(context: &Context, report: &mut Report) {
+    let mut values_of = FxHashMap::<&str, Vec<&str>>::default();
+    for label in context.tree.prow.presets.iter().flat_map(|preset| preset.get("labels").entries()) {
+        values_of.entry(label.key()).or_default().push(label.text());
+    }
+    let mut verdicts = FxHashMap::default();
+    for job in &context.tree.prow.jobs {
+        for label in job.get("labels").entries() {
+            let (key, value) = (label.key(), label.text());
+            let verdict = verdicts.entry((key, value)).or_insert_with(|| judge_label(key, value, &values_of));
+            if let Some((message, help)) = verdict {
+                report.add(label.key_location(), &*message, &*help).about(job);
+            }
+        }
+    }
+}
+
+/// A message and its help, if the label is meant for a preset and selects none.
+fn judge_label(key: &str, value: &str, values_of: &FxHashMap<&str, Vec<&str>>) -> Option<(String, String)> {
+    let keys = values_of.keys().copied();
+    if let Some(values) = values_of.get(key) {
+        // `"false"` is how people switch a preset off.
+        let is_meant = key.starts_with("preset-") && value != "false" && !values.contains(&value);
+        let choices = || quoted(values.iter().collect::<BTreeSet<_>>());
+        return is_meant
+            .then(|| (format!("no preset selects `{key}: {value}`"), format!("its values are {}", choices())));
+    }
+    let near = if key.starts_with("preset") { nearest(key, keys) } else { Some(misspelling_of(key, keys, 2)?) };
+    let help = near.map_or_else(String::new, |near| format!("; the nearest name is `{near}`"));
+    Some((format!("no preset selects `{key}`"), format!("remove the label, or define the preset{help}")))
+}

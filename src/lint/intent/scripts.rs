@@ -1,0 +1,111 @@
+//! Inline scripts that the shell refuses, or reads otherwise than they are laid out.
+
+use crate::finding::RuleName;
+use crate::finding::Severity::{Error, Warning};
+use crate::grammar::shell::FaultKind;
+use crate::lint::{Check, Report, Rule};
+use crate::words::shorten;
+use crate::workload::{Script, Split, Workload};
+
+pub const RULES: &[Rule] = &[SHELL_SYNTAX, MISSING_LINE_CONTINUATION];
+
+const KEEP_LINES: &str = "write the script as a `|` block, since `>` and plain scalars join its lines";
+
+const SHELL_SYNTAX: Rule = Rule {
+    name: RuleName("intent/shell-syntax"),
+    severity: Error,
+    summary: "an inline script does not parse",
+    why: "The script after `bash -c` or `sh -c` is parsed by Bash's grammar, as it stands after YAML has folded it. A `>` \
+          block or a plain scalar loses the line breaks that `if`, `for` and comments need.",
+    needs: &[],
+    bad: "# in the container of a periodic\nargs: [bash, -c, 'for dir in pkg cmd do make -C $dir; done']",
+    good: "# in the container of a periodic\nargs: [bash, -c, 'for dir in pkg cmd; do make -C $dir; done']",
+    check: Check::Workload(|workload, report| {
+        workload.commands.scripts.iter().for_each(|script| shell_syntax(script, report));
+    }),
+};
+
+fn shell_syntax(script: &Script, report: &mut Report) {
+    let is_one_line = !script.text.trim_end().contains('\n');
+    let Some(fault) = &script.fault else {
+        if is_one_line && script.text.starts_with('#') {
+            report.add(&script.text, "the whole script is one comment", KEEP_LINES);
+        }
+        return;
+    };
+    let token = script.text.slice(fault.range.clone());
+    let shown = shorten(token.trim(), 20);
+    let (message, help) = match fault.kind {
+        FaultKind::Missing(keyword @ ("then" | "fi" | "do" | "done" | "esac" | "}")) if !token.starts_with('$') => (
+            format!("`{shown}` has no `{keyword}`"),
+            format!("add it; it counts only after a `;` or a line break{}", folding_hint(is_one_line)),
+        ),
+        FaultKind::Missing(part) if part.contains(' ') => (format!("`{shown}` lacks {part}"), "add it".to_owned()),
+        FaultKind::Missing(closer) => (format!("`{shown}` has no `{closer}`"), "add it".to_owned()),
+        FaultKind::Unexpected if shown.starts_with(char::is_alphabetic) => (
+            format!("the shell does not expect `{shown}` here"),
+            format!("put a `;` or a line break before the word that opens the construct{}", folding_hint(is_one_line)),
+        ),
+        FaultKind::Unexpected => (
+            format!("the shell does not expect `{shown}` here"),
+            "quote it if it is text; end the line before with `\\` if the command goes on; use `$( )` for a command's output"
+                .to_owned(),
+        ),
+        FaultKind::OpenQuote | FaultKind::TooDeep => return,
+    };
+    report.add(&token, message, help);
+}
+
+fn folding_hint(is_one_line: bool) -> String {
+    if is_one_line { format!("; {KEEP_LINES}") } else { String::new() }
+}
+
+const MISSING_LINE_CONTINUATION: Rule = Rule {
+    name: RuleName("intent/missing-line-continuation"),
+    severity: Error,
+    summary: "a command is cut off from its later flags",
+    why: "Without a backslash at the end of the line, the command runs without the flags below it, and the next line fails \
+          as an unknown command. The reverse is a warning: where YAML joins lines that end in a backslash, it escapes a \
+          space instead, and the next flag starts with that space.",
+    needs: &[],
+    bad: "# in the container of a periodic\nargs:\n- bash\n- -c\n- |\n  ./test.sh --fast\n    --verbose",
+    good: "# in the container of a periodic\nargs:\n- bash\n- -c\n- |\n  ./test.sh --fast \\\n    --verbose",
+    check: Check::Workload(|workload, report| {
+        workload.commands.scripts.iter().for_each(|script| flags_as_commands(script, report));
+        escaped_spaces(workload, report);
+    }),
+};
+
+fn flags_as_commands(script: &Script, report: &mut Report) {
+    let mut follows_one = false;
+    for head in &script.heads {
+        let word = script.text.slice(head.clone());
+        let is_flag = word.starts_with('-');
+        // One finding covers a run of such lines.
+        if is_flag && !follows_one {
+            let before = script.text.get(..head.start).unwrap_or_default().trim_end();
+            let last_word = before.rsplit(char::is_whitespace).next().unwrap_or(before);
+            let flag = shorten(word.split('=').next().unwrap_or_default(), 40);
+            let help = "end each line of the command with `\\`, with no space, comment or empty line after it";
+            report
+                .add(&script.text.part(last_word), format!("the command ends here, so `{flag}` is run as one"), help)
+                .related(&word, "read as a new command");
+        }
+        follows_one = is_flag;
+    }
+}
+
+fn escaped_spaces(workload: &Workload, report: &mut Report) {
+    for call in &workload.commands.calls {
+        let is_stray = |written: &str| match call.split {
+            Split::Spaces | Split::Unknown => written == "\\",
+            Split::Items => written.starts_with('-') && written.ends_with(" \\"),
+            _ => written.starts_with("\\ "),
+        };
+        if let Some(stray) = call.arguments.iter().find(|argument| is_stray(&argument.written)) {
+            let message = "a backslash continues no line, and becomes part of an argument";
+            let help = "remove it, or make it the last character of a line in a `|` block";
+            report.add(&stray.written, message, help).severity(Warning);
+        }
+    }
+}

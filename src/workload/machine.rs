@@ -1,0 +1,180 @@
+//! What a node image config boots: the container runtime, its cgroup driver and the cgroup version.
+//!
+//! An image config has no field for any of them. They follow from the files that its metadata names.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Containerd,
+    Crio,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    Cgroupfs,
+    Systemd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cgroup {
+    V1,
+    V2,
+}
+
+/// The one choice that `text` names, in any of its spellings; none if it names both or neither.
+fn only_one<T: Copy>(text: &str, choices: [(T, &[&str]); 2]) -> Option<T> {
+    let mut named = choices.into_iter().filter(|(_, spellings)| spellings.iter().any(|word| text.contains(word)));
+    named.next().filter(|_| named.next().is_none()).map(|(choice, _)| choice)
+}
+
+impl Runtime {
+    pub fn named_in(text: &str) -> Option<Self> {
+        only_one(&text.to_lowercase(), [(Self::Containerd, &["containerd"]), (Self::Crio, &["crio", "cri-o"])])
+    }
+}
+
+impl Driver {
+    pub fn named_in(text: &str) -> Option<Self> {
+        only_one(&text.to_lowercase(), [(Self::Cgroupfs, &["cgroupfs"]), (Self::Systemd, &["systemd"])])
+    }
+}
+
+impl Cgroup {
+    pub fn named_in(text: &str) -> Option<Self> {
+        let text = text.to_lowercase().replace(['-', '_', ' '], "");
+        let v1 = ["cgroupv1", "cgroupsv1", "cgrpv1", "cgv1"];
+        let v2 = ["cgroupv2", "cgroupsv2", "cgrpv2", "cgv2"];
+        only_one(&text, [(Self::V1, &v1), (Self::V2, &v2)])
+    }
+}
+
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Crio { "CRI-O" } else { "containerd" })
+    }
+}
+
+impl fmt::Display for Driver {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Systemd { "systemd" } else { "cgroupfs" })
+    }
+}
+
+impl fmt::Display for Cgroup {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::V1 { "cgroup v1" } else { "cgroup v2" })
+    }
+}
+
+/// A `key<path` entry of an image's metadata.
+pub struct BootFile<'t> {
+    pub key: &'t str,
+    pub path: &'t str,
+    /// Absent if the file is not in the tree.
+    pub content: Option<&'t str>,
+}
+
+impl BootFile<'_> {
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.content.unwrap_or_default().lines().map(str::trim).filter(|line| !line.starts_with('#'))
+    }
+
+    fn says(&self, text: &str) -> bool {
+        self.lines().any(|line| line.contains(text))
+    }
+
+    /// The value of a line `NAME: 'value'` or `NAME = value`.
+    fn setting(&self, name: &str) -> Option<&str> {
+        let value = self.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix([':', '=']))?;
+        Some(value.split('#').next()?.trim().trim_matches(['"', '\'']))
+    }
+
+    fn is_ignition(&self) -> bool {
+        self.key == "user-data" && self.path.ends_with(".ign")
+    }
+
+    fn sets_systemd(&self) -> bool {
+        self.says("SystemdCgroup = true")
+            || ["CONTAINERD_SYSTEMD_CGROUP", "SystemdCgroup"].iter().any(|name| self.setting(name) == Some("true"))
+    }
+
+    fn cgroup(&self) -> Option<Cgroup> {
+        let by_kernel_arguments = |text: &str| {
+            let v1 = ["unified_cgroup_hierarchy=0", "unified_cgroup_hierarchy=false", "CGROUP_ENABLE_LEGACY_FORCE=1"];
+            only_one(text, [(Cgroup::V1, &v1), (Cgroup::V2, &["unified_cgroup_hierarchy=1"])])
+        };
+        if self.is_ignition() {
+            let ignition: serde_json::Value = serde_json::from_str(self.content?).ok()?;
+            let listed = |list: &str| by_kernel_arguments(&ignition["kernelArguments"][list].to_string());
+            let refuses_v1 = listed("shouldNotExist") == Some(Cgroup::V1);
+            return listed("shouldExist").or(refuses_v1.then_some(Cgroup::V2));
+        }
+        match (self.setting("CONTAINERD_COS_CGROUP_MODE"), self.setting("CONTAINERD_CGROUPV2")) {
+            (Some("v1"), _) => Some(Cgroup::V1),
+            (Some("v2"), _) | (_, Some("true")) => Some(Cgroup::V2),
+            _ => None,
+        }
+    }
+}
+
+/// One entry of an image config. Whatever its files do not settle is `None`.
+pub struct Machine {
+    pub runtime: Option<Runtime>,
+    pub driver: Option<Driver>,
+    /// The version that its files ask for; otherwise the OS decides.
+    pub cgroup: Option<Cgroup>,
+    /// Fedora CoreOS, set up by an Ignition file.
+    pub uses_ignition: bool,
+    /// Whether the runtime is the containerd of the OS image, and not one installed at boot.
+    pub has_stock_containerd: bool,
+    /// Such a containerd cannot tell the kubelet its driver.
+    pub has_containerd_1: bool,
+    /// The paths of its boot files, as written.
+    pub files: Vec<String>,
+}
+
+impl Machine {
+    /// `image` is the name or family of the OS image.
+    pub fn new(image: &str, files: &[BootFile]) -> Self {
+        let runtime = files.iter().find_map(|file| match file.key {
+            "containerd-config" | "containerd-env" | "containerd-configure-sh" => Some(Runtime::Containerd),
+            "user-data" => Runtime::named_in(file.path.rsplit("/e2e_node/").next()?),
+            _ => None,
+        });
+        Self {
+            runtime,
+            driver: runtime.and_then(|runtime| driver(runtime, files)),
+            cgroup: files.iter().find_map(BootFile::cgroup),
+            uses_ignition: files.iter().any(BootFile::is_ignition),
+            has_stock_containerd: files.iter().any(|file| file.key == "containerd-config"),
+            has_containerd_1: runtime == Some(Runtime::Containerd) && has_containerd_1(image, files),
+            files: files.iter().map(|file| file.path.to_owned()).collect(),
+        }
+    }
+}
+
+fn driver(runtime: Runtime, files: &[BootFile]) -> Option<Driver> {
+    if runtime == Runtime::Crio {
+        return Some(if files.iter().any(|file| file.says("cgroupfs")) { Driver::Cgroupfs } else { Driver::Systemd });
+    }
+    if files.iter().any(BootFile::sets_systemd) {
+        return Some(Driver::Systemd);
+    }
+    let config = files.iter().find(|file| matches!(file.key, "containerd-config" | "containerd-env"))?;
+    // Some versions of containerd's set-up script derive the driver from `CONTAINERD_CGROUPV2`.
+    (config.content.is_some() && config.setting("CONTAINERD_CGROUPV2").is_none()).then_some(Driver::Cgroupfs)
+}
+
+fn has_containerd_1(image: &str, files: &[BootFile]) -> bool {
+    /// The last release of Container-Optimized OS that ships containerd 1.x.
+    const LAST_COS: u32 = 117;
+    let pins = |text: &str| text.contains("containerd-1.") || text.contains("release-1.");
+    match files.iter().find(|file| file.key == "containerd-env") {
+        Some(installed) => pins(installed.setting("CONTAINERD_DEPLOY_PATH").unwrap_or(installed.path)),
+        None => {
+            let cos = image.strip_prefix("cos-").and_then(|rest| rest.split('-').find_map(|part| part.parse().ok()));
+            cos.is_some_and(|release: u32| release <= LAST_COS) || files.iter().any(|file| pins(file.path))
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The paths that a job expects its checkouts to provide.
+
+use super::checkout::{BOOTSTRAP_TEST_INFRA, IMAGE_SOURCES, PROW_SOURCES, join, within};
+use super::{Call, Checkouts, Cloner, Commands, Program, Split, Text};
+use crate::yaml::Node;
+
+/// The last is what is left of the one before it where a text is cut at spaces.
+const GOPATH_SOURCES: [&str; 5] =
+    ["$GOPATH/src", "${GOPATH}/src", "$(GOPATH)/src", "$(go env GOPATH)/src", "GOPATH)/src"];
+
+/// What makes a part of a path depend on the shell.
+const UNFIXED: [char; 6] = ['$', '*', '?', '{', '[', '`'];
+
+/// Commands whose arguments may be paths that do not exist yet.
+const MAKERS: [&str; 12] = ["mkdir", "ln", "cp", "mv", "rsync", "tar", "rm", "touch", "tee", "curl", "wget", "gsutil"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// The job runs it, enters it or boots from it, and fails without it.
+    Needed,
+    /// It is handed to a program, which may never open it.
+    Mentioned,
+}
+
+pub struct NamedPath<'a> {
+    pub written: Text<'a>,
+    /// Absolute, in the pod. It stops before the first part that holds a variable or a wildcard.
+    pub resolved: String,
+    pub usage: Use,
+    pub preset: Option<Node<'a>>,
+}
+
+/// Where `path` leads from `directory`, if that can be told.
+pub fn resolve(path: &str, directory: Option<&str>, checkouts: &Checkouts) -> Option<String> {
+    let (directory, path) = match under_gopath(path) {
+        Some(rest) => (checkouts.sources(), rest),
+        None if path.starts_with('/') => ("", path),
+        None if path.starts_with(['$', '~', '-', '`']) => return None,
+        None => (directory?, path),
+    };
+    let is_fixed = |part: &&str| !part.contains(UNFIXED);
+    Some(join(directory, &path.split_inclusive('/').take_while(is_fixed).collect::<String>()))
+}
+
+/// Whether only a checkout can provide an absolute path.
+pub fn is_in_sources(path: &str) -> bool {
+    [PROW_SOURCES, IMAGE_SOURCES, BOOTSTRAP_TEST_INFRA].iter().any(|top| within(path, top).is_some())
+}
+
+pub fn named<'a>(commands: &Commands<'a>, checkouts: &Checkouts<'a>) -> Vec<NamedPath<'a>> {
+    let directory = checkouts.first().filter(|_| checkouts.cloner == Cloner::Prow).map(|first| first.directory.clone());
+    let mut finder = Finder { checkouts, directory, found: Vec::new(), made: Vec::new() };
+    for call in commands.calls.iter().take_while(|call| !clones(call)) {
+        finder.call(call);
+    }
+    if !commands.calls.iter().any(clones) {
+        // Whoever reads a variable may do so from any directory.
+        finder.directory = None;
+        for variable in &commands.variables {
+            finder.mentions(&variable.value, variable.preset);
+        }
+    }
+    let Finder { mut found, made, .. } = finder;
+    found.retain(|path| !made.iter().any(|made| within(&path.resolved, made).is_some()));
+    found
+}
+
+/// Whether a command fetches a repository, after which any path may exist.
+fn clones(call: &Call) -> bool {
+    let has = |word| call.arguments.iter().any(|argument| &*argument.text == word);
+    call.runs(&["git"]) && (has("clone") || has("worktree")) || call.runs(&["go"]) && has("get")
+}
+
+/// Whether [`resolve`] keeps all of a path.
+fn is_exact(path: &str) -> bool {
+    !under_gopath(path).unwrap_or(path).contains(UNFIXED)
+}
+
+fn under_gopath(path: &str) -> Option<&str> {
+    GOPATH_SOURCES.iter().find_map(|prefix| within(path, prefix))
+}
+
+struct Finder<'c, 'a> {
+    checkouts: &'c Checkouts<'a>,
+    /// The working directory, while it is known.
+    directory: Option<String>,
+    found: Vec<NamedPath<'a>>,
+    made: Vec<String>,
+}
+
+impl<'a> Finder<'_, 'a> {
+    fn call(&mut self, call: &Call<'a>) {
+        if call.runs(&MAKERS) {
+            let target = call.arguments.iter().skip(1).rfind(|argument| !argument.is_flag());
+            self.made.extend(target.and_then(|target| self.resolve(&target.text)));
+            return;
+        }
+        if call.runs(&["docker", "echo", "export", "test", "["]) || call.program == Program::Bootstrap {
+            return;
+        }
+        // kubetest moves into the release that it extracts.
+        if call.program == Program::Kubetest && call.flag("extract").is_some() {
+            self.directory = None;
+        }
+        let is_cd = call.runs(&["cd", "pushd", "popd"]);
+        for (index, argument) in call.arguments.iter().enumerate() {
+            let is_executable = index == 0 && call.executable().is_some() && argument.text.contains('/');
+            let follows = |flag: &str| index > 0 && &*call.arguments[index - 1].text == flag;
+            if is_executable || is_cd && index == 1 || follows("-C") && call.split == Split::Script {
+                self.add(argument.text.clone(), Use::Needed, None);
+            } else if !argument.holds_flags()
+                && !matches!(argument.name(), "env" | "image-config-file" | "image-config-dir")
+            {
+                self.mentions(&argument.text, None);
+            }
+        }
+        if is_cd {
+            let target = call.arguments.get(1).filter(|target| !call.is_nested && is_exact(&target.text));
+            self.directory = target.and_then(|target| self.resolve(&target.text));
+        }
+    }
+
+    /// Absolute paths anywhere in `text`, and relative ones that lead into a neighbour of the checkout.
+    fn mentions(&mut self, text: &Text<'a>, preset: Option<Node<'a>>) {
+        if !text.contains("/src/") && !text.contains("/test-infra") && !text.contains("../") {
+            return;
+        }
+        for piece in text.split(['=', ',', '<', ' ', '\n', ';', '"', '\'']) {
+            let is_absolute = piece.starts_with('/') || under_gopath(piece).is_some();
+            if is_absolute && !piece.contains(':')
+                || piece.starts_with("../") && piece.trim_start_matches("../").contains('/')
+            {
+                self.add(text.part(piece), Use::Mentioned, preset);
+            }
+        }
+    }
+
+    fn add(&mut self, written: Text<'a>, usage: Use, preset: Option<Node<'a>>) {
+        if let Some(resolved) = self.resolve(&written).filter(|resolved| is_in_sources(resolved)) {
+            self.found.push(NamedPath { written, resolved, usage, preset });
+        }
+    }
+
+    fn resolve(&self, path: &str) -> Option<String> {
+        resolve(path, self.directory.as_deref(), self.checkouts)
+    }
+}

@@ -1,0 +1,130 @@
+//! Which tests a job asks for.
+
+use super::{Argument, Call, Commands, Program, Split, Text, Variable};
+
+/// What the node tester and `make test-e2e-node` skip when they are not told.
+pub const NODE_DEFAULT_SKIP: &str = r"\[Flaky\]|\[Slow\]|\[Serial\]";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Focus,
+    Skip,
+    /// A Ginkgo label filter, which is an expression and not a regular one.
+    Labels,
+}
+
+impl std::fmt::Display for Role {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Focus => "focus",
+            Self::Skip => "skip",
+            Self::Labels => "label filter",
+        })
+    }
+}
+
+pub struct Filter<'a> {
+    pub role: Role,
+    /// As Ginkgo receives it, if the quoting is right.
+    pub text: Text<'a>,
+}
+
+/// The filters of one run of one suite.
+pub struct Selection<'a> {
+    pub filters: Vec<Filter<'a>>,
+    /// Who is given them.
+    pub program: Program,
+    /// Whether they reach a runner of Kubernetes' suites, or its usual variables.
+    pub is_standard: bool,
+    /// Whether [`NODE_DEFAULT_SKIP`] applies.
+    pub skips_by_default: bool,
+}
+
+impl<'a> Selection<'a> {
+    pub fn all(commands: &Commands<'a>) -> Vec<Self> {
+        let in_flags = commands.calls.iter().map(Self::in_flags);
+        in_flags.chain(Self::in_variables(commands)).filter(|selection| !selection.filters.is_empty()).collect()
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Text<'a>> + Clone {
+        self.filters.iter().filter(move |filter| filter.role == role).map(|filter| &filter.text)
+    }
+
+    fn in_flags(call: &Call<'a>) -> Self {
+        let filters: Vec<_> = call.flags().filter_map(|flag| filter_in_flag(call, flag)).collect();
+        let skips_by_default = call.program == Program::NodeTester && call.is_whole && !has(&filters, Role::Skip);
+        Self { filters, program: call.program, is_standard: call.program != Program::Other, skips_by_default }
+    }
+
+    /// One selection for each family of names, such as `GINKGO_FOCUS` and `GINKGO_SKIP`.
+    fn in_variables(commands: &Commands<'a>) -> Vec<Self> {
+        let is_node_make = commands.calls.iter().any(|call| call.program == Program::NodeMake);
+        let mut families: Vec<(&str, Vec<Filter>)> = Vec::new();
+        let mut is_preset = false;
+        for Variable { name, value, preset } in &commands.variables {
+            let Some((family, role)) = role_of_variable(name) else { continue };
+            is_preset |= preset.is_some();
+            if preset.is_none() {
+                let filter = Filter { role, text: received(value, is_node_make) };
+                match families.last_mut().filter(|(last, filters)| *last == family && !has(filters, role)) {
+                    Some((_, filters)) => filters.push(filter),
+                    None => families.push((family, vec![filter])),
+                }
+            }
+        }
+        let is_alone = families.iter().filter(|(family, _)| family.is_empty()).count() == 1 && !is_preset;
+        let selection = |(family, filters): (&str, Vec<Filter<'a>>)| {
+            let for_make = is_node_make && family.is_empty();
+            Self {
+                program: if for_make { Program::NodeMake } else { Program::Other },
+                is_standard: matches!(family, "" | "GINKGO_"),
+                skips_by_default: for_make && is_alone && !has(&filters, Role::Skip) && !has(&filters, Role::Labels),
+                filters,
+            }
+        };
+        families.into_iter().map(selection).collect()
+    }
+}
+
+fn has(filters: &[Filter], role: Role) -> bool {
+    filters.iter().any(|filter| filter.role == role)
+}
+
+pub fn role_of_flag(name: &str) -> Option<Role> {
+    match name.strip_prefix("ginkgo.").unwrap_or(name) {
+        "focus" | "focus-regex" | "ginkgo-focus" => Some(Role::Focus),
+        "skip" | "skip-regex" | "ginkgo-skip" => Some(Role::Skip),
+        "label-filter" => Some(Role::Labels),
+        _ => None,
+    }
+}
+
+/// A variable's role, and the prefix that it shares with its partners.
+pub fn role_of_variable(name: &str) -> Option<(&str, Role)> {
+    let name = name.strip_suffix("_REGEX").unwrap_or(name);
+    let roles = [("FOCUS", Role::Focus), ("SKIP", Role::Skip), ("LABEL_FILTER", Role::Labels)];
+    let found = roles.into_iter().find_map(|(suffix, role)| Some((name.strip_suffix(suffix)?, role)));
+    found
+        .filter(|(family, _)| family.is_empty() || ["GINKGO_", "E2E_", "TEST_"].iter().any(|end| family.ends_with(end)))
+}
+
+fn filter_in_flag<'a>(call: &Call<'a>, flag: &Argument<'a>) -> Option<Filter<'a>> {
+    let (role, value) = (role_of_flag(flag.name())?, flag.value.as_ref()?);
+    // Many tools have a `--skip` that takes no regular expression.
+    if call.program == Program::Other && flag.name() == "skip" && !value.contains('[') {
+        return None;
+    }
+    // Bare on a remote shell it loses its backslashes, which is a fault of quoting alone.
+    let is_bare = call.split == Split::RemoteShell && !flag.written.contains(['"', '\'']);
+    let text = match flag.written.split_once('=') {
+        Some((_, written)) if is_bare => flag.written.part(written),
+        _ => received(value, call.program == Program::NodeTester),
+    };
+    Some(Filter { role, text })
+}
+
+/// The node runners put a filter in double quotes for a shell, which halves its doubled backslashes.
+fn received<'a>(value: &Text<'a>, passes_shell: bool) -> Text<'a> {
+    let value = value.inside_quotes().unwrap_or_else(|| value.clone());
+    if passes_shell && value.contains(r"\\") { value.read_as(value.replace(r"\\", r"\")) } else { value }
+}
