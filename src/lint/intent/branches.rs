@@ -92,12 +92,8 @@ fn mentions_of<'a>(job: &Job<'a>) -> Vec<Mention<'a>> {
 
 fn branch_in_repo(job: &Job, report: &mut Report) {
     for entry in job.refs().filter(|entry| !entry.is_own) {
-        let is_release = entry.repo.strip_prefix("release").is_some_and(|rest| version_at_end(rest).is_some());
-        if is_release
-            || matches!(entry.repo, "master" | "main")
-            || entry.repo.contains(['=', '@', ':', ' '])
-            || entry.repo.contains("/release")
-        {
+        let is_release = version_at_end(entry.repo).is_some_and(|(prefix, ..)| prefix.contains("release"));
+        if is_release || matches!(entry.repo, "master" | "main") || entry.repo.contains(['=', '@', ':']) {
             let help = "write only the repository's name here, and the branch in `base_ref`";
             let message = format!("`{}` names a branch, not just a repository", entry.repo);
             report.add(entry.node.get("repo"), message, help).about(job).severity(Error);

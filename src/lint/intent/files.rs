@@ -134,10 +134,12 @@ fn how_to_clone(directory: &str, checkouts: &Checkouts) -> String {
 fn nothing_cloned(workload: &Workload, report: &mut Report) {
     let is_preamble = |call: &&Call| call.runs(&["runner.sh", "wrapper.sh", "bash", "sh", "env", "set", "export"]);
     let first = workload.commands.calls.iter().find(|call| !is_preamble(call)).and_then(Call::executable);
-    let Some(first) = first.map(|first| &first.text).filter(|_| !workload.commands.wrapped.is_empty()) else { return };
-    if &**first == "make" || first.contains('/') && !first.starts_with(['/', '$', '~']) {
+    let is_in_repository = |path: &str| path == "make" || path.contains('/') && !path.starts_with(['/', '$', '~']);
+    if let Some(first) = first.map(|first| &first.text).filter(|first| is_in_repository(first)) {
+        // Another image than the shared runners may bring the file itself.
+        let severity = if workload.commands.wrapped.is_empty() { Warning } else { Error };
         let message = format!("`{first}` needs a repository, and the job clones none");
-        report.add(first, message, "add the repository to `extra_refs`");
+        report.add(first, message, "add the repository to `extra_refs`").severity(severity);
     }
 }
 

@@ -119,11 +119,11 @@ fn ends_tag(before: &str) -> bool {
     before.ends_with('\\') || before.rfind('[').is_some_and(|open| before[..open].ends_with('\\'))
 }
 
-/// Whether there are other alternatives than those with `joint`, and most are single tags.
+/// Whether the alternatives without `joint` are mostly single tags, or hold several.
 fn is_list_of_tags(pattern: &str, joint: &str) -> bool {
     let others = alternatives(pattern).into_iter().filter(|alternative| !alternative.contains(joint));
     let (tags, texts): (Vec<_>, Vec<_>) = others.partition(|other| other.starts_with(r"\[") && other.ends_with(']'));
-    tags.len() > texts.len()
+    tags.len() > texts.len().min(1)
 }
 
 /// Fixed, and not gathered from the tree, because a typo gets copied from job to job.

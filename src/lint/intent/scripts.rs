@@ -88,7 +88,11 @@ fn flags_as_commands(script: &Script, report: &mut Report) {
             let flag = shorten(word.split('=').next().unwrap_or_default(), 40);
             let help = "end each line of the command with `\\`, with no space, comment or empty line after it";
             report
-                .add(&script.text.part(last_word), format!("the command ends here, so `{flag}` is run as one"), help)
+                .add(
+                    &script.text.part(last_word),
+                    format!("the command ends here, so `{flag}` is run as another command"),
+                    help,
+                )
                 .related(&word, "read as a new command");
         }
         follows_one = is_flag;

@@ -51,6 +51,7 @@ fn path_not_cloned() {
             command(&["./../test-infra/experiment/run.sh"]).cloning(&[KUBERNETES]).gets(RULE, "run.sh"),
             cluster_scenario(&["--test-cmd=$GOPATH/src/k8s.io/perf-tests/run.sh"]).gets(RULE, "perf-tests"),
             command(&["./hack/e2e.sh"]).cloning(&[]).gets(RULE, "e2e.sh"),
+            runs(&[&["make", "test"]]).cloning(&[]).gets(RULE, "make"),
             plain().with("labels: {preset-a: \"true\"}").gets(RULE, "preset-a"),
             booting("prow.yaml").is_quiet(),
             booting("prow.yaml").presubmit_of("kubernetes/test-infra").with("path_alias: k8s.io/test-infra").is_quiet(),
