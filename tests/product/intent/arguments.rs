@@ -48,7 +48,7 @@ fn unbalanced_quotes() {
     ];
     let mut cases: Vec<_> =
         broken.iter().flat_map(|it| node_suites(it)).map(|job| job.gets(RULE, "cgroup-root")).collect();
-    cases.extend(node_suites(&format!(r#"--kubelet-flags="--cgroup-root=/ --v=4" {LOG}"#)).map(Job::is_quiet));
+    cases.extend(node_suites(&format!(r#"--kubelet-flags="--cgroup-root=/ --v=4" {LOG}"#)).map(Job::passes));
     cases.extend([
         node_scenario(&[r#"--test_args=--focus="\[Serial\] --skip="\[Flaky\]""#]).gets(RULE, "focus"),
         bootstrap(&[], &[r#"--test_args=--nodes=1 --skip="\[Flaky\]"""#]).gets(RULE, "skip"),
@@ -57,7 +57,7 @@ fn unbalanced_quotes() {
         ginkgo_tester(&["--test-args=--ginkgo.label-filter='!Slow"]).gets(RULE, "Slow"),
         script("make one\nmake two\"\nmake three").gets(RULE, "two"),
         script("run --a=\"one \\\n  --b=\"two\" \\\n  --c=\"(three)\"").gets(RULE, "one"),
-        script("# it's fine\necho 'a \" b' \"it's\" \\\"\ncat <<EOF\nit's\nEOF").is_quiet(),
+        script("# it's fine\necho 'a \" b' \"it's\" \\\"\ncat <<EOF\nit's\nEOF").passes(),
     ]);
     check(&cases);
 }
@@ -84,8 +84,8 @@ fn quoting_for_wrong_runner() {
         cluster_scenario(&["--test_args=--ginkgo.label-filter='Feature: isEmpty'"]).gets(RULE, "label"),
         cluster_scenario(&["--test_args=--ginkgo.skip=should work --minStartupPods=8"]).gets(RULE, "skip"),
         node_make().env(&[("FOCUS", r#""\[NodeConformance\]""#)]).gets(RULE, "FOCUS"),
-        node_tester(&[r#"--skip-regex="""#, "--label-filter=DRA && Feature: isSubsetOf { A, B }"]).is_quiet(),
-        node_scenario(&[r#"--test_args=--focus=NodeConformance --skip="" --label-filter="a && !(b || c)""#]).is_quiet(),
+        node_tester(&[r#"--skip-regex="""#, "--label-filter=DRA && Feature: isSubsetOf { A, B }"]).passes(),
+        node_scenario(&[r#"--test_args=--focus=NodeConformance --skip="" --label-filter="a && !(b || c)""#]).passes(),
     ]);
 }
 
@@ -102,8 +102,8 @@ fn shell_syntax() {
         script("if true; then\n  make\n").gets(RULE, "if true"),
         command(&["./ci-entrypoint.sh", "/bin/bash", "-o", "pipefail", "-xc", "while true; make; done"])
             .gets(RULE, "while"),
-        script("files=($(ls | grep a))\nfor a in \"${files[@]}\"; do\n  [[ $a =~ (b|c) ]] && make\ndone").is_quiet(),
-        command(&["python", "-c", "print('a'"]).is_quiet(),
+        script("files=($(ls | grep a))\nfor a in \"${files[@]}\"; do\n  [[ $a =~ (b|c) ]] && make\ndone").passes(),
+        command(&["python", "-c", "print('a'"]).passes(),
     ]);
 }
 
@@ -119,8 +119,8 @@ fn missing_line_continuation() {
         folded("run --one\n  --two").gets(RULE, "--one"),
         folded("A=b \\\nmake").gets(RULE, "A=b"),
         cluster_scenario(&[r"--test_args=--num-nodes=1 \ --minStartupPods=8"]).gets(RULE, "num-nodes"),
-        folded("kubetest2 gce \\;\n--up \\;\n--down").is_quiet(),
-        script("flags=(\n  --one\n  --two\n)\ncase $1 in\n  --one) ;;\nesac\ncat <<E\n--three\nE").is_quiet(),
+        folded("kubetest2 gce \\;\n--up \\;\n--down").passes(),
+        script("flags=(\n  --one\n  --two\n)\ncase $1 in\n  --one) ;;\nesac\ncat <<E\n--three\nE").passes(),
     ]);
 }
 
@@ -144,7 +144,7 @@ fn malformed_flag() {
     ];
     let mut cases: Vec<_> = broken.into_iter().flat_map(node_suites).map(|job| job.gets(RULE, "root")).collect();
     cases.extend(
-        node_suites(r#"--container-runtime-pid-file= --kubelet-flags="-v=4 --cgroup_root=/""#).map(Job::is_quiet),
+        node_suites(r#"--container-runtime-pid-file= --kubelet-flags="-v=4 --cgroup_root=/""#).map(Job::passes),
     );
     cases.extend([
         node_tester(&["--node-test-args=--standalone-mode"]).gets(RULE, "node-test-args"),
@@ -160,9 +160,9 @@ fn malformed_flag() {
         cluster_scenario(&["--test_args=--gingko.focus=a"]).gets(RULE, "focus"),
         script("./run.sh --config=\"a\"--verbose").gets(RULE, "verbose"),
         plain().env(&[("ZONE", "ZONE=a")]).gets(RULE, "ZONE"),
-        script("e2e.test -report-dir=a -provider=gce --gce-zone=b").is_quiet(),
-        cluster_scenario(&["--env=A_ARGS=--b=c --d", "--test-cmd-args=--e=f", "--cluster=cluster"]).is_quiet(),
-        bootstrap(&["--timeout=90"], &[]).is_quiet(),
+        script("e2e.test -report-dir=a -provider=gce --gce-zone=b").passes(),
+        cluster_scenario(&["--env=A_ARGS=--b=c --d", "--test-cmd-args=--e=f", "--cluster=cluster"]).passes(),
+        bootstrap(&["--timeout=90"], &[]).passes(),
     ]);
     check(&cases);
 }
@@ -201,7 +201,7 @@ fn patterns_in_every_runner() {
     ];
     let broken =
         broken.into_iter().flat_map(|(focus, skip, rule, at)| selecting(focus, skip).map(|job| job.gets(rule, at)));
-    let sound = sound.into_iter().flat_map(|(focus, skip)| selecting(focus, skip).map(Job::is_quiet));
+    let sound = sound.into_iter().flat_map(|(focus, skip)| selecting(focus, skip).map(Job::passes));
     check(&broken.chain(sound).collect::<Vec<_>>());
 }
 
@@ -211,22 +211,22 @@ fn patterns_as_one_runner_reads_them() {
     check(&[
         ginkgo_tester(&[r"--skip-regex=\[[Serial\\]"]).gets("regex-bracket", "Serial"),
         ginkgo_tester(&[r"--skip-regex=\\[Serial\\]"]).gets("regex-bracket", "Serial"),
-        node_tester(&[r"--skip-regex=\\[Serial\\]"]).is_quiet(),
+        node_tester(&[r"--skip-regex=\\[Serial\\]"]).passes(),
         script(r"ginkgo --focus=\[Serial\] e2e.test").gets("regex-bracket", "Serial"),
         plain().env(&[("LABEL_FILTER", "Feature: isSubsetOf { A && !Slow")]).gets("regex-bracket", "Slow"),
         plain().env(&[("LABEL_FILTER", "Feature: isEmpty && !Disruptve")]).gets("tag-typo", "Disruptve"),
-        plain().env(&[("LABEL_FILTER", "(conformance || Feature: containsAny {Serials}) && !/a(/")]).is_quiet(),
-        plain().env(&[("SUITE_ARGS", r#"-ginkgo.skip="\[Serial\]\[Slow\]|a\sb|\[C\]""#)]).is_quiet(),
+        plain().env(&[("LABEL_FILTER", "(conformance || Feature: containsAny {Serials}) && !/a(/")]).passes(),
+        plain().env(&[("SUITE_ARGS", r#"-ginkgo.skip="\[Serial\]\[Slow\]|a\sb|\[C\]""#)]).passes(),
         plain().env(&[("SUITE_ARGS", r"--ginkgo.skip=\[Serial\]\[Slow\]|\[C\]")]).gets("regex-missing-pipe", "Slow"),
-        command(&["codespell", "--skip=*.svg"]).is_quiet(),
+        command(&["codespell", "--skip=*.svg"]).passes(),
         node_tester(&[r"--focus-regex=\[Serial\]"]).gets(CANCELS, "focus"),
         node_tester(&[r"--focus-regex=\[NodeFeature:Eviction\]"]).gets(CANCELS, "focus"),
         node_tester(&["--label-filter=Serial && !Flaky"]).gets(CANCELS, "label"),
         node_tester(&[r"--focus-regex=\[Feature:A\]"]).named("ci-serial").gets(CANCELS, "focus"),
         node_make().env(&[("FOCUS", r"\[Serial\]")]).gets(CANCELS, "FOCUS"),
-        node_tester(&[r"--focus-regex=\[Serial\]", "--skip-regex="]).is_quiet(),
-        node_tester(&["--label-filter=DRA && !Serial"]).is_quiet(),
-        node_scenario(&[r#"--test_args=--focus="\[Serial\]""#]).is_quiet(),
-        script(r"kubetest2 noop --test=node -- --focus-regex='\[Serial\]' $MORE").is_quiet(),
+        node_tester(&[r"--focus-regex=\[Serial\]", "--skip-regex="]).passes(),
+        node_tester(&["--label-filter=DRA && !Serial"]).passes(),
+        node_scenario(&[r#"--test_args=--focus="\[Serial\]""#]).passes(),
+        script(r"kubetest2 noop --test=node -- --focus-regex='\[Serial\]' $MORE").passes(),
     ]);
 }

@@ -54,10 +54,10 @@ fn runtime_mismatch() {
             node_scenario(&[&format!("--node-test-args={CONTAINERD} {log}")]).gets(RULE, "extra-log"),
             booting("stock", CONTAINERD).named("ci-crio").gets(RULE, "name"),
             booting("stock", CONTAINERD).with("annotations: {description: Runs with CRI-O}").gets(RULE, "description"),
-            booting("fedora", &format!("{CRIO} {log}")).env(&SSH).named("ci-crio").is_quiet(),
+            booting("fedora", &format!("{CRIO} {log}")).env(&SSH).named("ci-crio").passes(),
             booting("stock", CONTAINERD)
                 .with("annotations: {description: containerd's twin of the CRI-O job}")
-                .is_quiet(),
+                .passes(),
         ],
     );
 }
@@ -76,9 +76,9 @@ fn cgroup_mismatch() {
             node_tester(&["--image-config-file=cgrpv1.yaml"]).named("ci-cgroupv2").gets(RULE, "name"),
             booting("cos-mode", "").gets(RULE, "cos-mode"),
             old_booting("cos-mode", "--kubelet-flags=--fail-cgroupv1=true", &[]).gets(RULE, "fail-cgroupv1"),
-            booting("cos-mode", ALLOWED).named("ci-cgroupv1").is_quiet(),
-            booting("stock", "").named("ci-cgroupv2").is_quiet(),
-            old_booting("fedora", SYSTEMD, &[]).env(&SSH).named("ci-cgroupv1").is_quiet(),
+            booting("cos-mode", ALLOWED).named("ci-cgroupv1").passes(),
+            booting("stock", "").named("ci-cgroupv2").passes(),
+            old_booting("fedora", SYSTEMD, &[]).env(&SSH).named("ci-cgroupv1").passes(),
         ],
     );
 }
@@ -97,11 +97,11 @@ fn driver_mismatch() {
             old_booting("stock-plain", SYSTEMD, &[]).gets(RULE, "systemd"),
             booting("stock", "--kubelet-flags=--cgroup-driver=cgroupfs").gets(RULE, "cgroupfs"),
             booting("stock-plain", "").named("ci-systemd").gets(RULE, "name"),
-            booting("pinned", SYSTEMD).is_quiet(),
-            booting("pinned", "--kubelet-config-file=kubelet.yaml").is_quiet(),
-            booting("main", "").is_quiet(),
-            booting("stock", "").is_quiet(),
-            old_booting("stock-plain", "", &[]).is_quiet(),
+            booting("pinned", SYSTEMD).passes(),
+            booting("pinned", "--kubelet-config-file=kubelet.yaml").passes(),
+            booting("main", "").passes(),
+            booting("stock", "").passes(),
+            old_booting("stock-plain", "", &[]).passes(),
         ],
     );
 }
@@ -121,9 +121,9 @@ fn crio_ssh_env_missing() {
             booting("fedora", CRIO).env(&SSH[1..]).gets(RULE, "fedora"),
             booting("fedora", CRIO).env(&[("KUBE_SSH_USER", "prow"), SSH[1]]).gets(RULE, "fedora"),
             old_booting("fedora", SYSTEMD, &["--env=KUBE_SSH_USER=core"]).gets(RULE, "fedora"),
-            old_booting("fedora", SYSTEMD, &["--env=KUBE_SSH_USER=core"]).env(&SSH[1..]).is_quiet(),
-            booting("fedora", CRIO).env(&SSH[1..]).with("labels: {preset-a: \"true\"}").is_quiet(),
-            plain().named("ci-minikube-crio").is_quiet(),
+            old_booting("fedora", SYSTEMD, &["--env=KUBE_SSH_USER=core"]).env(&SSH[1..]).passes(),
+            booting("fedora", CRIO).env(&SSH[1..]).with("labels: {preset-a: \"true\"}").passes(),
+            plain().named("ci-minikube-crio").passes(),
         ],
     );
 }

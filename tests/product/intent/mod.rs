@@ -130,7 +130,7 @@ impl Job {
         Case { job: self, expected: Some((rule, on_line_with)) }
     }
 
-    fn is_quiet(self) -> Case {
+    fn passes(self) -> Case {
         Case { job: self, expected: None }
     }
 
@@ -200,7 +200,7 @@ fn a_fragment_is_not_held_to_presets_defaults_or_files_that_it_lacks() {
     let job = node_tester(&[&config, "--timeout=3h"]).with("labels: {preset-elsewhere: \"true\"}");
     let tree = Sandbox::new();
     tree.write("jobs/e2e_node/other.yaml", "");
-    check_in(&tree, &[job.is_quiet(), node_tester(&["--skip-regex=[Serial]"]).gets("regex-bracket", "Serial")]);
+    check_in(&tree, &[job.passes(), node_tester(&["--skip-regex=[Serial]"]).gets("regex-bracket", "Serial")]);
 }
 
 #[test]
@@ -218,9 +218,9 @@ fn a_finding_in_a_script_points_at_the_word() {
 #[test]
 fn nesting_past_every_limit_is_passed_over() {
     check(&[
-        script(&"$(".repeat(50_000)).is_quiet(),
-        script(&"env ".repeat(50_000)).is_quiet(),
-        command(&["tool", &"--a-args=--b-args=".repeat(5_000)]).is_quiet(),
-        plain().env(&[("FOCUS", &"(a|b)".repeat(200)), ("SKIP", "c")]).is_quiet(),
+        script(&"$(".repeat(50_000)).passes(),
+        script(&"env ".repeat(50_000)).passes(),
+        command(&["tool", &"--a-args=--b-args=".repeat(5_000)]).passes(),
+        plain().env(&[("FOCUS", &"(a|b)".repeat(200)), ("SKIP", "c")]).passes(),
     ]);
 }

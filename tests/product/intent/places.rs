@@ -53,14 +53,14 @@ fn path_not_cloned() {
             command(&["./hack/e2e.sh"]).cloning(&[]).gets(RULE, "e2e.sh"),
             runs(&[&["make", "test"]]).cloning(&[]).gets(RULE, "make"),
             plain().with("labels: {preset-a: \"true\"}").gets(RULE, "preset-a"),
-            booting("prow.yaml").is_quiet(),
-            booting("prow.yaml").presubmit_of("kubernetes/test-infra").with("path_alias: k8s.io/test-infra").is_quiet(),
-            bootstrap_booting(&["--repo=github.com/containerd/containerd=main"], "go.yaml").is_quiet(),
-            script("cd ${GOPATH}/src/github.com/kubernetes-sigs/kind").cloning(&[kind]).is_quiet(),
-            script("git clone https://example.com/a ../a\ncd ../a").is_quiet(),
-            script("mkdir -p $GOPATH/src/a.io/b\ncd $GOPATH/src/a.io/b").is_quiet(),
-            script("(cd test/e2e && ../run.sh)\ncd $GOPATH/src/k8s.io/$REPO\n../../b/c.sh").is_quiet(),
-            cluster_scenario(&["--extract=ci/latest", "--test-cmd=../test/run.sh"]).is_quiet(),
+            booting("prow.yaml").passes(),
+            booting("prow.yaml").presubmit_of("kubernetes/test-infra").with("path_alias: k8s.io/test-infra").passes(),
+            bootstrap_booting(&["--repo=github.com/containerd/containerd=main"], "go.yaml").passes(),
+            script("cd ${GOPATH}/src/github.com/kubernetes-sigs/kind").cloning(&[kind]).passes(),
+            script("git clone https://example.com/a ../a\ncd ../a").passes(),
+            script("mkdir -p $GOPATH/src/a.io/b\ncd $GOPATH/src/a.io/b").passes(),
+            script("(cd test/e2e && ../run.sh)\ncd $GOPATH/src/k8s.io/$REPO\n../../b/c.sh").passes(),
+            cluster_scenario(&["--extract=ci/latest", "--test-cmd=../test/run.sh"]).passes(),
         ],
     );
 }
@@ -80,11 +80,11 @@ fn missing_file() {
                 .gets(RULE, "prow.yaml"),
             bootstrap_booting(&[], "absent.yaml").gets(RULE, "absent"),
             script("make\nbash $GOPATH/src/k8s.io/test-infra/experiment/walk.sh").gets(RULE, "walk"),
-            booting("relative.yaml").is_quiet(),
-            booting("garbled.yaml").is_quiet(),
-            bootstrap_booting(&[], "workspace.yaml").is_quiet(),
-            script("../test-infra/experiment/run.sh ../test-infra/experiment/$NAME.sh").is_quiet(),
-            node_make().env(&[("IMAGE_CONFIG_DIR", "config"), ("IMAGE_CONFIG_FILE", "aws.yaml")]).is_quiet(),
+            booting("relative.yaml").passes(),
+            booting("garbled.yaml").passes(),
+            bootstrap_booting(&[], "workspace.yaml").passes(),
+            script("../test-infra/experiment/run.sh ../test-infra/experiment/$NAME.sh").passes(),
+            node_make().env(&[("IMAGE_CONFIG_DIR", "config"), ("IMAGE_CONFIG_FILE", "aws.yaml")]).passes(),
         ],
     );
     let in_test_infra = |file: &str| command(&[file]).cloning(&[TEST_INFRA]);
@@ -92,8 +92,8 @@ fn missing_file() {
         tree_with_files().write("go.mod", ""),
         &[
             in_test_infra("./experiment/walk.sh").gets(RULE, "walk"),
-            in_test_infra("./experiment/run.sh").is_quiet(),
-            in_test_infra("./bin/built").is_quiet(),
+            in_test_infra("./experiment/run.sh").passes(),
+            in_test_infra("./bin/built").passes(),
         ],
     );
 }
@@ -120,17 +120,17 @@ fn branch_mismatch() {
     let triggered_by = |pattern: &str| plain().presubmit_of("example/app").with(&format!("branches: ['{pattern}']"));
     let containerd = entry("containerd/containerd", "release/2.1");
     check(&[
-        app("master").is_quiet(),
-        app("master").is_quiet(),
-        triggered_by("^master$").is_quiet(),
-        triggered_by("master', 'main").is_quiet(),
-        triggered_by(r"^release-1\.25$").named("pull-release-1-25").is_quiet(),
-        triggered_by("^release-.*$").named("pull-1-20").is_quiet(),
-        app("release-1.26").named("ci-ipv6-1-26").is_quiet(),
-        app("release-1.27").named("ci-upgrade-1-26").is_quiet(),
-        app("release-1.27").named("ci-1-26").env(&[("KUBERNETES_VERSION", "v1.26.3")]).is_quiet(),
-        app("release-1.27").named("ci-ubuntu-22-04").is_quiet(),
-        command(&["run", "images-2.1.yaml"]).named("ci-2-0").cloning(&[KUBERNETES, &containerd]).is_quiet(),
+        app("master").passes(),
+        app("master").passes(),
+        triggered_by("^master$").passes(),
+        triggered_by("master', 'main").passes(),
+        triggered_by(r"^release-1\.25$").named("pull-release-1-25").passes(),
+        triggered_by("^release-.*$").named("pull-1-20").passes(),
+        app("release-1.26").named("ci-ipv6-1-26").passes(),
+        app("release-1.27").named("ci-upgrade-1-26").passes(),
+        app("release-1.27").named("ci-1-26").env(&[("KUBERNETES_VERSION", "v1.26.3")]).passes(),
+        app("release-1.27").named("ci-ubuntu-22-04").passes(),
+        command(&["run", "images-2.1.yaml"]).named("ci-2-0").cloning(&[KUBERNETES, &containerd]).passes(),
         plain().named("ci-2-0").cloning(&[KUBERNETES, &containerd]).gets(RULE, "release/2.1"),
         on("containerd/containerd", "release-1.7").gets(RULE, "release-1.7"),
         bootstrap(&["--repo=github.com/containerd/containerd=release-1.5"], &[]).gets(RULE, "release-1.5"),
@@ -149,6 +149,6 @@ fn branch_mismatch() {
         on("kubernetes/kubernetes", "release-1.30").named("ci-1.31").env(&[("A", "1.31")]).gets(RULE, "1.30"),
         on("example/release-1.26", "master").gets(RULE, "repo"),
         on("example/app=release-1.26", "master").gets(RULE, "repo"),
-        on("kubernetes/release", "master").is_quiet(),
+        on("kubernetes/release", "master").passes(),
     ]);
 }

@@ -16,10 +16,10 @@ fn timeouts() {
         plain().env(&[("KUBE_TIMEOUT", "-timeout=4h")]).gets(RULE, "4h"),
         bootstrap(&["--timeout=60"], &["--timeout=65m"]).gets(RULE, "65m"),
         node_tester(&["--timeout=2h"]).gets("timeout-equals-job", "2h"),
-        bootstrap(&["--timeout=320"], &["--timeout=300m"]).is_quiet(),
-        node_tester(&["--timeout=180m"]).with("decoration_config: {timeout: 4h}").is_quiet(),
-        script("ginkgo run --timeout=24h e2e.test").is_quiet(),
-        plain().env(&[("TIMEOUT", "9000"), ("IDLE_TIMEOUT", "9h")]).is_quiet(),
+        bootstrap(&["--timeout=320"], &["--timeout=300m"]).passes(),
+        node_tester(&["--timeout=180m"]).with("decoration_config: {timeout: 4h}").passes(),
+        script("ginkgo run --timeout=24h e2e.test").passes(),
+        plain().env(&[("TIMEOUT", "9000"), ("IDLE_TIMEOUT", "9h")]).passes(),
     ]);
 }
 
@@ -31,7 +31,7 @@ fn the_default_timeout_of_an_older_prow_config() {
         &tree,
         &[
             cluster_scenario(&["--timeout=90m"]).gets("timeout-exceeds-job", "90m"),
-            cluster_scenario(&["--timeout=50m"]).is_quiet(),
+            cluster_scenario(&["--timeout=50m"]).passes(),
         ],
     );
 }
@@ -47,8 +47,8 @@ fn dind_not_privileged() {
         runs(&[&["bash", "-c", "/usr/local/bin/runner.sh make"]]).with(DIND).gets(RULE, "preset"),
         bootstrap(&[], &[]).with(DIND).gets(RULE, "preset"),
         plain().env(&[("DOCKER_IN_DOCKER_ENABLED", "true")]).gets(RULE, "DOCKER"),
-        plain().with(DIND).in_container("securityContext: {privileged: true}").is_quiet(),
-        runs(&[&["make", "test"]]).with(DIND).is_quiet(),
+        plain().with(DIND).in_container("securityContext: {privileged: true}").passes(),
+        runs(&[&["make", "test"]]).with(DIND).passes(),
     ]);
 }
 
@@ -65,7 +65,7 @@ fn undefined_preset() {
             labelled("preset-k8s-ssh-key: 'true'").gets(RULE, "labels"),
             labelled("prest-k8s-ssh: 'true'").gets(RULE, "labels"),
             labelled("preset-elsewhere: b").gets(RULE, "labels"),
-            labelled("preset-elsewhere: a, preset-k8s-ssh: 'false', prow.k8s.io/refs.org: b, app: c").is_quiet(),
+            labelled("preset-elsewhere: a, preset-k8s-ssh: 'false', prow.k8s.io/refs.org: b, app: c").passes(),
         ],
     );
 }
@@ -88,7 +88,7 @@ fn ignored_key() {
         plain().with("volumes: []").gets(RULE, "volumes"),
         plain().with("timeout: 3h").gets(RULE, "timeout"),
         plain().in_container("privileged: true").gets(RULE, "privileged"),
-        annotated("test.kops.k8s.io/cloud: gce, owner: a").with("run_after_success: []").is_quiet(),
+        annotated("test.kops.k8s.io/cloud: gce, owner: a").with("run_after_success: []").passes(),
     ]);
 }
 
@@ -102,13 +102,13 @@ fn duplicates_and_json() {
         own().with("path_alias: k8s.io/kubernetes").gets(TWICE, "base_ref"),
         cluster_scenario(&["--gcp-zone=a", "--gcp-zone=b"]).gets(TWICE, "zone=b"),
         node_tester(&[r#"--test-args=--kubelet-flags="--cgroup-root=/ --cgroup-root=/a""#]).gets(TWICE, "root"),
-        own().is_quiet(),
-        cluster_scenario(&["--env=A=b", "--env=C=d", "--extract=a", "--extract=b"]).is_quiet(),
-        node_scenario(&["--timeout=1h", "--test_args=--timeout=50m"]).is_quiet(),
+        own().passes(),
+        cluster_scenario(&["--env=A=b", "--env=C=d", "--extract=a", "--extract=b"]).passes(),
+        node_scenario(&["--timeout=1h", "--test_args=--timeout=50m"]).passes(),
         plain().env(&[("FEATURE_GATES", r#"{"A":true,"B=false"}"#)]).gets(JSON, "FEATURE"),
         script("make\nexport RUNTIME_CONFIG='{\"api/all\":\"true\"'").gets(JSON, "RUNTIME"),
         node_tester(&[r#"--test-args=--extra-log="{"name":"a"}""#]).gets(JSON, "extra-log"),
-        plain().env(&[("A", r#"{"b": true}"#), ("C", r#"{"d": $(E)}"#), ("F", "{{.G}}")]).is_quiet(),
+        plain().env(&[("A", r#"{"b": true}"#), ("C", r#"{"d": $(E)}"#), ("F", "{{.G}}")]).passes(),
     ]);
 }
 
@@ -117,7 +117,7 @@ fn crons_and_documents() {
     check(&[
         plain().with("cron: 0 0 31 4 *").gets("cron-never-fires", "cron"),
         plain().with("cron: CRON_TZ=UTC 0 0 * * *").gets("cron-never-fires", "cron"),
-        plain().with("cron: 0 0 31 2 *").is_quiet(),
+        plain().with("cron: 0 0 31 2 *").passes(),
     ]);
     let tree = Sandbox::tree();
     tree.write(JOBS, "---\nperiodics: []\n---\n# nothing\n");
@@ -137,24 +137,24 @@ fn forks() {
     let presubmit = || annotated(plain().presubmit_of("kubernetes/kubernetes"), "");
     let crons = |count| format!("fork-per-release-cron: {}", vec!["0 1,2 * * *"; count].join(", "));
     check(&[
-        replacing("ci/latest -> ci/latest-{{.Version}}, A=b -> A={{ .GoVersion }}").is_quiet(),
+        replacing("ci/latest -> ci/latest-{{.Version}}, A=b -> A={{ .GoVersion }}").passes(),
         replacing("ci/fast -> ci").gets("fork-aborts", "replacements"),
         replacing("ci/latest->ci").gets("fork-aborts", "replacements"),
         replacing("ci/latest -> a,A=b -> A=c").gets("fork-aborts", "replacements"),
         replacing("ci/latest -> {{.version}}").gets("fork-aborts", "replacements"),
         replacing("ci/latest -> {{.Version}").gets("fork-aborts", "replacements"),
         on_board(&format!("{}\nfork-per-release-periodic-interval: 2h", crons(5))).gets("fork-aborts", "cron"),
-        on_board(&crons(5)).is_quiet(),
+        on_board(&crons(5)).passes(),
         on_board(&crons(2)).gets("fork-schedule", "cron"),
         on_board("fork-per-release-cron: 0 1 * * *,0 2 * * *").gets("fork-schedule", "cron"),
         on_board("fork-per-release-periodic-interval: 2h 1d").gets("fork-schedule", "interval"),
         on_board(&crons(5)).with("minimum_interval: 1h").gets("fork-schedule", "minimum"),
         on_board("testgrid-tab-name: unit").gets("fork-conflict", "tab-name"),
-        on_board("testgrid-tab-name: unit-master").is_quiet(),
+        on_board("testgrid-tab-name: unit-master").passes(),
         on_board("").with("cluster: k8s-infra-prow-build-trusted").gets("fork-conflict", "fork-per-release"),
         annotated(plain(), "testgrid-dashboards: sig-testing-misc").gets("fork-conflict", "fork-per-release"),
         presubmit().gets("fork-conflict", "fork-per-release"),
         presubmit().with("branches: [master]\ncontext: unit-master").gets("fork-conflict", "context"),
-        presubmit().with("branches: [master]").is_quiet(),
+        presubmit().with("branches: [master]").passes(),
     ]);
 }
