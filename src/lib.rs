@@ -10,6 +10,7 @@ mod evidence;
 mod finding;
 mod grammar;
 mod history;
+mod import;
 mod limits;
 mod lint;
 mod manifest;

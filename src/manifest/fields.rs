@@ -34,6 +34,9 @@ pub const EDITS: [&str; 5] = ["remove", "replace", "add", "flags", "kubelet"];
 /// Keys that set both the request and the limit of the first container.
 pub const RESOURCES: [&str; 2] = ["cpu", "memory"];
 
+/// The first container's `name`, since that key names the job.
+pub const CONTAINER_NAME: &str = "container_name";
+
 /// Short names for fields that lie one level down.
 pub const SHORTHANDS: [(&str, [&str; 2]); 5] = [
     ("timeout", ["decoration_config", "timeout"]),

@@ -167,6 +167,7 @@ $defs:
     properties:
       cpu: {type: [string, number], description: The container's CPU request and limit.}
       memory: {type: [string, number], description: The container's memory request and limit.}
+      container_name: {<<: *text, description: The container's name.}
       timeout: {<<: *text, description: decoration_config.timeout}
       dashboards: {<<: *one-or-more, description: The testgrid-dashboards annotation.}
       alert: {<<: *one-or-more, description: The testgrid-alert-email annotation.}

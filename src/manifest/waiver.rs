@@ -65,6 +65,16 @@ impl Waiver {
         memchr::memmem::find_iter(file.text.as_bytes(), MARKER).take(10_000).filter_map(read).collect()
     }
 
+    /// Whether this comment stands above `job`, or inside it.
+    pub fn is_about(&self, job: &crate::prow::Job) -> bool {
+        let (file, extent) = (&job.node.document().file, job.node.extent());
+        let lines = file.line_of(extent.start)..=file.line_of(extent.end.saturating_sub(1));
+        job.path() == self.at.path()
+            && self.above.is_some_and(|line| {
+                lines.contains(&line) || file.line(line).trim().starts_with("- &") && line + 1 == *lines.start()
+            })
+    }
+
     pub fn covers_job(&self, name: Option<&str>) -> bool {
         self.job.as_ref().is_none_or(|pattern| name.is_some_and(|name| matches_glob(pattern, name)))
     }

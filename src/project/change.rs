@@ -110,10 +110,10 @@ fn replace(
             "exists without jobgen's header, so it is not overwritten".to_owned(),
             "choose another `file`, or take it over with `jobgen render --adopt` if the manifest holds all of its jobs",
         )),
-        None => match content::first_loss(&Document::parse(before.clone()), &Document::parse(after.clone())) {
+        None => match content::losses(&Document::parse(before.clone()), &Document::parse(after.clone())).first() {
             None => Ok(Action::Adopt),
             Some(loss) => Err((
-                format!("cannot be adopted: {loss}"),
+                format!("cannot be adopted: {}", loss.description),
                 "adopt the file as it is first, and make the change afterwards",
             )),
         },

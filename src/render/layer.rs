@@ -122,6 +122,9 @@ impl Editor<'_> {
         if schema::shape(self.kind.name()).field_names().any(|name| name == key) {
             return Ok((&mut self.job, key));
         }
+        if key == fields::CONTAINER_NAME {
+            return Ok((container(&mut self.job), "name"));
+        }
         if fields::is_container_field(key) {
             return Ok((container(&mut self.job), key));
         }
