@@ -1,8 +1,58 @@
+//! `jobgen diff`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::common::{Status, Today, print, tell};
+use crate::diff::{self, Format, Request};
+use crate::source::paths::absolute;
+use crate::words::printable;
+
+/// Show what a change does, starting with what blocks a release or a merge
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    override_usage = "jobgen diff [OPTIONS] (--base <REV> | <OLD_DIR> <NEW_DIR>)",
+    after_help = "\
+Examples:
+  jobgen diff --base origin/master                     What this branch and the working tree change
+  jobgen diff old/test-infra new/test-infra            Two trees, manifests or job directories
+  jobgen diff --base master --format markdown          For a GitHub comment
+  jobgen diff --base master --format html > diff.html  One page, for a Prow artifact
+  jobgen diff --base HEAD --exit-code                  Fail unless a refactoring changes nothing"
+)]
+pub struct Args {
+    /// The config before the change
+    #[arg(value_name = "OLD_DIR", requires = "new", conflicts_with = "base")]
+    old: Option<PathBuf>,
+    /// The config after it
+    #[arg(value_name = "NEW_DIR")]
+    new: Option<PathBuf>,
+    /// Compare the working tree with its merge base with REV
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with 1 if anything changes, or a file cannot be read
+    #[arg(long)]
+    exit_code: bool,
+    #[command(flatten)]
+    today: Today,
+}
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<super::common::Status> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self) -> Result<Status> {
+        let request = match (self.base, self.old, self.new) {
+            (Some(revision), ..) => Request::Base(revision),
+            (None, Some(old), Some(new)) => Request::Directories(absolute(&old), absolute(&new)),
+            _ => bail!("say what to compare: `--base REV`, or two directories"),
+        };
+        let diff = diff::run(&request, self.today.date())?;
+        print(&diff.to_format(self.format))?;
+        // These formats go to a file or a program, and whoever runs the command must hear of it too.
+        for fault in diff.unreadable.iter().filter(|_| self.format != Format::Text) {
+            tell(&format!("warning: the diff is incomplete: cannot read `{}`\n", printable(&fault.file)));
+        }
+        Ok(Status::refused_if(self.exit_code && !diff.is_empty()))
     }
 }

@@ -1,0 +1,33 @@
+//! Writes a diff out. JSON lists it job by job; the other formats dress one [`outline`].
+
+mod fold;
+mod html;
+mod json;
+mod line;
+mod markdown;
+mod outline;
+mod phrases;
+mod text;
+
+use super::Diff;
+use outline::Outline;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Markdown,
+    Html,
+    Json,
+}
+
+impl Diff {
+    pub fn to_format(&self, format: Format) -> String {
+        match format {
+            Format::Text => text::write(&Outline::of(self)),
+            Format::Markdown => markdown::write(&Outline::of(self)),
+            Format::Html => html::write(&Outline::of(self), self),
+            Format::Json => json::write(self),
+        }
+    }
+}
