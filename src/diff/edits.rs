@@ -11,7 +11,7 @@ use crate::yaml::{Data, Value};
 
 /// After this long, `similar` settles for a coarser answer.
 const PATIENCE: Duration = Duration::from_millis(200);
-const DEEPEST: usize = 8;
+const DEEPEST: usize = 24;
 /// Text up to this length is read whole more easily than word by word.
 const SHORT: usize = 72;
 /// More replaced parts than this are not searched for pairs.
@@ -77,7 +77,9 @@ impl Editor {
         let before = self.edits.len();
         let flags = texts.map(flag_and_value);
         if self.depth >= DEEPEST {
-        } else if let Both { old: Some((flag, old)), new: Some((other, new)) } = flags
+            return self.push(Some(texts.old), Some(texts.new));
+        }
+        if let Both { old: Some((flag, old)), new: Some((other, new)) } = flags
             && flag == other
             && !texts.either(|text| is_several_flags(text) && !self.within.is_empty())
         {
@@ -102,7 +104,8 @@ impl Editor {
                 // As in `--timeout 60m`.
                 let previous = parts.old[..old.start].last().copied().filter(|_| tag == DiffTag::Replace);
                 let is_bare = |word: &&str| matches!(words::flag(word), Some((_, None)));
-                let flag = previous.filter(is_bare).filter(|flag| flag.len() > 2 && !parts.old[old.start].starts_with('-'));
+                let flag =
+                    previous.filter(is_bare).filter(|flag| flag.len() > 2 && !parts.old[old.start].starts_with('-'));
                 let hunk = Both { old: parts.old[old].to_vec(), new: parts.new[new].to_vec() };
                 self.inside(flag, |editor| editor.hunk(hunk, glue));
             }
@@ -147,7 +150,7 @@ fn flag_and_value(text: &str) -> Option<(&str, &str)> {
 /// Whether a `name=value` is only the first of several, as in `A=1,B=2` or `--a=1 --b=2`.
 fn has_sibling(text: &str) -> bool {
     let value = text.split_once('=').map_or("", |(_, value)| value);
-    let is_nested = value.starts_with(['-', '"', '\'']) && (value.starts_with('-') || unquoted(value).is_some());
+    let is_nested = value.starts_with('-') || unquoted(value).is_some();
     !is_nested && (value.contains(" -") || !text.starts_with('-') && value.contains('='))
 }
 
@@ -161,12 +164,14 @@ fn unquoted(text: &str) -> Option<&str> {
     inside.filter(|_| words::split(text).is_ok_and(|words| words.len() == 1))
 }
 
+type Splitter = fn(&str) -> Vec<&str>;
+
 /// Two texts in the coarsest parts that either has several of, and what joins such parts.
 fn split(texts: Both<&str>) -> Option<(Both<Vec<&str>>, Option<&'static str>)> {
     let has = |part: &str| texts.either(|text| text.contains(part));
     let is_long = texts.either(|text| text.len() > SHORT);
     let has_flags = has(" -");
-    let ways: [(bool, fn(&str) -> Vec<&str>, _); 6] = [
+    let ways: [(bool, Splitter, _); 6] = [
         (has("\n"), script_lines, None),
         (has_flags, shell_words, Some(" ")),
         (!has("||"), go_regex::alternatives, None),
@@ -203,7 +208,8 @@ mod tests {
 
     #[test]
     fn finds_one_alternative_of_a_nested_flag() {
-        let (old, new) = (r#"--test_args=--nodes=8 --skip="\[A\]|b c""#, r#"--test_args=--nodes=8 --skip="\[A\]|b c|D""#);
+        let (old, new) =
+            (r#"--test_args=--nodes=8 --skip="\[A\]|b c""#, r#"--test_args=--nodes=8 --skip="\[A\]|b c|D""#);
         assert_eq!(told(&["run", old], &["run", new]), ["--test_args --skip:  > D"]);
     }
 

@@ -1,6 +1,9 @@
 //! The fields in which two versions of a job differ once Prow has applied its defaults and presets.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, RwLock};
+
+use rustc_hash::FxHashMap;
 
 use super::fields;
 use super::meaning::{self, is_same, sorted};
@@ -8,27 +11,55 @@ use super::model::{Both, Field, Origin};
 use crate::prow::{Job, JobKind, schema};
 use crate::testgrid::annotation;
 use crate::tree::Tree;
-use crate::yaml::shape::Shape;
+use crate::yaml::shape::{Scalar, Shape};
 use crate::yaml::{Node, Value};
 
 /// Fields that can change although the job is written as before.
 const INHERITED: [&str; 4] = ["decorate", "decoration_config", "namespace", "spec"];
 /// The parts of `decoration_config` that merge key by key.
-const MERGED: [&str; 5] = ["utility_images", "resources", "gcs_configuration", "censoring_options", "scheduling_options"];
+const MERGED: [&str; 5] =
+    ["utility_images", "resources", "gcs_configuration", "censoring_options", "scheduling_options"];
 
-pub fn differences(trees: Both<&Tree>, jobs: Both<&Job>) -> Vec<Field> {
+/// Thousands of jobs have one of a few decorations, so each pair of those is compared once.
+#[derive(Default)]
+pub struct Decorations(RwLock<FxHashMap<Both<Layers>, Vec<Field>>>);
+
+/// Where the defaults are written in the main config, and the job's own `decoration_config`.
+type Layers = (Vec<Range<usize>>, Value);
+
+impl Decorations {
+    fn differences(&self, jobs: Both<&Job>, shape: Shape) -> Vec<Field> {
+        let layers = jobs.map(|job| {
+            let defaults = job.decoration.defaults.iter().map(|layer| layer.extent()).collect();
+            (defaults, Value::list([job.decorate.into(), job.decoration.own.into()]))
+        });
+        let known = self.0.read().ok().and_then(|known| known.get(&layers).cloned());
+        known.unwrap_or_else(|| {
+            let found = fields::between("decoration_config", shape, jobs.map(|job| decoration(job, shape)).as_ref());
+            if let Ok(mut known) = self.0.write() {
+                known.insert(layers, found.clone());
+            }
+            found
+        })
+    }
+}
+
+pub fn differences(trees: Both<&Tree>, jobs: Both<&Job>, decorations: &Decorations) -> Vec<Field> {
     let shape = schema::shape(jobs.new.kind.name());
     let written = jobs.old.node.entries().chain(jobs.new.node.entries());
-    let mut names = sorted(written.map(|entry| shape.field(entry.key()).map_or(entry.key(), |it| it.0)).chain(INHERITED));
+    let mut names =
+        sorted(written.map(|entry| shape.field(entry.key()).map_or(entry.key(), |it| it.0)).chain(INHERITED));
     names.dedup();
-    let namespaces = trees.map(|tree| tree.prow.main.map_or("default", |it| it.get("pod_namespace").text_or("default")));
-    let pair = Pair { jobs, namespaces };
+    let namespaces =
+        trees.map(|tree| tree.prow.main.map_or("default", |it| it.get("pod_namespace").text_or("default")));
+    let pair = Pair { jobs, namespaces, decorations };
     names.into_iter().filter(|name| *name != "name").flat_map(|name| pair.field(name, shape.under(name))).collect()
 }
 
 struct Pair<'j> {
     jobs: Both<&'j Job<'j>>,
     namespaces: Both<&'j str>,
+    decorations: &'j Decorations,
 }
 
 impl Pair<'_> {
@@ -52,12 +83,12 @@ impl Pair<'_> {
             "spec" => compare(jobs.map(|job| pod(job, shape))),
             // All the defaults come and go with `decorate`, which says it best.
             "decoration_config" if jobs.old.decorate != jobs.new.decorate => return own(),
-            "decoration_config" => compare(jobs.map(|job| decoration(job, shape))),
+            "decoration_config" => self.decorations.differences(jobs, shape),
             _ => compare(jobs.zip(self.namespaces).map(|(job, namespace)| defaulted(job, name, shape, namespace))),
         };
         found.retain(|field| !follows_the_name(field, jobs));
         if !inherits_alike {
-            let own = own();
+            let own = if is_as_written { Vec::new() } else { own() };
             for field in found.iter_mut().filter(|field| own.iter().all(|own| own.path != field.path)) {
                 field.origin = self.origin(name, &field.path);
             }
@@ -72,11 +103,10 @@ impl Pair<'_> {
             let has_moved = name == "decoration_config" && jobs.map(Job::cluster).differs();
             return if has_moved { Origin::Own } else { Origin::Defaults };
         }
-        let only_in = |job: &Job, other: &Job, preset: &Node| {
-            job.presets.iter().any(|it| is_same(*it, *preset)) != other.presets.iter().any(|it| is_same(*it, *preset))
-        };
+        let is_on_one_side =
+            |preset: &&Node| jobs.map(|job| job.presets.iter().any(|it| is_same(*it, **preset))).differs();
         let presets = jobs.new.presets.iter().chain(&jobs.old.presets);
-        let mut changed = presets.filter(|preset| only_in(jobs.old, jobs.new, preset));
+        let mut changed = presets.filter(is_on_one_side);
         let selects_both = |preset: &&Node| {
             let mut labels = preset.get("labels").entries();
             labels.all(|label| !jobs.either(|job| job.label(label.key()).text() != label.text()))
@@ -115,7 +145,8 @@ fn from_name(path: &str, name: &str) -> Option<String> {
 }
 
 fn follows_the_name(field: &Field, jobs: Both<&Job>) -> bool {
-    let is_default = |(value, job): &(&Value, &Job)| from_name(&field.path, job.name).is_some_and(|it| it == value.text());
+    let is_default =
+        |(value, job): &(&Value, &Job)| from_name(&field.path, job.name).is_some_and(|it| it == value.text());
     !field.value.as_ref().zip(jobs).either(|side| !is_default(side))
 }
 
@@ -126,6 +157,10 @@ fn defaulted(job: &Job, name: &str, shape: Shape, namespace: &str) -> Value {
             if value.get(annotation::TAB_NAME).is_null() {
                 *value.slot(annotation::TAB_NAME) = job.name.into();
             }
+            // Only a presubmit has to ask for a test group.
+            if job.kind != JobKind::Presubmit && value.get(annotation::CREATE_GROUP).is_null() {
+                *value.slot(annotation::CREATE_GROUP) = "true".into();
+            }
             value
         }
         _ if !value.is_null() => value,
@@ -134,7 +169,7 @@ fn defaulted(job: &Job, name: &str, shape: Shape, namespace: &str) -> Value {
         "namespace" => namespace.into(),
         "decorate" => job.decorate.into(),
         "always_run" if job.kind == JobKind::Postsubmit => (!job.get(name).is_set() && !job.starts_by_itself()).into(),
-        _ if shape.scalar() == Some(crate::yaml::shape::Scalar::Bool) => false.into(),
+        _ if shape.scalar() == Some(Scalar::Bool) => false.into(),
         _ => from_name(name, job.name).map_or(value, Value::from),
     }
 }

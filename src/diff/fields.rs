@@ -9,12 +9,15 @@ use crate::yaml::Value;
 use crate::yaml::shape::Shape;
 
 /// Lists whose order means nothing.
-const UNORDERED: [&str; 6] = ["branches", "skip_branches", "tags", "tolerations", "job_states_to_report", "dashboard_names"];
+const UNORDERED: [&str; 6] =
+    ["branches", "skip_branches", "tags", "tolerations", "job_states_to_report", "dashboard_names"];
 
 /// The differences under `path`, which is also the key that the values stand under.
 pub fn between(path: &str, shape: Shape, values: Both<&Value>) -> Vec<Field> {
     let mut found = Found(Vec::new());
-    found.compare(path, path, shape, values);
+    if values.differs() {
+        found.compare(path, path, shape, values);
+    }
     found.0
 }
 
@@ -29,8 +32,7 @@ impl Found {
     fn compare(&mut self, path: &str, key: &str, shape: Shape, values: Both<&Value>) {
         let both = |test: fn(&Value) -> bool| !values.either(|value| !test(value) && !value.is_null());
         let before = self.0.len();
-        if !values.differs() {
-        } else if both(Value::is_map) {
+        if both(Value::is_map) {
             self.maps(path, shape, values);
             if self.0.len() == before && values.either(|value| value.is_null()) {
                 self.0.push(whole(path, values));

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::effective::{self, Decorations};
+use super::fields;
 use super::meaning::commas;
 use super::model::{Both, Change, Field, JobChange, Load, Origin, Turnover, release_board};
 use super::nodes::NodeFiles;
-use super::{effective, fields};
 use crate::grammar::quantity::Quantity;
 use crate::promotion::{Ladder, Stage};
 use crate::prow::{Job, JobKind, Schedule};
@@ -18,6 +19,7 @@ pub struct Comparison<'t> {
     pub trees: Both<&'t Tree<'t>>,
     pub ladders: Both<&'t Ladder>,
     pub nodes: &'t NodeFiles<'t>,
+    pub decorations: Decorations,
 }
 
 impl<'t> Comparison<'t> {
@@ -33,11 +35,10 @@ impl<'t> Comparison<'t> {
         let (job, change, fields, warnings) = match (jobs.old, jobs.new) {
             (Some(old), Some(new)) => {
                 let pair = Both { old, new };
-                let mut fields = effective::differences(self.trees, pair);
+                let mut fields = effective::differences(self.trees, pair, &self.decorations);
                 fields.extend(self.nodes.reaching(pair));
-                for (path, sets) in [("dashboards", &boards), ("alerts", &alerts)] {
-                    fields.extend(by_tab(path, sets, &fields));
-                }
+                fields.extend(by_tab("dashboards", annotation::DASHBOARDS, &boards, &fields));
+                fields.extend(by_tab("alerts", annotation::ALERT_EMAIL, &alerts, &fields));
                 if fields.is_empty() && old.name == new.name && !stage.differs() {
                     return None;
                 }
@@ -102,8 +103,7 @@ fn addresses<'t>(tree: &Tree<'t>, job: &Job<'t>) -> BTreeSet<&'t str> {
 }
 
 /// A change of boards or addresses that no annotation accounts for.
-fn by_tab(path: &str, sets: &Both<BTreeSet<&str>>, told: &[Field]) -> Option<Field> {
-    let annotation = if path == "alerts" { annotation::ALERT_EMAIL } else { annotation::DASHBOARDS };
+fn by_tab(path: &str, annotation: &str, sets: &Both<BTreeSet<&str>>, told: &[Field]) -> Option<Field> {
     (sets.differs() && !told.iter().any(|field| field.path.ends_with(annotation))).then(|| {
         let lists = sets.as_ref().map(|set| Value::list(set.iter().map(|&item| item.into())));
         Field { origin: Origin::Tab, ..fields::whole(path, lists.as_ref()) }

@@ -51,7 +51,12 @@ pub fn run(request: &Request, today: Date) -> Result<Diff> {
             let (old, new) = (Revision::open(&repository, &commit)?, source::working_tree(here));
             let layout = Layout::around(&*new, here);
             let between = Both { old: commit.to_string(), new: "the working tree".to_owned() };
-            compare(Both { old: (&old, layout.top()), new: (&*new, layout.top()) }, between, Some((&repository, &commit)), today)
+            compare(
+                Both { old: (&old, layout.top()), new: (&*new, layout.top()) },
+                between,
+                Some((&repository, &commit)),
+                today,
+            )
         }
         Request::Directories(old, new) => {
             let directories = Both { old: old.as_path(), new: new.as_path() };
@@ -60,13 +65,18 @@ pub fn run(request: &Request, today: Date) -> Result<Diff> {
             }
             let sources = directories.map(source::working_tree);
             let places = sources.as_ref().map(|source| &**source).zip(directories);
- compare(places, directories.map(paths::shown), None, today)
+            compare(places, directories.map(paths::shown), None, today)
         }
     }
 }
 
 /// `base` is the commit that the old side is, if it is one.
-fn compare(places: Both<(&dyn Source, &Path)>, between: Both<String>, base: Option<(&Repository, &ObjectId)>, today: Date) -> Result<Diff> {
+fn compare(
+    places: Both<(&dyn Source, &Path)>,
+    between: Both<String>,
+    base: Option<(&Repository, &ObjectId)>,
+    today: Date,
+) -> Result<Diff> {
     let sides = Side::load(places);
     let sides = sides.as_ref();
     if !sides.either(|side| !side.is_empty() || side.project.is_some()) {
@@ -75,15 +85,15 @@ fn compare(places: Both<(&dyn Source, &Path)>, between: Both<String>, base: Opti
     let trees = sides.map(|side| Tree::new(side.source, &side.files));
     let trees = trees.as_ref();
     let default = Ladder::default();
-    let (old_ladder, new_ladder) = [sides.old, sides.new].map(|side| side.project.as_ref().map(|it| &it.ladder)).into();
-    let ladders =
-        Both { old: old_ladder.or(new_ladder), new: new_ladder.or(old_ladder) }.map(|it| it.unwrap_or(&default));
+    let Both { old, new } = sides.map(|side| side.project.as_ref().map(|it| &it.ladder));
+    let ladders = Both { old: old.or(new), new: new.or(old) }.map(|it| it.unwrap_or(&default));
 
     let mut pairs = pairs(sides.new, trees, ladders.new);
     let mut unreadable = set_aside_unreadable(sides, &mut pairs);
     let nodes = NodeFiles::new(trees);
-    let comparison = Comparison { trees, ladders, nodes: &nodes };
-    let (mut jobs, before): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(|pair| Some((comparison.job(*pair)?, pair.old))).unzip();
+    let comparison = Comparison { trees, ladders, nodes: &nodes, decorations: Default::default() };
+    let (mut jobs, before): (Vec<_>, Vec<_>) =
+        pairs.par_iter().filter_map(|pair| Some((comparison.job(*pair)?, pair.old))).unzip();
     jobs.iter_mut().filter(|job| job.stage.differs()).for_each(|job| record::consult_ledgers(sides, job, today));
     if let Some(base) = base {
         record::consult_history(base, trees.old, ladders.old, jobs.iter_mut().zip(before), today);
@@ -111,8 +121,11 @@ fn pairs<'t>(new_side: &Side, trees: Both<&'t Tree<'t>>, ladder: &Ladder) -> Vec
     let former: rustc_hash::FxHashMap<_, _> = generated.map(|(_, job)| (job.name(), &job.former_names[..])).collect();
     let partners = pairing::pair(old, new, &ladder.branch, |at| former.get(new[at].name).copied().unwrap_or_default());
     let mut left: Vec<_> = old.iter().map(Some).collect();
-    let mut pairs: Vec<_> =
-        partners.into_iter().zip(new).map(|(at, job)| Both { old: at.and_then(|at| left[at].take()), new: Some(job) }).collect();
+    let mut pairs: Vec<_> = partners
+        .into_iter()
+        .zip(new)
+        .map(|(at, job)| Both { old: at.and_then(|at| left[at].take()), new: Some(job) })
+        .collect();
     pairs.extend(left.into_iter().flatten().map(|job| Both { old: Some(job), new: None }));
     pairs
 }

@@ -36,15 +36,14 @@ impl Diff {
     }
 
     pub fn load(&self) -> Load {
-        self.jobs.iter().fold(Load::default(), |sum, job| Load {
-            runs: sum.runs + job.load.runs,
-            cpus: sum.cpus + job.load.cpus,
-        })
+        self.jobs
+            .iter()
+            .fold(Load::default(), |sum, job| Load { runs: sum.runs + job.load.runs, cpus: sum.cpus + job.load.cpus })
     }
 }
 
 /// Something before and after the change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Both<T> {
     #[serde(rename = "from")]
     pub old: T,

@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 
 use super::model::{Both, JobChange, Stay};
 use super::side::Side;
+use crate::history::{self, Since};
 use crate::lint::manifest::waivers::is_ladder_rule;
 use crate::manifest::Waiver;
-use crate::history::{self, Since};
 use crate::promotion::{Entry, Ladder};
 use crate::prow::Job;
-use crate::source::git::{ObjectId, Repository};
 use crate::render::header;
+use crate::source::git::{ObjectId, Repository};
 use crate::tree::Tree;
 
 /// Fills in what the ledgers say of a job that changes its stage.

@@ -49,9 +49,8 @@ pub fn prow(trees: Both<&Tree>) -> Vec<Field> {
         for key in sections.into_iter().chain(["presets", "pod_namespace", "decorate_all_jobs", "prow_ignored"]) {
             content.remove(key);
         }
-        for key in ["default_decoration_configs", "default_decoration_config_entries"] {
-            content.slot("plank").remove(key);
-        }
+        let decorations = ["default_decoration_configs", "default_decoration_config_entries"];
+        content.slot("plank").entries_mut().retain(|(key, _)| !decorations.contains(&&**key));
         content
     });
     fields::between("", shape, contents.as_ref())

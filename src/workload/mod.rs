@@ -19,7 +19,7 @@ pub use checkout::{Checkouts, Cloner};
 pub use command::{Commands, Script, Variable};
 pub use machine::{Cgroup, Driver, Machine, Runtime};
 pub use paths::{NamedPath, Use};
-pub use repository::Repository;
+pub use repository::{Repository, meant_path};
 pub use selection::{Filter, Role, Selection};
 pub use text::Text;
 

@@ -1,1 +1,107 @@
-//! Tests.
+//! The page of `jobgen diff` in headless Chromium, found on `PATH` or in `$CHROMIUM`.
+//! Run with `cargo test --test browser`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Value as Json, json};
+use support::{Run, Sandbox, repository};
+
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                     --disable-component-update --disable-sync --dump-dom";
+const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.');
+
+/// What a reader can do and see.
+const READER: &str = r#"
+const seen = (selector) => [...document.querySelectorAll(selector)].filter((it) => it.checkVisibility());
+const texts = (selector) => seen(selector).map((it) => it.textContent.trim());
+const type = (text) => {
+  const box = document.querySelector("input");
+  box.value = text;
+  box.dispatchEvent(new Event("input"));
+};
+const isDark = (property) => getComputedStyle(document.body)[property].match(/\d+/)[0] < 128;
+"#;
+
+/// The page for a demotion, an image bump and a value that tries to be a script.
+fn page() -> Sandbox {
+    let tree = Sandbox::new();
+    for part in ["jobs.toml", "templates", "golden"] {
+        tree.copy(&repository().join(part), part);
+    }
+    tree.commit("2026-01-01");
+    let entry =
+        "job = 'ci-crio-cgroupv2-node-e2e-conformance'\nto = 'informing'\ndate = 2026-01-02\nlink = 'https://a.b/1'";
+    tree.append("jobs.toml", &format!("[[promotion]]\n{entry}\n"));
+    tree.edit("jobs.toml", "kubekins-e2e:v", "kubekins-e2e:next-v");
+    tree.edit("jobs.toml", "parallelism = 1", "parallelism = '<script>window.ran=1</script>'");
+    tree.run(&["render"]).exits(0);
+    tree.write("page.html", tree.run(&["diff", "--base", "HEAD", "--format", "html"]).exits(0).stdout);
+    tree
+}
+
+/// Opens the page with `script` at its end, and returns what that returns.
+fn evaluate(script: &str, flags: &[&str]) -> Json {
+    let tree = page();
+    let report = format!("document.title = encodeURIComponent(JSON.stringify((() => {{ {READER}{script} }})()))");
+    tree.append("page.html", &format!("<script>{report}</script>"));
+    let profile = tempfile::tempdir().unwrap();
+    let mut browser = tree.command(&std::env::var("CHROMIUM").unwrap_or_else(|_| "chromium".to_owned()));
+    browser.args(FLAGS.split(' ')).args(flags).arg(format!("--user-data-dir={}", profile.path().display()));
+    // Chromium's sandbox refuses to run as root.
+    if Run::of(tree.command("id").arg("-u")).stdout.trim() == "0" {
+        browser.arg("--no-sandbox");
+    }
+    browser.arg(format!("file://{}", utf8_percent_encode(tree.path("page.html").to_str().unwrap(), IN_PATHS)));
+    let dom = Run::of(&mut browser).exits(0).stdout;
+    let title = dom.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")).expect("no page").0;
+    serde_json::from_str(&percent_decode_str(title).decode_utf8_lossy()).expect("the script failed")
+}
+
+#[test]
+fn the_page_shows_the_move_and_the_matrix_and_runs_no_config() {
+    let script = r#"return {
+        first: texts("h2")[0],
+        changed: texts(".square.changed").map((it) => it.split(" ")[0]),
+        colours: new Set(seen(".square").map((it) => getComputedStyle(it).backgroundColor)).size,
+        asText: texts("ins").some((it) => it.includes("<script>")),
+        ran: "ran" in window,
+        external: document.querySelectorAll("[src], [href]").length,
+        policy: document.querySelector("[http-equiv=Content-Security-Policy]").content.split(";")[0],
+    }"#;
+    let expected = json!({
+        "first": "Release boards and required jobs 1", "changed": ["blocking", "informing"], "colours": 4,
+        "asText": true, "ran": false, "external": 0, "policy": "default-src 'none'",
+    });
+    assert_eq!(evaluate(script, &[]), expected);
+}
+
+#[test]
+fn the_filter_narrows_the_page_and_finds_a_job_in_a_folded_list() {
+    let script = r#"
+        const all = seen(".item").length;
+        type("PARALLELISM");
+        const byFlag = texts(".item b");
+        type("pull-kubernetes-node-crio");
+        const byJob = [texts(".job"), seen("tr.item").length];
+        type("no such thing");
+        const none = [seen("section").length, texts("output")[0].startsWith("0 of")];
+        type("");
+        return [byFlag, byJob, none, seen(".item").length === all];"#;
+    let expected =
+        json!([["ci-crio-cgroupv1-node-e2e-conformance"], [["pull-kubernetes-node-crio-e2e"], 1], [0, true], true]);
+    assert_eq!(evaluate(script, &[]), expected);
+}
+
+#[test]
+fn the_theme_follows_the_system_until_it_is_switched() {
+    let script = r#"
+        const theme = () => [isDark("backgroundColor"), isDark("color")];
+        const first = theme();
+        document.querySelector("button").click();
+        return [first, theme()];"#;
+    let (light, dark) = ([false, true], [true, false]);
+    assert_eq!(evaluate(script, &["--blink-settings=preferredColorScheme=1"]), json!([light, dark]));
+    assert_eq!(evaluate(script, &["--blink-settings=preferredColorScheme=0"]), json!([dark, light]));
+}

@@ -28,7 +28,8 @@ impl<'d> Fact<'d> {
         let Edit { within, removed, added } = self.edit;
         let variable = self.path.split_once(".env[").and_then(|(_, rest)| rest.split(']').next());
         let words = removed.iter().chain(added).flat_map(|text| text.split_whitespace());
-        let flags = words.filter(|word| word.starts_with('-') || word.contains('=')).filter_map(|it| it.split('=').next());
+        let flags =
+            words.filter(|word| word.starts_with('-') || word.contains('=')).filter_map(|it| it.split('=').next());
         let selects = |name: &str| {
             let name = name.to_ascii_lowercase().replace('_', "-");
             ["focus", "skip", "focus-regex", "skip-regex", "label-filter"].iter().any(|end| name.ends_with(end))

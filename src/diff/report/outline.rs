@@ -58,13 +58,15 @@ impl Outline {
         outline.add(Topic::Unreadable, diff.unreadable.iter().map(phrases::unreadable));
         outline.add(Topic::Waivers, diff.waivers.iter().map(phrases::waiver));
         for matrix in &diff.matrices {
-            outline.add(Topic::Coverage, matrix.goals.iter().filter(|goal| goal.shifts()).map(phrases::goal));
+            let mut goals: Vec<_> = matrix.goals.iter().filter(|goal| goal.shifts()).collect();
+            goals.sort_by_key(|goal| goal.progress.new.is_some_and(|progress| progress.met));
+            outline.add(Topic::Coverage, goals.into_iter().map(phrases::goal));
             outline.add(Topic::Coverage, matrix.shifts().map(phrases::shift));
         }
         outline.add_jobs(&diff.jobs);
         outline.add_turnover(&diff.jobs, |job| &job.boards, ["gains", "loses"]);
         outline.add_turnover(&diff.jobs, |job| &job.alerts, ["is now alerted for", "is no longer alerted for"]);
-        outline.add(Topic::Boards, diff.testgrid.iter().flat_map(phrases::setting));
+        outline.add(Topic::Boards, diff.testgrid.iter().flat_map(phrases::testgrid));
         for field in &diff.prow {
             outline.add(if rules_merges(&field.path) { Topic::Gating } else { Topic::Prow }, phrases::setting(field));
         }
@@ -126,13 +128,15 @@ fn rules_merges(path: &str) -> bool {
 /// The answer to the reviewer's one question.
 pub fn headline(diff: &Diff) -> String {
     let jobs = |test: fn(&JobChange) -> bool| diff.jobs.iter().filter(|job| test(job)).count();
-    let counted = |number, one: &str, many: &str| (number > 0).then(|| format!("{number} {}", if number == 1 { one } else { many }));
+    let counted = |number, one: &str, many: &str| {
+        (number > 0).then(|| format!("{number} {}", if number == 1 { one } else { many }))
+    };
     let parts = [
         counted(diff.waivers.len(), "promotion rule is waived", "promotion rules are waived"),
         counted(
             jobs(JobChange::moves_a_gate),
-            "job enters or leaves a release board or the required set",
-            "jobs enter or leave a release board or the required set",
+            "job changes its release board or whether it is required",
+            "jobs change their release board or whether they are required",
         ),
         diff.matrices.iter().any(|matrix| matrix.changes_coverage()).then(|| "coverage changes".to_owned()),
         counted(
@@ -155,8 +159,12 @@ pub fn headline(diff: &Diff) -> String {
 }
 
 fn summary(diff: &Diff) -> Vec<String> {
-    let changes =
-        [(Change::Added, "added"), (Change::Removed, "removed"), (Change::Renamed, "renamed"), (Change::Changed, "changed")];
+    let changes = [
+        (Change::Added, "added"),
+        (Change::Removed, "removed"),
+        (Change::Renamed, "renamed"),
+        (Change::Changed, "changed"),
+    ];
     let counts = changes.into_iter().filter_map(|(change, word)| {
         let jobs = diff.jobs.iter().filter(|job| job.change == change).count();
         (jobs > 0).then(|| format!("{jobs} {word}"))
@@ -164,9 +172,8 @@ fn summary(diff: &Diff) -> Vec<String> {
     let counts: Vec<_> = counts.collect();
     let load = diff.load();
     let signed = |amount: f64| format!("{:+}", (amount * 100.0).round() / 100.0 + 0.0);
-    let load = (load.runs.abs().max(load.cpus.abs()) >= 0.005).then(|| {
-        format!("Periodic load per day: {} runs, {} CPUs requested.", signed(load.runs), signed(load.cpus))
-    });
+    let load = (load.runs.abs().max(load.cpus.abs()) >= 0.005)
+        .then(|| format!("Periodic load per day: {} runs, {} CPUs requested.", signed(load.runs), signed(load.cpus)));
     let counts = (!counts.is_empty()).then(|| format!("Jobs: {}.", counts.join(", ")));
     counts.into_iter().chain(load).chain(diff.notes.iter().cloned()).collect()
 }

@@ -60,7 +60,10 @@ pub fn job(job: &JobChange, facts: &[Fact]) -> Item {
 }
 
 fn identity(job: &JobChange) -> String {
-    let stage = job.stage.new.filter(|it| !job.stage.differs() && (job.gates && *it > Stage::Unlisted || *it == Stage::Informing));
+    let stage = job
+        .stage
+        .new
+        .filter(|it| !job.stage.differs() && (job.gates && *it > Stage::Unlisted || *it == Stage::Informing));
     let mut words = stage.map(|stage| format!("{stage} ")).unwrap_or_default() + job.kind.name();
     if !job.repo.is_empty() {
         words += &format!(" of {}", job.repo);
@@ -126,6 +129,16 @@ pub fn setting(field: &Field) -> impl Iterator<Item = Item> {
     Fact::all_of(field).map(|it| Item::new(fact(Line::default(), &it), []))
 }
 
+/// A board, tab or test group that comes or goes is only named.
+pub fn testgrid(field: &Field) -> Vec<Item> {
+    let named = |style, word| vec![Item::new(Line::of(Code, &field.path).say(": ").and(style, word), [])];
+    match field.value.as_ref().map(|value| value.is_null()) {
+        Both { old: true, .. } if field.path.ends_with(']') => named(New, "added"),
+        Both { new: true, .. } if field.path.ends_with(']') => named(Old, "removed"),
+        _ => setting(field).collect(),
+    }
+}
+
 /// `12 jobs (3 blocking or required)`.
 fn tally(jobs: &[&JobChange]) -> String {
     match jobs.iter().filter(|job| job.gates).count() {
@@ -135,7 +148,7 @@ fn tally(jobs: &[&JobChange]) -> String {
 }
 
 /// Blocking jobs first, then required ones.
-pub fn names(jobs: &[&JobChange]) -> Vec<String> {
+fn names(jobs: &[&JobChange]) -> Vec<String> {
     let mut jobs = jobs.to_vec();
     jobs.sort_by_key(|job| (!job.gates, job.kind));
     jobs.iter().map(|job| job.name.clone()).collect()
@@ -180,12 +193,20 @@ pub fn goal(goal: &Goal) -> Item {
         Both { new: Some(true), .. } => Line::of(Plain, "goal still met"),
         Both { new: Some(false), .. } => Line::of(Plain, "goal still not met"),
     };
-    let counts = [goal.progress.old, goal.progress.new].into_iter().flatten();
-    let counts: Vec<_> = counts.map(|Progress { count, needed, .. }| format!("has {count}, needs {needed}")).collect();
-    Item::new(verdict.say(": ").say(&goal.text).say(format!(" ({})", counts.join(" → "))), [])
+    let course = |number: fn(Progress) -> usize| {
+        let mut numbers: Vec<_> = [goal.progress.old, goal.progress.new].into_iter().flatten().map(number).collect();
+        numbers.dedup();
+        numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(" → ")
+    };
+    let counts = format!(" (has {}, needs {})", course(|it| it.count), course(|it| it.needed));
+    Item::new(verdict.say(": ").say(&goal.text).say(counts), [])
 }
 
 /// A board or an address, with the jobs that come to it or go from it.
 pub fn turnover(name: &str, verb: &str, jobs: &[&JobChange]) -> Item {
-    Item { jobs: names(jobs), ..Item::new(Line::of(Name, name).say(format!(" {verb} {}", count(jobs.len(), "job"))), []) }
+    let line = Line::of(Name, name).say(format!(" {verb} "));
+    match jobs {
+        [job] => Item::new(line.and(Code, &job.name), []),
+        _ => Item { jobs: names(jobs), ..Item::new(line.say(count(jobs.len(), "job")), []) },
+    }
 }
