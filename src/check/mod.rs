@@ -1,30 +1,41 @@
 //! `jobgen check`: finds what to look at, runs every rule, and decides what is reported.
 
+mod base;
+mod behaviour;
+mod change;
+mod examination;
+mod ledger;
+mod moves;
 mod novelty;
+mod scope;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ValueEnum;
 use jiff::civil::Date;
 
-use crate::finding::{self, Finding, RuleName};
-use crate::lint::manifest::waivers::{Waivers, is_ladder_rule};
-use crate::lint::{self, Context, Input, Profile};
-use crate::manifest::Waiver;
+pub use base::Base;
+use change::{Change, Side};
+use examination::Examination;
+use scope::Scope;
+
+use crate::finding;
+use crate::lint::Profile;
 use crate::project::{Options, Project, Search, Site};
 use crate::report::Verdict;
-use crate::source::git::Repository;
 use crate::source::{self, Revision, Source, paths};
 use crate::tree::{Layout, Tree};
 use crate::words::count;
 use crate::yaml::Documents;
+use crate::{evidence, history};
 
 pub struct Request {
     pub search: Search,
-    pub base: Option<String>,
+    pub base: Option<Base>,
     pub today: Date,
     pub profile: Option<Profile>,
+    /// Where to read the runs of jobs that move up, if they are wanted.
+    pub evidence: Option<evidence::Request>,
 }
 
 pub fn run(request: &Request) -> Result<Verdict> {
@@ -41,50 +52,63 @@ pub fn run(request: &Request) -> Result<Verdict> {
 }
 
 fn check_site(source: &dyn Source, site: Site, request: &Request, verdict: &mut Verdict) -> Result<()> {
-    let (documents, layout) = (Documents::default(), site.layout.clone());
+    let documents = Documents::default();
     let project = Project::load(source, site, Options::default(), &documents)?;
     let tree = project.tree();
-    let mut head = Examination::of(&project, &tree, request);
-
-    if let Some(revision) = &request.base {
-        let repository = Repository::required_for(layout.top(), "`--base`")?;
-        let commit = repository.merge_base(revision)?;
-        let base_source = Revision::open(&repository, &commit)?;
-        let base_project = Project::load(
-            &base_source,
-            site_at(&base_source, &layout, &request.search),
-            Options::default(),
-            &documents,
-        )?;
-        let base_tree = base_project.tree();
-        head.finish(&project);
-        let old = (!head.findings.is_empty()).then(|| Examination::of(&base_project, &base_tree, request));
-        if let Some(mut old) = old {
-            old.finish(&base_project);
-            let hidden =
-                novelty::keep_new(&mut head.findings, &old.findings, &novelty::renames(&base_tree, &project, &tree));
-            verdict.notes.extend(
-                (hidden > 0).then(|| format!("not shown: {} that {commit} already had", count(hidden, "finding"))),
-            );
-        }
-    } else {
-        head.finish(&project);
+    let head = Side { project: &project, tree: &tree };
+    let mut examination = Examination::of(head, request);
+    if !compare(head, &mut examination, request, &documents, &mut verdict.notes)? {
+        examination.finish(&project);
     }
 
     let scope = Scope::new(&request.search, &project);
     let jobs = tree.prow.jobs.iter().filter(|job| scope.holds(job.path())).count();
-    if tree.prow.jobs.is_empty() && head.findings.is_empty() {
-        verdict.notes.push(format!("found no jobs in `{}`", paths::shown(&layout.jobs)));
+    if tree.prow.jobs.is_empty() && examination.findings.is_empty() {
+        verdict.notes.push(format!("found no jobs in `{}`", paths::shown(&project.files.layout.jobs)));
     } else if jobs == 0 && !request.search.paths.is_empty() {
         verdict.notes.push("the given paths hold no jobs".to_owned());
     }
     verdict.jobs += jobs;
-    verdict.waived += head.waivers.waived;
-    verdict.notes.extend(skipped_notes(&head.skipped));
-    verdict
-        .findings
-        .extend(head.findings.into_iter().filter(|finding| finding.places().any(|at| scope.holds(at.path()))));
+    verdict.waived += examination.waivers.waived;
+    verdict.notes.extend(examination.skipped_notes());
+    let is_in_scope = |finding: &finding::Finding| finding.places().any(|at| scope.holds(at.path()));
+    verdict.findings.extend(examination.findings.into_iter().filter(is_in_scope));
     Ok(())
+}
+
+/// Finishes the examination against the base revision, and says whether there was one.
+fn compare(
+    head: Side,
+    examination: &mut Examination,
+    request: &Request,
+    documents: &Documents,
+    notes: &mut Vec<String>,
+) -> Result<bool> {
+    let has_ladders = examination.profile != Profile::Prow || !head.project.manifests.is_empty();
+    let hides_old = matches!(request.base, Some(Base::Named(_)));
+    let layout = &head.project.files.layout;
+    let Some(base) = request.base.as_ref().filter(|_| has_ladders || hides_old) else { return Ok(false) };
+    let Some((repository, commit)) = base.find(layout.top(), notes)? else { return Ok(false) };
+
+    let source = Revision::near_checkout(&repository, &commit)?;
+    let project = Project::load(&source, site_at(&source, layout, &request.search), Options::default(), documents)?;
+    let tree = project.tree();
+    let mended_files = history::mended(&repository, &commit, &project.files);
+    let mended = mended_files.as_ref().map(|files| Tree::new(tree.source, files));
+    let change =
+        Change::new(&repository, &commit, Side { project: &project, tree: mended.as_ref().unwrap_or(&tree) }, head);
+    if has_ladders {
+        ledger::check(&change, &mut examination.findings);
+        moves::judge(&change, request, examination, notes)?;
+    }
+    examination.finish(head.project);
+    if hides_old && !examination.findings.is_empty() {
+        let old = examination.repeat_on(Side { project: &project, tree: &tree }, request, &change.renames);
+        let hidden = novelty::keep_new(&mut examination.findings, &old, &change.renames);
+        notes
+            .extend((hidden > 0).then(|| format!("not shown: {} that {commit} already had", count(hidden, "finding"))));
+    }
+    Ok(true)
 }
 
 /// The same tree at another revision, with whichever of its manifests can be read there.
@@ -94,102 +118,4 @@ pub fn site_at(source: &dyn Source, layout: &Layout, search: &Search) -> Site {
     let manifests =
         sites.into_iter().filter(|site| site.layout.jobs == layout.jobs).flat_map(|site| site.manifests).collect();
     Site { layout: layout.clone(), manifests }
-}
-
-/// What every rule makes of one revision of one tree.
-struct Examination {
-    findings: Vec<Finding>,
-    skipped: Vec<(RuleName, Input)>,
-    profile: Profile,
-    waivers: Waivers,
-}
-
-impl Examination {
-    fn of(project: &Project, tree: &Tree, request: &Request) -> Self {
-        let declared = project
-            .manifests
-            .iter()
-            .find_map(|rendered| Profile::from_str(rendered.manifest.get("profile").text(), false).ok());
-        let profile = request.profile.or(declared).unwrap_or_default();
-        let lint::Outcome { mut findings, skipped } =
-            lint::run(&Context::new(tree, profile, &project.policy, &project.ladder));
-        findings.extend(project.findings.iter().cloned());
-        // With only Prow's rules on, a comment is just a comment.
-        let mut waiver_faults = Vec::new();
-        let mut waivers = Waivers::gather(project, tree, &mut waiver_faults);
-        findings
-            .extend(waiver_faults.into_iter().filter(|_| profile != Profile::Prow || !project.manifests.is_empty()));
-        lint::manifest::check(project, tree, request.today, &mut findings);
-        for rendered in &project.manifests {
-            lint::promotion::ledger::check(rendered, request.today, &mut waivers, &mut findings);
-        }
-        Self { findings, skipped, profile, waivers }
-    }
-
-    /// Applies waivers, and traces findings in generated files to their causes.
-    fn finish(&mut self, project: &Project) {
-        self.waivers.apply(&mut self.findings);
-        let is_sound = project.manifests.iter().all(|rendered| rendered.output.is_some())
-            && project.files.prow_documents().all(|file| file.fault.is_none());
-        let has_run = |waiver: &Waiver| match lint::rule(&waiver.rule) {
-            _ if !is_sound => false,
-            // Without history, only a ledger shows moves.
-            _ if is_ladder_rule(&waiver.rule) => {
-                project.generated().any(|(_, job)| job.names().any(|name| waiver.covers_job(Some(name))))
-            }
-            Some(rule) => {
-                (self.profile.includes(rule) || waiver.rule.starts_with("manifest/"))
-                    && !self.skipped.iter().any(|(name, _)| *name == rule.name)
-            }
-            None => false,
-        };
-        self.waivers.report_unused(has_run, &mut self.findings);
-        self.findings.iter_mut().for_each(|finding| project.trace(finding));
-    }
-}
-
-/// The files that findings are reported for. The whole tree is read regardless.
-struct Scope(Vec<PathBuf>);
-
-impl Scope {
-    fn new(search: &Search, project: &Project) -> Self {
-        let mut scope = Self(search.paths.clone());
-        if search.paths.is_empty() {
-            scope.0.extend(
-                [paths::working_directory().to_owned()]
-                    .into_iter()
-                    .chain(search.config.clone())
-                    .chain(search.out.clone()),
-            );
-        }
-        // A fault in the Prow config that was named outright decides the verdict too.
-        scope.0.extend(search.prow_config.clone());
-        for rendered in &project.manifests {
-            let own = [
-                rendered.manifest.file.path.clone(),
-                rendered.manifest.template_directory(),
-                PathBuf::from("<built-in>"),
-            ];
-            let outputs = || rendered.changes.iter().map(|change| change.path.clone());
-            if scope.holds(&own[0]) {
-                scope.0.extend(own.into_iter().chain(outputs()));
-            } else if outputs().any(|path| scope.holds(&path)) || scope.0.iter().any(|path| path.starts_with(&own[1])) {
-                scope.0.extend(own);
-            }
-        }
-        scope
-    }
-
-    fn holds(&self, path: &std::path::Path) -> bool {
-        self.0.iter().any(|top| path.starts_with(top))
-    }
-}
-
-fn skipped_notes(skipped: &[(RuleName, Input)]) -> Vec<String> {
-    let mut by_input = std::collections::BTreeMap::<Input, usize>::new();
-    skipped.iter().for_each(|(_, input)| *by_input.entry(*input).or_default() += 1);
-    by_input
-        .into_iter()
-        .map(|(input, rules)| format!("skipped {} for lack of {}", count(rules, "rule"), input.name()))
-        .collect()
 }

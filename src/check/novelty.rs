@@ -3,19 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use crate::finding::Finding;
-use crate::pairing;
-use crate::project::Project;
-use crate::tree::Tree;
-
-/// Each renamed job's old name, with its new one.
-pub fn renames(base: &Tree, project: &Project, head: &Tree) -> FxHashMap<String, String> {
-    let generators = project.generators_of(head);
-    let formerly = |index: usize| generators[index].map_or(&[][..], |(_, job)| &job.former_names);
-    let partners = pairing::pair(&base.prow.jobs, &head.prow.jobs, &project.ladder.branch, formerly);
-    let names =
-        partners.into_iter().zip(&head.prow.jobs).filter_map(|(old, job)| Some((base.prow.jobs[old?].name, job.name)));
-    names.filter(|(old, new)| old != new).map(|(old, new)| (old.to_owned(), new.to_owned())).collect()
-}
 
 /// Drops each finding that `old` has as well, and says how many. Each old one excuses only one.
 pub fn keep_new(findings: &mut Vec<Finding>, old: &[Finding], renames: &FxHashMap<String, String>) -> usize {

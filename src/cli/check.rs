@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::common::{Config, Status, Today, print, tell};
-use crate::check::{self, Request};
+use super::evidence::OptIn;
+use crate::check::{self, Base, Request};
 use crate::lint::Profile;
 use crate::project::Search;
 use crate::report::Format;
@@ -29,10 +30,13 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Report only what changed since the merge base with REV, and judge each job's move
+    /// [default: judge moves against $PULL_BASE_SHA, if set, and report everything]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     #[command(flatten)]
     today: Today,
+    #[command(flatten)]
+    evidence: OptIn,
     /// Which rules apply [default: the manifest's, else kubernetes]
     #[arg(long, value_enum)]
     profile: Option<Profile>,
@@ -51,8 +55,11 @@ impl Args {
             out: self.out.as_deref().map(absolute),
             prow_config: self.prow_config.as_deref().map(absolute),
         };
-        let verdict =
-            check::run(&Request { search, base: self.base, today: self.today.date(), profile: self.profile })?;
+        let of_pull = || std::env::var("PULL_BASE_SHA").ok().filter(|sha| !sha.is_empty()).map(Base::OfPull);
+        let base = self.base.map(Base::Named).or_else(of_pull);
+        let evidence = self.evidence.request(&self.today);
+        ensure!(evidence.is_none() || base.is_some(), "`--evidence` needs `--base`, to tell which jobs move up");
+        let verdict = check::run(&Request { search, base, today: self.today.date(), profile: self.profile, evidence })?;
         print(&verdict.to_format(self.format))?;
         if verdict.jobs == 0 && verdict.findings.is_empty() && self.format != Format::Text {
             tell("warning: no jobs were found to check\n");

@@ -1,16 +1,109 @@
+//! `jobgen promote` and `jobgen demote`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::common::{Config, Status, Today, print, refuse, tell};
+use super::evidence::OptIn;
+use crate::moving::{self, Direction, Order, Outcome};
+use crate::promotion::{RETIRED, Stage};
+use crate::source::paths;
+use crate::words::printable;
+use crate::{evidence, report};
+
 #[derive(clap::Args)]
-pub struct Promote {}
+struct Shared {
+    /// A job of the manifest
+    job: String,
+    /// The pull request or issue in which the move is decided
+    #[arg(long, value_name = "URL", value_parser = link)]
+    link: String,
+    #[command(flatten)]
+    config: Config,
+    /// The root of the tree to write into [default: the manifest's `root`]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    today: Today,
+}
+
+/// Move a job one stage up, render it, and print a pull request description
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen promote ci-soak --link https://example.com/issues/1               One stage up
+  jobgen promote ci-soak --link https://example.com/issues/1 --evidence    Only if its runs support it
+  jobgen promote pull-docs --link https://example.com/issues/2 --to optional
+
+A refused move exits with 1 and changes no file.")]
+pub struct Promote {
+    #[command(flatten)]
+    shared: Shared,
+    /// The stage to move to; a `run_if_changed` presubmit may go straight to optional [default: the next]
+    #[arg(long, value_name = "STAGE", value_parser = stage(None).map(|name| Direction::Up(Stage::named(&name))))]
+    to: Option<Direction>,
+    #[command(flatten)]
+    evidence: OptIn,
+}
+
+/// Move a job down, render it, and print a pull request description
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen demote ci-soak --link https://example.com/issues/3                  One stage down
+  jobgen demote ci-soak --link https://example.com/issues/3 --to unlisted    Off the release boards
+  jobgen demote ci-soak --link https://example.com/issues/3 --to retired     End a removed job's ledger")]
+pub struct Demote {
+    #[command(flatten)]
+    shared: Shared,
+    /// The stage to move to [default: the one below]
+    #[arg(long, value_name = "STAGE", value_parser = stage(Some(RETIRED)).map(down_to))]
+    to: Option<Direction>,
+}
 
 impl Promote {
-    pub fn run(self) -> anyhow::Result<super::common::Status> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self) -> Result<Status> {
+        let evidence = self.evidence.request(&self.shared.today);
+        self.shared.run(self.to.unwrap_or(Direction::Up(None)), evidence)
     }
 }
-#[derive(clap::Args)]
-pub struct Demote {}
 
 impl Demote {
-    pub fn run(self) -> anyhow::Result<super::common::Status> {
-        anyhow::bail!("this command is not built yet")
+    pub fn run(self) -> Result<Status> {
+        self.shared.run(self.to.unwrap_or(Direction::Down(None)), None)
     }
+}
+
+impl Shared {
+    fn run(self, direction: Direction, evidence: Option<evidence::Request>) -> Result<Status> {
+        let (manifest, out, today) = (self.config.path(), self.out.as_deref().map(paths::absolute), self.today.date());
+        let order = Order { manifest, out, job: self.job, direction, link: self.link, today, evidence };
+        match moving::carry_out(&order)? {
+            Outcome::Written { description, files, warnings } => {
+                tell(&(report::text::findings(&warnings) + &files));
+                print(&description).map(|()| Status::Fine)
+            }
+            Outcome::Impossible(reason) => {
+                print(&format!("Cannot move `{}`: {reason}. Nothing was written.\n", printable(&order.job)))
+                    .map(|()| Status::Refused)
+            }
+            Outcome::Refused(findings) => refuse(&findings, "the job was not moved, and nothing was written"),
+        }
+    }
+}
+
+fn stage(also: Option<&'static str>) -> PossibleValuesParser {
+    PossibleValuesParser::new(Stage::ALL.map(Stage::name).into_iter().chain(also))
+}
+
+fn down_to(name: String) -> Direction {
+    Stage::named(&name).map_or(Direction::Retire, |stage| Direction::Down(Some(stage)))
+}
+
+fn link(text: &str) -> Result<String, &'static str> {
+    let rest = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or_default();
+    let is_url = !rest.is_empty() && !rest.contains(|c: char| c.is_whitespace() || c.is_control());
+    is_url.then(|| text.to_owned()).ok_or("give a URL that starts with `https://`")
 }

@@ -18,6 +18,7 @@ pub use context::{Context, Input, Profile};
 pub use rule::{Check, Family, Report, Rule};
 
 use crate::finding::{Finding, RuleName};
+use crate::prow::Job;
 use crate::workload::{Repository, Workload};
 
 /// Every rule, in the order of the manual.
@@ -41,9 +42,18 @@ pub struct Outcome {
 }
 
 pub fn run(context: &Context) -> Outcome {
+    run_some(context, |_| true, |_| true)
+}
+
+/// Runs only some rules. Those that go job by job look only at some jobs.
+pub fn run_some(
+    context: &Context,
+    wants_rule: impl Fn(&Rule) -> bool,
+    wants_job: impl Fn(&Job) -> bool + Sync,
+) -> Outcome {
     let mut skipped = Vec::new();
     let mut active = Vec::new();
-    for rule in rules().filter(|rule| context.profile.includes(rule)) {
+    for rule in rules().filter(|rule| context.profile.includes(rule) && wants_rule(rule)) {
         match rule.needs.iter().find(|input| !context.has(**input)) {
             Some(input) => skipped.push((rule.name, *input)),
             None => active.push(rule),
@@ -58,7 +68,7 @@ pub fn run(context: &Context) -> Outcome {
     });
     let root = context.tree.files.layout.root.as_deref().filter(|_| context.has(Input::Checkout));
     let repository = Repository::new(context.tree.source, root);
-    let job_by_job = context.tree.prow.jobs.par_iter().flat_map_iter(|job| {
+    let job_by_job = context.tree.prow.jobs.par_iter().filter(|job| wants_job(job)).flat_map_iter(|job| {
         let mut findings = Vec::new();
         let workload = LazyCell::new(|| Workload::new(job, &repository));
         for rule in &active {

@@ -87,6 +87,11 @@ impl Ladder {
         }
     }
 
+    /// Whether a presubmit runs only on `run_if_changed` paths.
+    pub fn is_by_path(job: &Job) -> bool {
+        job.get("run_if_changed").is_filled() && !job.get("always_run").is_true()
+    }
+
     /// Whether the ladder's rules bind this job. Forks for release branches follow their master job.
     pub fn governs(&self, job: &Job) -> bool {
         match job.kind {
@@ -119,6 +124,12 @@ impl Ladder {
     pub fn eligible_on(&self, stage: Stage, since: Date) -> Date {
         (0..self.days_in(stage)).fold(self.thawed(since), |day, _| self.thawed(day.saturating_add(1.day())))
     }
+
+    /// The last day on which a job could have entered `stage` and have served its days by `on`.
+    pub fn served_from(&self, stage: Stage, on: Date) -> Date {
+        let earlier = std::iter::successors(on.yesterday().ok(), |day| day.yesterday().ok());
+        earlier.filter(|day| self.freeze_on(*day).is_none()).take(self.days_in(stage) as usize).last().unwrap_or(on)
+    }
 }
 
 #[cfg(test)]
@@ -136,5 +147,6 @@ mod tests {
         assert_eq!(ladder.eligible_on(Stage::Unlisted, date(2026, 6, 26)), date(2026, 7, 20));
         assert_eq!(ladder.eligible_on(Stage::Unlisted, date(2026, 6, 25)), date(2026, 7, 9));
         assert_eq!(ladder.eligible_on(Stage::Manual, date(2026, 7, 12)), date(2026, 7, 20));
+        assert_eq!(ladder.served_from(Stage::Unlisted, date(2026, 7, 25)), date(2026, 7, 1));
     }
 }

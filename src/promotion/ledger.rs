@@ -7,6 +7,8 @@ use super::Stage;
 use crate::prow::JobKind;
 use crate::source::Location;
 
+pub const RETIRED: &str = "retired";
+
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub job: String,
@@ -22,6 +24,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn stage_name(&self) -> &'static str {
+        self.to.map_or(RETIRED, Stage::name)
+    }
+
     /// Whether both say the same, wherever they are written.
     pub fn is_same(&self, other: &Self) -> bool {
         (&self.job, self.to, self.date, &self.link, self.is_imported)

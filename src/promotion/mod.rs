@@ -3,10 +3,11 @@
 mod ladder;
 mod ledger;
 mod moves;
+pub mod people;
 mod stage;
 
 pub use ladder::{Freeze, Ladder};
-pub use ledger::{Entry, Ledger};
+pub use ledger::{Entry, Ledger, RETIRED};
 pub use moves::{Move, Objection};
 pub use stage::Stage;
 

@@ -29,6 +29,10 @@ impl Move {
         self.from.map_or(!matches!(self.to, Stage::Unlisted | Stage::Manual | Stage::Silent), |from| self.to > from)
     }
 
+    pub fn is_too_soon(&self, ladder: &Ladder) -> bool {
+        self.objections(ladder).iter().any(|objection| matches!(objection, Objection::TooSoon { .. }))
+    }
+
     pub fn objections(&self, ladder: &Ladder) -> Vec<Objection> {
         if !self.is_up() {
             return Vec::new();

@@ -45,6 +45,11 @@ impl Stage {
         Self::ladder(self.kind())[0]
     }
 
+    /// Whether a job must show a good record of runs to move up to this stage.
+    pub fn needs_record(self) -> bool {
+        matches!(self, Self::Blocking | Self::Optional | Self::Required)
+    }
+
     pub fn next(self) -> Option<Self> {
         Self::ladder(self.kind()).iter().copied().find(|stage| *stage > self)
     }

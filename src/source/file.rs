@@ -125,6 +125,10 @@ impl Location {
         Self::new(&Arc::new(SourceFile::new(path, "")), 0..0)
     }
 
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.path() == other.path() && self.range() == other.range()
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

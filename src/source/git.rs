@@ -1,6 +1,6 @@
 //! The `git` program, used only to read. Text from users reaches it after `--end-of-options` or `--`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -82,9 +82,10 @@ impl Repository {
 
     pub fn commit(&self, revision: &str) -> Result<ObjectId> {
         let found = self.output(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
-        found
-            .map(ObjectId)
-            .with_context(|| format!("cannot find the revision `{revision}`; check its spelling, or fetch it"))
+        found.map(ObjectId).with_context(|| {
+            let how = if self.is_shallow() { " into this shallow clone, as `git fetch --unshallow` does" } else { "" };
+            format!("cannot find the revision `{revision}`; check its spelling, or fetch it{how}")
+        })
     }
 
     /// The commit that the work in the checkout started from, or was merged into.
@@ -114,6 +115,16 @@ impl Repository {
     pub(super) fn files_at(&self, commit: &ObjectId) -> Result<BTreeMap<PathBuf, Blob>> {
         let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", &commit.0])?;
         Ok(self.files(&listing, |fields| Blob::new(fields.first()?, fields.get(2)?)))
+    }
+
+    /// The files that may differ between `commit` and the checkout. Unlike `git diff`, this leaves the index alone.
+    pub(super) fn changed_since(&self, commit: &ObjectId) -> Result<BTreeSet<PathBuf>> {
+        let changed =
+            self.output(&["diff-index", "--name-only", "-z", "--no-renames", "--ignore-submodules", &commit.0, "--"])?;
+        // Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
+        let index = self.output(&["ls-files", "-v", "-z"])?;
+        let unwatched = index.split('\0').filter(|line| !line.starts_with('H')).filter_map(|line| line.get(2..));
+        Ok(changed.split('\0').chain(unwatched).map(|path| self.root.join(path)).collect())
     }
 
     pub(super) fn files_not_checked_out(&self) -> BTreeMap<PathBuf, Blob> {

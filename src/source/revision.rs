@@ -1,6 +1,6 @@
 //! The files of a git revision, at the paths that they would have in the checkout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,11 +18,19 @@ pub struct Revision {
     files: BTreeMap<PathBuf, Blob>,
     /// For files that are no part of the repository, such as a Prow config given by flag.
     outside: Disk,
+    /// If known, the files that may differ in the checkout. The others are read from the disk.
+    changed: Option<BTreeSet<PathBuf>>,
 }
 
 impl Revision {
     pub fn open(repository: &Arc<Repository>, commit: &ObjectId) -> Result<Self> {
         Ok(Self::of(repository, repository.files_at(commit)?))
+    }
+
+    /// Like [`open`](Self::open), and faster for a commit that shares most files with the checkout.
+    pub fn near_checkout(repository: &Arc<Repository>, commit: &ObjectId) -> Result<Self> {
+        let (revision, changed) = rayon::join(|| Self::open(repository, commit), || repository.changed_since(commit));
+        Ok(Self { changed: changed.ok(), ..revision? })
     }
 
     /// The files that a sparse checkout leaves off the disk, if this is one.
@@ -32,7 +40,7 @@ impl Revision {
     }
 
     fn of(repository: &Arc<Repository>, files: BTreeMap<PathBuf, Blob>) -> Self {
-        Self { repository: repository.clone(), files, outside: Disk::around(&repository.root) }
+        Self { repository: repository.clone(), files, outside: Disk::around(&repository.root), changed: None }
     }
 
     pub fn blob(&self, path: &Path) -> Option<&Blob> {
@@ -60,7 +68,11 @@ impl Source for Revision {
         let mut path = path.to_owned();
         for _ in 0..LINKS_FOLLOWED {
             let blob = self.files.get(&path).ok_or(io::ErrorKind::NotFound)?;
-            let bytes = self.repository.read(&blob.id, limit)?;
+            let is_on_disk = !blob.is_link && self.changed.as_ref().is_some_and(|changed| !changed.contains(&path));
+            let bytes = match is_on_disk.then(|| self.outside.bytes(&path, limit)) {
+                Some(Ok(bytes)) => bytes,
+                _ => self.repository.read(&blob.id, limit)?,
+            };
             if !blob.is_link {
                 return Ok(bytes);
             }

@@ -11,6 +11,7 @@
 //!   unless this was said.
 //! - `# merged on DATE, then changed to`: commits what stands so far, and checks with `--base`.
 //!   Job sections after it replace those before it.
+//! - `# in a shallow clone`: cuts history off at that commit.
 //! - `# checked with ARGS`: more arguments for `jobgen check`.
 
 use std::collections::BTreeMap;
@@ -112,6 +113,10 @@ fn check_example(example: &str) -> Run {
             });
         } else if title == "in its container" {
             merge(&mut jobs.last_mut().unwrap().fields["spec"]["containers"][0], fields());
+        } else if title == "in a shallow clone" {
+            let date = tree.git(&["log", "-1", "--format=%cs"]);
+            let cut = tree.git_on(&date, &["commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "cut"]);
+            tree.write(".git/shallow", format!("{cut}\n")).git(&["reset", "--soft", &cut]);
         } else if let Some(path) = title.strip_prefix("in ") {
             let is_new_manifest = path == "jobs.toml" && !tree.path(path).exists() && !body.starts_with("version");
             tree.append(path, if is_new_manifest { MANIFEST } else { "" }).append(path, &body);

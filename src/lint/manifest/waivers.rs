@@ -29,7 +29,7 @@ const INVALID_WAIVER: Rule = Rule {
     check: Check::Elsewhere,
 };
 
-const UNUSED_WAIVER: Rule = Rule {
+pub const UNUSED_WAIVER: Rule = Rule {
     name: RuleName("manifest/unused-waiver"),
     severity: Warning,
     summary: "a waiver waives nothing",
@@ -180,6 +180,8 @@ fn defect(waiver: &Waiver) -> Option<(String, String)> {
     };
     let (message, help) = if Family::of(rule.name) == Family::Prow {
         ("cannot be waived: Prow would still refuse the config", "mend the fault")
+    } else if rule.name == lint::promotion::change::UNVERIFIED.name {
+        ("cannot be waived", "fetch the history, or waive `promotion/too-soon` for this move")
     } else if waiver.reason.is_empty() {
         ("is waived without a reason", "write `# jobgen: allow RULE -- reason`")
     } else if is_ladder_rule(name) && waiver.link.is_none() {

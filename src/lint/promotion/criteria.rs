@@ -78,9 +78,8 @@ pub fn of<'a>(job: &Job<'a>, context: &Context<'a>) -> Vec<Finding> {
 /// Makes errors of what these rules found in a job that is moving up.
 pub fn enforce(job: &Job, findings: &mut [Finding]) {
     let own = job.location();
-    let is_own = |at: &Location| at.path() == own.path() && at.range() == own.range();
     for finding in findings.iter_mut().filter(|finding| RULES.iter().any(|rule| rule.name == finding.rule)) {
-        if finding.job.as_ref().and_then(|job| job.at.as_ref()).is_some_and(is_own) {
+        if finding.job.as_ref().and_then(|job| job.at.as_ref()).is_some_and(|at| at.is_same(&own)) {
             finding.severity(Error);
         }
     }
@@ -93,7 +92,7 @@ fn release_board<'a>(job: &Job<'a>, context: &Context<'a>) -> Option<&'a str> {
 }
 
 /// Where the job is put on `board`.
-fn listing(job: &Job, board: &str) -> Location {
+pub fn listing(job: &Job, board: &str) -> Location {
     match job.annotated_boards().any(|listed| listed == board) {
         true => job.annotation(DASHBOARDS).location_of(board),
         false => job.location(),

@@ -1,9 +1,10 @@
 //! Objections to a move, put into words. They read the same for the ledger, for history and for `promote`.
 
-use crate::finding::Severity::Error;
+use crate::finding::Severity::{Error, Warning};
 use crate::finding::{Finding, RuleName};
 use crate::lint::{Check, Rule};
 use crate::promotion::{Ladder, Move, Objection};
+use crate::prow::Config;
 use crate::source::Location;
 
 pub const RULES: &[Rule] = &[SKIPPED_STAGE, TOO_SOON, FROZEN];
@@ -84,4 +85,16 @@ pub fn finding(objection: Objection, step: &Move, ladder: &Ladder, at: Location)
             Finding::error(FROZEN.name, at, message, format!("make this move on or after {eligible_on}"))
         }
     }
+}
+
+/// The warning for a move up while Tide demands a milestone, where no freeze is declared.
+pub fn during_milestone(step: &Move, ladder: &Ladder, prow: &Config, at: Location) -> Option<Finding> {
+    let mut repos = ladder.repos.iter().filter(|_| ladder.freezes.is_empty());
+    let milestone = repos.find_map(|repo| prow.tide_milestone(repo, &ladder.branch))?.text();
+    let message =
+        format!("the job moves to {} while Tide demands the milestone `{milestone}`, as it does in a freeze", step.to);
+    let mut finding =
+        Finding::error(FROZEN.name, at, message, "wait for the thaw, or declare the freeze's days in a `[[freeze]]`");
+    finding.severity(Warning);
+    Some(finding)
 }

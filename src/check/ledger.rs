@@ -1,0 +1,73 @@
+//! Keeps each ledger append-only.
+
+use super::change::Change;
+use crate::finding::Finding;
+use crate::history::Gap;
+use crate::lint::Report;
+use crate::lint::promotion::change::{REWRITTEN_LEDGER, UNVERIFIED};
+use crate::manifest::Manifest;
+use crate::promotion::Entry;
+use crate::source::Location;
+
+const HELP: &str =
+    "restore the merged entries as they were; the ledger only grows, with `jobgen promote` and `jobgen demote`";
+
+pub fn check(change: &Change, findings: &mut Vec<Finding>) {
+    for manifest in change.head.project.manifests.iter().map(|rendered| &rendered.manifest) {
+        let (source, path) = (change.base.tree.source, &manifest.file.path);
+        if let Some(earlier) = change.earlier(manifest) {
+            compare(earlier, manifest, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
+        } else if source.is_file(path) && source.read(path).is_err() {
+            let message = format!("cannot compare the ledger with the merged one: {}", Gap::MissingObject.reason());
+            findings.push(Finding::error(
+                UNVERIFIED.name,
+                Location::of_line(&manifest.file, 1),
+                message,
+                Gap::MissingObject.remedy(),
+            ));
+        }
+    }
+}
+
+/// New entries may stand between old ones, so that a ledger can be grouped by job.
+fn compare(earlier: &Manifest, manifest: &Manifest, report: &mut Report) {
+    let (merged, entries) = (&earlier.ledger.entries, &manifest.ledger.entries);
+    let mut is_new = vec![true; entries.len()];
+    let mut kept = Vec::new();
+    let mut lost = Vec::new();
+    for old in merged {
+        match (0..entries.len()).find(|&at| is_new[at] && entries[at].is_same(old)) {
+            Some(at) => {
+                is_new[at] = false;
+                kept.push(at);
+            }
+            None => lost.push(old),
+        }
+    }
+    for old in lost {
+        let is_edit = |new: &Entry| {
+            [new.job == old.job, new.to == old.to, new.date == old.date].iter().filter(|same| **same).count() >= 2
+        };
+        let edited = (0..entries.len()).find(|&at| is_new[at] && is_edit(&entries[at]));
+        edited.inspect(|&at| is_new[at] = false);
+        let (at, fate) = match edited {
+            Some(at) => (entries[at].job_at.clone(), "changed"),
+            None => (Location::of_line(&manifest.file, 1), "deleted"),
+        };
+        report.add(at, format!("the merged entry {} is {fate}", described(old)), HELP).about(old.job.as_str());
+    }
+    if let Some(entry) = kept.windows(2).find(|pair| pair[1] < pair[0]).map(|pair| &entries[pair[1]]) {
+        let message = format!("the merged entry {} is out of its order", described(entry));
+        report.add(entry.job_at.clone(), message, HELP).about(entry.job.as_str());
+    }
+    for (at, entry) in entries.iter().enumerate().filter(|(at, _)| is_new[*at]) {
+        if kept.iter().any(|&later| later > at && entries[later].job == entry.job) {
+            let message = format!("the new entry {} stands before a merged one of the same job", described(entry));
+            report.add(entry.job_at.clone(), message, HELP).about(entry.job.as_str());
+        }
+    }
+}
+
+fn described(entry: &Entry) -> String {
+    format!("\"{} on {}\"", entry.stage_name(), entry.date)
+}
