@@ -113,7 +113,7 @@ impl<'a> Argument<'a> {
 
     /// What follows the last slash.
     pub fn base_name(&self) -> &str {
-        self.text.rsplit('/').next().unwrap_or_default()
+        &self.text[self.text.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }
 }
 

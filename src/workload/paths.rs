@@ -122,7 +122,12 @@ impl<'a> Finder<'_, 'a> {
 
     /// Absolute paths anywhere in `text`, and relative ones that lead into a neighbour of the checkout.
     fn mentions(&mut self, text: &Text<'a>, preset: Option<Node<'a>>) {
-        if !text.contains("/src/") && !text.contains("/test-infra") && !text.contains("../") {
+        let bytes = text.as_bytes();
+        let is_telling = |slash: usize| {
+            let (before, after) = bytes.split_at(slash);
+            before.ends_with(b"..") || after.starts_with(b"/src/") || after.starts_with(b"/test-infra")
+        };
+        if !memchr::memchr_iter(b'/', bytes).any(is_telling) {
             return;
         }
         for piece in text.split(['=', ',', '<', ' ', '\n', ';', '"', '\'']) {

@@ -30,10 +30,12 @@ type Complaint = Option<(String, String)>;
 fn malformed_flag(workload: &Workload, report: &mut Report) {
     for call in &workload.commands.calls {
         for argument in &call.arguments {
-            let checks: &[fn(&Call, &Argument) -> Complaint] = if argument.is_flag() {
-                &[repeated_name, fused, swallowed, wrong_dashes, wrong_name, unitless_timeout]
-            } else {
-                &[almost_a_flag]
+            let checks: &[fn(&Call, &Argument) -> Complaint] = match argument.is_flag() {
+                true if may_hold_another(argument) => {
+                    &[repeated_name, fused, swallowed, dashes_in_name, one_dash, wrong_name]
+                }
+                true => &[one_dash, wrong_name, unitless_timeout],
+                false => &[almost_a_flag],
             };
             if let Some((message, help)) = checks.iter().find_map(|check| check(call, argument)) {
                 let finding = report.add(&argument.written, message, help);
@@ -49,6 +51,14 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
             report.add(value, message, help).severity(Warning);
         }
     }
+}
+
+/// Whether a flag has a second `=` or `--`. Few do, and the others are spared the searches.
+fn may_hold_another(flag: &Argument) -> bool {
+    let holds = |text: &[u8]| {
+        text.iter().filter(|byte| **byte == b'=').count() > 1 || text.windows(2).any(|pair| pair == b"--")
+    };
+    holds(flag.text.trim_start_matches('-').as_bytes()) || flag.value.as_ref().is_some_and(|it| holds(it.as_bytes()))
 }
 
 fn repeated_name(_: &Call, flag: &Argument) -> Complaint {
@@ -114,12 +124,13 @@ fn swallowed(call: &Call, flag: &Argument) -> Complaint {
     Some((format!("`--{next}` is part of the value of `{}`", flag.flag()), help.to_owned()))
 }
 
-fn wrong_dashes(call: &Call, flag: &Argument) -> Complaint {
+fn dashes_in_name(_: &Call, flag: &Argument) -> Complaint {
+    let help = || format!("write `--{}`, or put a space between two flags", flag.name().replace("--", "-"));
+    flag.name().contains("--").then(|| (format!("`{}` has two dashes inside its name", flag.flag()), help()))
+}
+
+fn one_dash(call: &Call, flag: &Argument) -> Complaint {
     let name = flag.name();
-    if name.contains("--") {
-        let help = format!("write `--{}`, or put a space between two flags", name.replace("--", "-"));
-        return Some((format!("`{}` has two dashes inside its name", flag.flag()), help));
-    }
     // Go's test flags are passed over by the parser that wants two dashes.
     let is_long = name.len() > 2 && !name.starts_with("test.");
     (is_long && !flag.text.starts_with("--") && flag_names::needs_two_dashes(call.program))

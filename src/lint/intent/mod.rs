@@ -35,12 +35,12 @@ fn misspelling_of<'k>(word: &str, known: impl IntoIterator<Item = &'k str> + Clo
         return None;
     }
     let near = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= edits);
-    let near = near.filter(|name| shares_an_end(word, name));
+    let near = near.filter(|name| (letters(word) ^ letters(name)).count_ones() as usize <= 2 * edits);
     let nearest = near.map(|name| (strsim::osa_distance(word, name), name)).min()?;
     (nearest.0 <= edits).then_some(nearest.1)
 }
 
-/// A cheap test that spares most names the edit distance.
-fn shares_an_end(a: &str, b: &str) -> bool {
-    a.bytes().next() == b.bytes().next() || a.bytes().last() == b.bytes().last()
+/// A word's bytes as a set. One edit changes at most two members, which spares most names the edit distance.
+fn letters(word: &str) -> u64 {
+    word.bytes().fold(0, |set, byte| set | 1 << (byte % 64))
 }
