@@ -104,8 +104,9 @@ impl Editor {
                 // As in `--timeout 60m`.
                 let previous = parts.old[..old.start].last().copied().filter(|_| tag == DiffTag::Replace);
                 let is_bare = |word: &&str| matches!(words::flag(word), Some((_, None)));
-                let flag =
-                    previous.filter(is_bare).filter(|flag| flag.len() > 2 && !parts.old[old.start].starts_with('-'));
+                let flag = previous
+                    .filter(is_bare)
+                    .filter(|flag| flag.starts_with("--") && !parts.old[old.start].starts_with('-'));
                 let hunk = Both { old: parts.old[old].to_vec(), new: parts.new[new].to_vec() };
                 self.inside(flag, |editor| editor.hunk(hunk, glue));
             }

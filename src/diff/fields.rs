@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::edits;
 use super::meaning::{is_equivalent, sorted};
 use super::model::{Both, Field, Origin};
-use crate::yaml::Value;
 use crate::yaml::shape::Shape;
+use crate::yaml::{Data, Value};
 
 /// Lists whose order means nothing.
 const UNORDERED: [&str; 6] =
@@ -78,7 +78,11 @@ impl Found {
         for (name, values) in join(named).into_iter().filter(|(_, values)| values.differs()) {
             let path = format!("{path}[{name}]");
             if values.either(|value| value.is_null()) {
-                self.0.push(whole(&path, values));
+                // The path has a variable's name already.
+                let is_variable =
+                    |item: &Value| sorted(item.keys()) == ["name", "value"] && item.get("name").text() == name;
+                let gist = values.map(|item| if is_variable(item) { item.get("value") } else { item });
+                self.0.push(Field { edits: vec![edits::replacement(gist)], ..whole(&path, values) });
             } else {
                 self.compare(&path, "", shape, values);
             }
@@ -88,7 +92,7 @@ impl Found {
 
 /// Each key of either side with its two values, in order of key.
 fn join<'v>(entries: Both<Vec<(&'v str, &'v Value)>>) -> Vec<(&'v str, Both<&'v Value>)> {
-    static NULL: Value = Value { data: crate::yaml::Data::Null, origin: None };
+    static NULL: Value = Value { data: Data::Null, origin: None };
     let mut new: FxHashMap<_, _> = entries.new.into_iter().collect();
     let mut joined: Vec<_> =
         entries.old.into_iter().map(|(key, old)| (key, Both { old, new: new.remove(key).unwrap_or(&NULL) })).collect();

@@ -21,6 +21,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use jiff::civil::Date;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub use model::Diff;
 pub use report::Format;
@@ -118,7 +119,7 @@ type Pair<'t> = Both<Option<&'t Job<'t>>>;
 fn pairs<'t>(new_side: &Side, trees: Both<&'t Tree<'t>>, ladder: &Ladder) -> Vec<Pair<'t>> {
     let Both { old, new } = trees.map(|tree| &tree.prow.jobs);
     let generated = new_side.project.iter().flat_map(|project| project.generated());
-    let former: rustc_hash::FxHashMap<_, _> = generated.map(|(_, job)| (job.name(), &job.former_names[..])).collect();
+    let former: FxHashMap<_, _> = generated.map(|(_, job)| (job.name(), &job.former_names[..])).collect();
     let partners = pairing::pair(old, new, &ladder.branch, |at| former.get(new[at].name).copied().unwrap_or_default());
     let mut left: Vec<_> = old.iter().map(Some).collect();
     let mut pairs: Vec<_> = partners

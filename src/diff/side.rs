@@ -7,7 +7,7 @@ use crate::manifest::FILE_NAME;
 use crate::project::{Action, Options, Project, Rendered, Search, Site};
 use crate::source::{Source, paths};
 use crate::tree::{self, Files, Layout};
-use crate::yaml::Documents;
+use crate::yaml::{Documents, FaultKind};
 
 pub struct Side<'s> {
     pub source: &'s dyn Source,
@@ -58,14 +58,14 @@ impl<'s> Side<'s> {
     /// What could not be read, each with its path [`inside`](Self::inside) the tree.
     pub fn unreadable(&self, side: When) -> Vec<(&Path, Unreadable)> {
         let documents = self.files.prow_documents().chain(self.files.testgrid.iter().map(|file| &**file));
-        let faults = documents.filter_map(|file| Some((file.path(), &file.fault.as_ref()?.message)));
-        let directories = self.files.walk.unreadable.iter().map(|(path, message)| (path.as_path(), message));
-        let tell = |path, message: &String| Unreadable {
-            file: paths::shown(path),
-            side,
-            message: message.clone(),
-            jobs: Vec::new(),
-        };
+        let faults = documents.filter_map(|document| {
+            let fault = document.fault.as_ref()?;
+            let line =
+                (fault.kind == FaultKind::Syntax).then(|| format!("line {}: ", document.file.line_of(fault.offset)));
+            Some((document.path(), line.unwrap_or_default() + &fault.message))
+        });
+        let directories = self.files.walk.unreadable.iter().map(|(path, message)| (path.as_path(), message.clone()));
+        let tell = |path, message| Unreadable { file: paths::shown(path), side, message, jobs: Vec::new() };
         faults.chain(directories).map(|(path, message)| (self.inside(path), tell(path, message))).collect()
     }
 

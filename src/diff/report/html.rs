@@ -68,7 +68,7 @@ fn item(item: &Item) -> String {
     let names: String = item.jobs.iter().map(|job| format!("<span class=\"job\">{}</span> ", html(job))).collect();
     let jobs = match item.jobs.len() {
         0 => String::new(),
-        ..=FEW_JOBS => format!("<p class=\"jobs\">{names}</p>"),
+        1..=FEW_JOBS => format!("<p class=\"jobs\">{names}</p>"),
         many => format!("<details class=\"jobs\"><summary>{}</summary>{names}</details>", count(many, "job")),
     };
     let parts: String = item.parts.iter().map(self::item).collect();
