@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Both, Cover, Goal, Matrix, Place, Progress, Row};
-use crate::manifest::Subject;
+use super::model::{Both, Goal, Matrix, Place, Progress, Row};
+use crate::manifest::Cell;
 use crate::project::Rendered;
 use crate::prow::JobKind;
 use crate::render::Generated;
+use crate::standing::grid;
 
 pub fn matrices(manifests: Both<&[Rendered]>) -> Vec<Matrix> {
     let matrix = |new: &Rendered| {
@@ -19,39 +20,25 @@ pub fn matrices(manifests: Both<&[Rendered]>) -> Vec<Matrix> {
     manifests.new.iter().filter_map(matrix).collect()
 }
 
-/// Canaries are no coverage.
-fn covers(rendered: &Rendered) -> impl Iterator<Item = (&Subject, Cover)> {
-    let excluded = rendered.output.iter().flat_map(|output| &output.excluded).map(|it| (&it.subject, Cover::Excluded));
-    let jobs = rendered.jobs().iter().filter(|job| job.canary.is_none());
-    let jobs = jobs.map(|job| (&job.subject, Cover::Job(job.name().to_owned(), job.stage)));
-    jobs.chain(excluded).filter(|(subject, _)| !subject.cell.values.is_empty())
-}
-
 fn rows(pair: Both<&Rendered>) -> Vec<Row> {
-    let (mut rows, mut positions) = (Vec::new(), FxHashMap::default());
-    let sides = covers(pair.new).map(|it| (true, it)).chain(covers(pair.old).map(|it| (false, it)));
-    for (is_new, (subject, cover)) in sides {
-        let position = *positions.entry(&subject.cell).or_insert_with(|| {
-            let places = JobKind::ALL.map(|kind| Place { kind, cover: Both::default(), shifts: false });
-            rows.push(Row { cell: Arc::clone(&subject.cell), places });
-            rows.len() - 1
-        });
-        let Both { old, new } = &mut rows[position].places[subject.kind as usize].cover;
-        let slot = if is_new { new } else { old };
-        if *slot == Cover::Nothing {
-            *slot = cover;
-        }
-    }
+    let grids = pair.map(grid::of);
+    let written = grids.as_ref().map(|grids| grids.iter().flat_map(|grid| &grid.rows));
+    let by_cell = written.clone().map(|rows| rows.map(|row| (&row.cell, row)).collect::<FxHashMap<_, _>>());
+    let gone = written.old.filter(|row| !by_cell.new.contains_key(&row.cell));
     // A new axis gives every job a new cell, and yet nothing is lost.
     let names = pair.map(|rendered| rendered.jobs().iter().flat_map(Generated::names).collect::<FxHashSet<_>>());
-    for place in rows.iter_mut().flat_map(|row| &mut row.places) {
-        place.shifts = match (place.cover.old.job(), place.cover.new.job()) {
-            (Some(lost), None) => !names.new.contains(lost),
-            (None, Some(gained)) => !names.old.contains(gained),
+    let place = |cell: &Arc<Cell>, kind| {
+        let spots = by_cell.as_ref().map(|rows| rows.get(cell)?.spot(kind).cloned());
+        let place = Place { kind, spots, shifts: false };
+        let shifts = match place.jobs() {
+            Both { old: Some(lost), new: None } => !names.new.contains(lost),
+            Both { old: None, new: Some(gained) } => !names.old.contains(gained),
             _ => false,
         };
-    }
-    rows
+        Place { shifts, ..place }
+    };
+    let row = |row: &grid::Row| Row { cell: row.cell.clone(), places: JobKind::ALL.map(|kind| place(&row.cell, kind)) };
+    written.new.chain(gone).map(row).collect()
 }
 
 fn goals(pair: Both<&Rendered>) -> Vec<Goal> {

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use crate::manifest::{Cell, Waiver};
 use crate::promotion::Stage;
 use crate::prow::JobKind;
+use crate::standing::grid::Spot;
 use crate::yaml::Value;
 
 pub struct Diff {
@@ -222,21 +223,20 @@ pub struct Row {
 
 pub struct Place {
     pub kind: JobKind,
-    pub cover: Both<Cover>,
+    pub spots: Both<Option<Spot>>,
     pub shifts: bool,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
-pub enum Cover {
-    #[default]
-    Nothing,
-    Excluded,
-    Job(String, Option<Stage>),
-}
+impl Place {
+    pub fn jobs(&self) -> Both<Option<&str>> {
+        self.spots.as_ref().map(|spot| match spot {
+            Some(Spot::Job { name, .. }) => Some(name.as_str()),
+            _ => None,
+        })
+    }
 
-impl Cover {
-    pub fn job(&self) -> Option<&str> {
-        if let Self::Job(name, _) = self { Some(name) } else { None }
+    pub fn labels(&self) -> Both<&'static str> {
+        self.spots.as_ref().map(|spot| spot.as_ref().map_or("none", Spot::label))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::fold::gather;
 use super::line::{Item, Line, Style};
 use super::outline::{Outline, Topic};
-use crate::diff::model::{Cover, Diff, Matrix, Place, Row};
+use crate::diff::model::{Both, Diff, Matrix, Place, Row};
 use crate::markup::html;
 use crate::words::count;
 
@@ -91,7 +91,7 @@ fn line(line: &Line) -> String {
 }
 
 fn has_changed(row: &Row) -> bool {
-    row.places.iter().any(|place| place.cover.differs())
+    row.places.iter().any(|place| place.labels().differs())
 }
 
 fn matrix(matrix: &Matrix) -> String {
@@ -108,15 +108,15 @@ fn matrix(matrix: &Matrix) -> String {
 
 /// One family: a row for each cell, and its jobs before and after.
 fn grid(family: &str, axes: &[&str], rows: &[&Row]) -> String {
-    let is_used = |column: &usize| rows.iter().any(|row| row.places[*column].cover.either(|it| it.job().is_some()));
+    let is_used = |column: &usize| rows.iter().any(|row| row.places[*column].jobs().either(Option::is_some));
     let columns: Vec<usize> = (0..3).filter(is_used).collect();
     let heading = |text: &str| format!("<th>{}</th>", html(text));
     let kinds: String = columns.iter().map(|&column| heading(rows[0].places[column].kind.name())).collect();
     let body = rows.iter().map(|row| {
         let values: String = row.cell.values.iter().map(|(_, value)| heading(value)).collect();
         let places = || columns.iter().map(|&column| &row.places[column]);
-        let before: String = places().map(|place| square(place, &place.cover.old)).collect();
-        let after: String = places().map(|place| square(place, &place.cover.new)).collect();
+        let before: String = places().map(|place| squares(place).old).collect();
+        let after: String = places().map(|place| squares(place).new).collect();
         let arrow = if has_changed(row) { "→" } else { "" };
         format!("<tr class=\"item\">{values}{before}<td class=\"arrow\">{arrow}</td>{after}</tr>\n")
     });
@@ -135,12 +135,10 @@ fn grid(family: &str, axes: &[&str], rows: &[&Row]) -> String {
     )
 }
 
-fn square(place: &Place, cover: &Cover) -> String {
-    let state = match cover {
-        Cover::Nothing => "none",
-        Cover::Excluded => "excluded",
-        Cover::Job(_, stage) => stage.map_or("runs", |stage| stage.name()),
-    };
-    let (changed, job) = (if place.cover.differs() { " changed" } else { "" }, html(cover.job().unwrap_or_default()));
-    format!("<td class=\"square {state}{changed}\" title=\"{job}\">{state}<span hidden> {job} </span></td>")
+fn squares(place: &Place) -> Both<String> {
+    let changed = if place.labels().differs() { " changed" } else { "" };
+    place.labels().zip(place.jobs()).map(|(label, job)| {
+        let job = html(job.unwrap_or_default());
+        format!("<td class=\"square {label}{changed}\" title=\"{job}\">{label}<span hidden> {job} </span></td>")
+    })
 }

@@ -74,7 +74,7 @@ fn waiver(waiver: &Waiver) -> Json {
 fn coverage(matrix: &Matrix) -> Json {
     let cells = matrix.shifts().map(|(cell, place)| {
         let axes: Json = cell.values.iter().map(|(axis, value)| (&**axis, &**value)).collect();
-        json!({"family": &*cell.family, "axes": axes, "kind": place.kind, "job": place.cover.as_ref().map(|it| it.job())})
+        json!({"family": &*cell.family, "axes": axes, "kind": place.kind, "job": place.jobs()})
     });
     let goals = matrix.goals.iter().filter(|goal| goal.shifts());
     let goals = goals.map(|goal| json!({"goal": goal.text, "from": goal.progress.old, "to": goal.progress.new}));

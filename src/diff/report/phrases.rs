@@ -175,9 +175,9 @@ pub fn bumps(mut bumps: Vec<Bump>) -> Item {
 }
 
 pub fn shift((cell, place): (&Cell, &Place)) -> Item {
-    let (line, job) = match place.cover.new.job() {
+    let (line, job) = match place.jobs().new {
         Some(job) => (Line::of(New, "gained"), job),
-        None => (Line::of(Old, "lost"), place.cover.old.job().unwrap_or_default()),
+        None => (Line::of(Old, "lost"), place.jobs().old.unwrap_or_default()),
     };
     let line = line.say(format!(" the {} for ", place.kind)).and(Code, cell.to_string());
     Item::new(line.say(": ").and(Name, job), [])
