@@ -52,3 +52,15 @@ fn as_go_decodes(schema: &Json) -> Json {
     }
     kept.into()
 }
+
+#[test]
+fn golden_is_the_shipped_manifests_output() {
+    let sandbox = Sandbox::shipped();
+    let mut rendered = sandbox.render().snapshot();
+    rendered.remove("jobs.toml");
+    for (path, content) in &rendered {
+        assert_generated(path, std::str::from_utf8(content).unwrap());
+    }
+    let committed = Sandbox::new().copy(&crate::support::repository().join("golden"), "golden").snapshot();
+    assert_eq!(committed.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>());
+}

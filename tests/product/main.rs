@@ -1,13 +1,23 @@
 //! The product, driven through its command line. These tests need only `git`.
 
+mod bad_input;
 mod diff;
 mod evidence;
 mod formats;
 mod generated;
 mod history;
+mod import;
 mod intent;
+mod layers;
+mod lifecycle;
+mod manual;
+mod matrix;
 mod moves;
+mod output;
+mod properties;
+mod proposal;
 mod rules;
+mod scope;
 mod status;
 #[path = "../support/mod.rs"]
 mod support;

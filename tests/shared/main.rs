@@ -1,6 +1,7 @@
 //! The product against the real test-infra config and recorded upstream verdicts, read from
 //! `../shared` or `$JOBGEN_SHARED`. Run with `cargo test --release --test shared`.
 
+mod adoption;
 mod diff;
 mod mistakes;
 #[path = "../support/mod.rs"]

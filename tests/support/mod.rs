@@ -197,3 +197,94 @@ impl Run {
         errors.map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
     }
 }
+
+/// The shipped manifest's job file, under its root.
+pub const SHIPPED_JOBS: &str = "config/jobs/kubernetes/sig-node/node-conformance.yaml";
+
+/// Where [`Sandbox::manifest`] renders.
+pub const JOBS: &str = "config/jobs/example.yaml";
+
+const MANIFEST_HEAD: &str = r#"version = 1
+name = "example"
+
+[defaults]
+file = "config/jobs/example.yaml"
+repo = "kubernetes/kubernetes"
+cluster = "k8s-infra-prow-build"
+decorate = true
+image = "example.com/runner:v1"
+command = ["runner.sh"]
+cpu = 1
+memory = "1Gi"
+periodic.interval = "1h"
+periodic.extra_refs = [{ org = "example", repo = "app", base_ref = "main" }]
+presubmit.path_alias = "k8s.io/kubernetes"
+"#;
+
+impl Sandbox {
+    /// The shipped manifest alone, so with the built-in templates.
+    pub fn shipped() -> Self {
+        let sandbox = Self::new();
+        sandbox.copy(&repository().join("jobs.toml"), "jobs.toml");
+        sandbox
+    }
+
+    /// Writes a manifest whose `[defaults]` make a sound job, followed by `rest`.
+    pub fn manifest(&self, rest: &str) -> &Self {
+        self.write("jobs.toml", format!("{MANIFEST_HEAD}{rest}\n"))
+    }
+
+    pub fn render(&self) -> &Self {
+        self.run(&["render"]).exits(0);
+        self
+    }
+
+    /// The jobs of one file, of every kind.
+    pub fn jobs(&self, path: &str) -> Vec<Json> {
+        let file = self.yaml(path);
+        let by_repo = ["presubmits", "postsubmits"]
+            .into_iter()
+            .filter_map(|kind| file[kind].as_object())
+            .flat_map(|repos| repos.values());
+        [&file["periodics"]].into_iter().chain(by_repo).filter_map(Json::as_array).flatten().cloned().collect()
+    }
+
+    #[track_caller]
+    pub fn job(&self, path: &str, name: &str) -> Json {
+        self.jobs(path).into_iter().find(|job| job["name"] == name).unwrap_or_else(|| panic!("{path} has no {name}"))
+    }
+
+    /// The number of the first line of a file that holds `text`.
+    #[track_caller]
+    pub fn line_of(&self, path: &str, text: &str) -> usize {
+        self.read(path).lines().position(|line| line.contains(text)).unwrap() + 1
+    }
+
+    /// Every file with its content, outside `.git`.
+    pub fn snapshot(&self) -> std::collections::BTreeMap<String, Vec<u8>> {
+        let (mut files, mut pending) = (std::collections::BTreeMap::new(), vec![self.root.clone()]);
+        while let Some(path) = pending.pop() {
+            if path.is_symlink() || path.is_file() {
+                files.insert(
+                    path.strip_prefix(&self.root).unwrap().to_str().unwrap().to_owned(),
+                    fs::read(&path).unwrap_or_default(),
+                );
+            } else if !path.ends_with(".git") {
+                pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            }
+        }
+        files
+    }
+}
+
+/// Runs a property on the same few cases every time.
+pub fn for_any<S: proptest::strategy::Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
+    use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+    let config = Config { cases, max_shrink_iters: 40, failure_persistence: None, ..Config::default() };
+    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let outcome = runner.run(&strategy, |value| {
+        property(value);
+        Ok(())
+    });
+    outcome.unwrap();
+}

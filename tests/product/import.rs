@@ -1,0 +1,107 @@
+//! `jobgen import`, and `render --adopt` after it.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+const BASE: &str = "config/jobs/kubernetes/base.yaml";
+const IMPORT: [&str; 4] = ["import", "config/jobs/kubernetes", "--into", "config/jobs/kubernetes"];
+const MANIFEST: &str = "config/jobs/kubernetes/jobs.toml";
+
+fn adopt(tree: &Sandbox) -> crate::support::Run {
+    tree.run(&["render", "--adopt", "--config", MANIFEST])
+}
+
+#[test]
+fn import_reads_only_and_adopting_changes_no_meaning() {
+    let tree = Sandbox::tree();
+    tree.commit("2026-01-05");
+    let before = tree.snapshot();
+    tree.run(&IMPORT).exits(0).says("jobgen render --adopt");
+    assert!(before.iter().all(|(path, content)| tree.read(path).as_bytes() == content));
+    let manifest = tree.read(MANIFEST);
+    for (job, stage) in [
+        ("ci-kubernetes-unit", "blocking"),
+        ("ci-kubernetes-integration", "informing"),
+        ("pull-kubernetes-unit", "required"),
+    ] {
+        assert!(
+            manifest.contains(&format!("job = \"{job}\"\nto = \"{stage}\"\ndate = 2026-01-05\nimported = true")),
+            "{manifest}"
+        );
+    }
+    tree.run(&IMPORT).exits(2).says("exists already");
+    tree.run(&["render", "--config", MANIFEST]).exits(1).says("--adopt");
+    adopt(&tree).exits(0).says(&format!("adopted {BASE}"));
+    tree.check(&["--base", "HEAD"]).exits(0);
+    assert_eq!(tree.run(&["diff", "--base", "HEAD", "--format", "json"]).json()["jobs"], json!([]));
+}
+
+#[test]
+fn a_file_whose_jobs_would_change_is_not_adopted() {
+    let tree = Sandbox::tree();
+    tree.run(&IMPORT).exits(0);
+    let before = tree.edit(BASE, "interval: 1h", "interval: 2h").snapshot();
+    adopt(&tree).exits(1).says("would change in `interval` from \"2h\" to \"1h\"");
+    assert_eq!(tree.snapshot(), before);
+}
+
+#[test]
+fn the_imported_mark_is_no_way_around_the_ladder() {
+    let tree = Sandbox::tree();
+    tree.commit("2026-01-05");
+    tree.run(&IMPORT).exits(0);
+    adopt(&tree).exits(0);
+    tree.edit(MANIFEST, "to = \"informing\"\ndate = 2026-01-05", "to = \"blocking\"\ndate = 2020-01-01");
+    adopt(&tree).exits(0);
+    assert!(
+        tree.check(&["--base", "HEAD", "--today", "2026-01-06"])
+            .exits(1)
+            .errors()
+            .iter()
+            .any(|rule| rule.starts_with("promotion/"))
+    );
+}
+
+#[test]
+fn twins_axes_comments_presets_and_waivers_come_along() {
+    let job = |name: &str, runtime: &str, extra: &str| {
+        format!(
+            "- name: {name}-e2e-{runtime}\n  {extra}\n  spec:\n    containers:\n    - image: example.com/a:v1\n      command: [runner.sh]\n      args:\n      - --zone=a\n      \
+             - --runtime={runtime}\n      - --timeout=80m # a hard cap\n"
+        )
+    };
+    let [periodics, presubmits] = [("ci", "interval: 240m"), ("pull", "optional: true")]
+        .map(|(name, extra)| ["crio", "containerd"].map(|runtime| job(name, runtime, extra)).concat());
+    let presets = "presets:\n- labels: {preset-a: 'true'}\n  volumes:\n  - name: key\n    secret: {secretName: key, defaultMode: 0400}\n";
+    let presubmits: String = presubmits.lines().map(|line| format!("  {line}\n")).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("in/e2e.yaml", format!("{presets}periodics:\n# Covers the default runtime.\n# jobgen: allow intent/tag-typo -- ours\n{periodics}presubmits:\n  a/b:\n{presubmits}"));
+    sandbox.run(&["import", "in", "--into", "out"]).exits(0);
+    let manifest = sandbox.read("out/jobs.toml");
+    for part in [
+        "[axis.runtime.crio]",
+        "presubmit.name = \"pull-e2e-{{runtime}}\"",
+        "# Covers the default runtime.",
+        "a hard cap",
+        "[[preset]]",
+        "[[waiver]]",
+        "\"240m\"",
+    ] {
+        assert!(manifest.contains(part), "{part} is not in\n{manifest}");
+    }
+    sandbox.run(&["-C", "out", "render"]).exits(0);
+    assert!(sandbox.read("out/config/jobs/e2e.yaml").contains("defaultMode: 0400"));
+}
+
+#[test]
+fn what_prow_refuses_or_would_be_lost_is_not_imported() {
+    for (content, code, says) in [
+        ("periodics:\n- name: a\n  colour: red\n", 1, "unknown field `colour`"),
+        ("periodics: []\n---\nperiodics: []\n", 2, "second YAML document"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("in/a.yaml", content).run(&["import", "in", "--into", "out"]).exits(code).says(says);
+        assert!(!sandbox.path("out").exists());
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs the manual.
+//!
+//! Each page's `console` blocks run in order, in a fresh git checkout of the shipped files that has
+//! a small `test-infra` in it. A line that starts with `$ ` is a command, which must exit 0 unless it
+//! ends in `# exits N`; any other line must appear in its output. Each `toml` block of
+//! `docs/recipes.md` is appended to the shipped manifest, which must still render without a warning.
+
+use std::fs;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::support::{Run, Sandbox, repository};
+
+fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
+    page.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+}
+
+fn shell(sandbox: &Sandbox, script: &str) -> std::process::Command {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_jobgen")).parent().unwrap();
+    let mut shell = sandbox.command("bash");
+    shell.args(["-ec", script]).env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+    // A page cannot reach a real bucket: this is the discard port.
+    shell.env("STORAGE_EMULATOR_HOST", "127.0.0.1:9");
+    shell
+}
+
+fn pages() -> Vec<(String, String)> {
+    let docs = fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().to_str().unwrap()));
+    let paths = docs.filter(|path| path.ends_with(".md")).chain(["README.md".to_owned(), "ARCHITECTURE.md".to_owned()]);
+    paths
+        .map(|path| (fs::read_to_string(repository().join(&path)).unwrap(), path))
+        .map(|(text, path)| (path, text))
+        .collect()
+}
+
+#[test]
+fn every_command_runs_and_prints_what_is_shown() {
+    pages().par_iter().for_each(|(path, page)| {
+        let sandbox = Sandbox::new();
+        for shipped in ["jobs.toml", "templates", "golden", "docs/examples", "tests/fixtures"] {
+            sandbox.copy(&repository().join(shipped), shipped);
+        }
+        sandbox.copy(&repository().join("tests/fixtures/tree"), "test-infra").commit("2026-01-01");
+        let mut output = String::new();
+        for line in blocks(page, "console").into_iter().flat_map(str::lines) {
+            let Some(command) = line.strip_prefix("$ ") else {
+                assert!(output.contains(line.trim().trim_end_matches('…')), "{path}: {line:?} is not in\n{output}");
+                continue;
+            };
+            let run = Run::of(&mut shell(&sandbox, &command.replace("cargo run --release --", "jobgen")));
+            let expected = command.rsplit_once("# exits ").map_or(0, |(_, code)| code.parse().unwrap());
+            output = run.stdout + &run.stderr;
+            assert_eq!(run.code, expected, "{path}: {command}\n{output}");
+        }
+    });
+}
+
+#[test]
+fn every_example_in_the_help_is_understood() {
+    let sandbox = Sandbox::new();
+    for command in [
+        "render",
+        "check",
+        "diff",
+        "status",
+        "promote",
+        "demote",
+        "evidence",
+        "import",
+        "init",
+        "explain",
+        "schema",
+        "completions",
+    ] {
+        let help = sandbox.run(&[command, "--help"]).exits(0).stdout;
+        let examples = help.split_once("Examples:").unwrap_or_else(|| panic!("{command} has no examples")).1;
+        for example in examples
+            .lines()
+            .filter_map(|line| line.trim().split("  ").next())
+            .filter(|line| line.starts_with("jobgen") && !line.contains('>'))
+        {
+            let said = Run::of(&mut shell(&Sandbox::new(), example)).stderr;
+            assert!(!said.contains("Usage:"), "{example}: {said}");
+        }
+    }
+}
+
+#[test]
+fn every_recipe_changes_the_output_without_a_warning() {
+    let page = fs::read_to_string(repository().join("docs/recipes.md")).unwrap();
+    blocks(&page, "toml").par_iter().for_each(|recipe| {
+        let shipped = Sandbox::shipped();
+        let said = shipped.render().append("jobs.toml", recipe).run(&["render"]).exits(0).says("updated").stdout;
+        assert!(!said.contains("warning"), "{recipe}{said}");
+        shipped.check(&["--today", "2027-01-01"]).exits(0).says("\"warnings\": 0");
+    });
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    let link = regex::Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
+    for (path, page) in pages() {
+        for target in link.captures_iter(&page) {
+            assert!(repository().join(&path).with_file_name(&target[1]).exists(), "{path}: {}", &target[1]);
+        }
+    }
+}
+
+#[test]
+fn the_example_presubmit_passes_check_and_both_ci_scripts_run() {
+    let tree = Sandbox::tree();
+    let base = tree.commit("2026-01-01");
+    tree.git(&["update-ref", "refs/remotes/origin/master", &base]);
+    tree.copy(&repository().join("docs/examples/pull-test-infra-jobgen.yaml"), "config/jobs/jobgen.yaml");
+    tree.copy(&repository().join("docs/examples/github-actions.yaml"), "workflow");
+    assert_eq!(tree.check(&[]).exits(0).findings(""), Vec::<serde_json::Value>::new());
+
+    let (presubmit, workflow) = (tree.job("config/jobs/jobgen.yaml", "pull-test-infra-jobgen"), tree.yaml("workflow"));
+    let steps = workflow["jobs"]["check"]["steps"].as_array().unwrap().iter().filter_map(|step| step["run"].as_str());
+    for script in steps.chain(presubmit["spec"]["containers"][0]["command"][2].as_str()) {
+        let script = script.replace("cargo install", ": ");
+        let variables = [
+            ("PULL_BASE_SHA", base.as_str()),
+            ("ARTIFACTS", "."),
+            ("GITHUB_BASE_REF", "master"),
+            ("JOBGEN_REPOSITORY", ""),
+        ];
+        Run::of(shell(&tree, &script).envs(variables)).exits(0);
+    }
+    assert!(
+        tree.read("jobgen-diff.html").contains("pull-test-infra-jobgen")
+            && tree.read("junit_jobgen.xml").contains("<testsuite")
+    );
+    assert_eq!(tree.yaml("jobgen.sarif")["version"], "2.1.0");
+}

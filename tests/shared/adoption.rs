@@ -1,0 +1,95 @@
+//! The shipped manifest and `import`, against the real tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde_json::{Value as Json, json};
+
+use crate::support::{JOBS, Run, SHIPPED_JOBS, Sandbox, repository};
+use crate::{shared, test_infra};
+
+#[test]
+fn the_shipped_jobs_fit_the_real_tree_but_for_the_deleted_image_config() {
+    let tree = test_infra();
+    tree.commit("2026-01-01");
+    tree.copy(&repository().join("jobs.toml"), "jobs.toml").edit("jobs.toml", "\"golden\"", "\".\"").render();
+    let run = tree.check(&[]);
+    let errors = run.errors();
+    assert!(
+        !errors
+            .iter()
+            .any(|rule| ["prow/", "testgrid/", "policy/", "manifest/"].iter().any(|family| rule.starts_with(family))),
+        "{errors:?}"
+    );
+    let ours: Vec<Json> = run.findings("").into_iter().filter(|finding| finding["file"] == "jobs.toml").collect();
+    assert_eq!(ours.iter().map(|finding| &finding["rule"]).collect::<Vec<_>>(), [&json!("intent/missing-file"); 2]);
+    assert_eq!(tree.git(&["diff", "--numstat"]), "1\t0\tconfig/tests/jobs/policy/presubmit-jobs.yaml");
+    Run::of(tree.command("yamllint").args(["--strict", "-c", "config/jobs/.yamllint.conf", SHIPPED_JOBS])).exits(0);
+}
+
+#[test]
+fn every_recorded_scalar_is_written_so_that_prow_reads_text() {
+    let cases = fs::read_to_string(shared("cases/yaml-scalars.jsonl")).unwrap();
+    let cases: Vec<Json> = cases.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let sandbox = Sandbox::new();
+    let scalars: Json = cases.iter().map(|case| case["scalar"].clone()).collect();
+    sandbox.manifest(&format!("[periodic.ci-a]\nargs = {scalars}")).render();
+    assert_eq!(sandbox.job(JOBS, "ci-a")["spec"]["containers"][0]["args"], scalars);
+    for case in cases.iter().filter(|case| case["positions"]["args"]["value"] != case["scalar"]) {
+        assert!(sandbox.read(JOBS).contains(&format!("- {}\n", case["scalar"])), "{} is not quoted", case["scalar"]);
+    }
+}
+
+fn job_files(directory: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    entries
+        .filter(|path| path.extension().is_some_and(|extension| extension == "yaml") && !path.ends_with("default.yaml"))
+        .collect()
+}
+
+/// Imports copies of `files`, renders, and compares. Returns the lines and bytes before and after.
+fn round_trip(files: &[PathBuf]) -> [(usize, usize); 2] {
+    let sandbox = Sandbox::new();
+    for file in files {
+        sandbox.copy(file, &format!("old/config/jobs/{}", file.file_name().unwrap().to_str().unwrap()));
+    }
+    sandbox.run(&["import", "old/config/jobs", "--into", "new"]).exits(0);
+    sandbox.run(&["-C", "new", "render"]).exits(0);
+    fs::create_dir_all(sandbox.path("new/config/jobs")).unwrap();
+    assert_eq!(
+        sandbox.run(&["diff", "old", "new", "--format", "json"]).exits(0).json()["jobs"],
+        json!([]),
+        "{files:?}"
+    );
+    let before: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    [before, sandbox.read("new/jobs.toml")].map(|text| (text.lines().count(), text.len()))
+}
+
+#[test]
+fn sig_node_takes_a_third_of_the_lines_and_half_of_the_bytes() {
+    let mut files = job_files(&shared("test-infra/config/jobs/kubernetes/sig-node"));
+    files.retain(|file| !file.file_name().unwrap().to_str().unwrap().starts_with("dra-"));
+    let [before, after] = round_trip(&files);
+    assert!(3 * after.0 <= before.0 && 2 * after.1 <= before.1, "{before:?} became {after:?}");
+}
+
+#[test]
+fn every_directory_survives_the_round_trip() {
+    let mut directories = vec![shared("test-infra/config/jobs")];
+    let mut next = 0;
+    while let Some(directory) = directories.get(next) {
+        directories
+            .extend(fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()));
+        next += 1;
+    }
+    directories.retain(|directory| !job_files(directory).is_empty());
+    let sizes: Vec<_> = directories.par_iter().map(|directory| round_trip(&job_files(directory))).collect();
+    for (directory, [before, after]) in
+        directories.iter().zip(&sizes).filter(|(_, [before, after])| 2 * after.0 > before.0)
+    {
+        println!("over half: {} lines became {} in {}", before.0, after.0, directory.display());
+        assert!(before.0 < 1000);
+    }
+    assert!(sizes.len() > 150);
+}
