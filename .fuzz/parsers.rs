@@ -1,0 +1,80 @@
+//! What must hold for any input to jobgen's own parsers. They are private to that crate, so their
+//! modules are compiled in here.
+#![allow(dead_code, unused_imports, reason = "only the parsers of these modules are used")]
+
+#[path = "../src/grammar/mod.rs"]
+mod grammar;
+#[path = "../src/limits.rs"]
+mod limits;
+#[path = "../src/source/mod.rs"]
+mod source;
+#[path = "../src/words.rs"]
+mod words;
+#[path = "../src/yaml/mod.rs"]
+mod yaml;
+
+use grammar::cron::Cron;
+use grammar::duration::Duration;
+use grammar::go_regex::{self, GoRegex};
+use grammar::quantity::Quantity;
+use yaml::emit::Emitter;
+use yaml::{Document, Node, Value};
+
+/// Every position can be shown, and the values survive being written and read again.
+pub fn yaml(text: &str) {
+    fn locate(node: Node) {
+        let _ = (node.location().column(), node.key_location().text().len(), node.spelling());
+        node.entries().chain(node.items()).for_each(locate);
+    }
+    let document = Document::of_text("", text);
+    document.fault.iter().for_each(|fault| drop(document.at(fault.offset).column()));
+    locate(document.root());
+    survives(Value::from(document.root()));
+}
+
+pub fn scalar(text: &str) {
+    yaml::scalar::resolve(text);
+    survives(Value::map([(text, Value::list([text.into()]))]));
+}
+
+fn survives(value: Value) {
+    let mut emitter = Emitter::default();
+    emitter.item(&value, 0);
+    let read = Document::of_text("", emitter.text);
+    if read.fault.as_ref().is_none_or(|fault| fault.kind == yaml::FaultKind::Syntax) {
+        assert_eq!(Value::from(read.root().first()).to_json(), value.to_json(), "{:?}", read.fault);
+    }
+}
+
+pub fn cron(text: &str) {
+    if let Ok(cron) = text.parse::<Cron>() {
+        assert_eq!(cron.longest_gap().is_some(), cron.runs_per_day() > 0.0);
+    }
+}
+
+pub fn duration(text: &str) {
+    if let Ok(duration) = text.parse::<Duration>() {
+        assert_eq!(duration.to_string().parse(), Ok(duration));
+    }
+}
+
+pub fn quantity(text: &str) {
+    if let Ok(quantity) = text.parse::<Quantity>() {
+        assert_eq!(quantity.to_string().parse(), Ok(quantity));
+    }
+}
+
+pub fn shell(text: &str) {
+    grammar::shell::parse(text);
+    grammar::words::split(text).iter().flatten().for_each(|word| assert!(text.get(word.range.clone()).is_some()));
+    let quoted = grammar::words::split(&grammar::words::double_quote(text)).unwrap();
+    assert_eq!(quoted[0].text, text);
+}
+
+/// Whatever Go accepts becomes a pattern that the `regex` crate accepts.
+pub fn regex(text: &str) {
+    assert_eq!(go_regex::alternatives(text).join("|"), text);
+    if let Ok(regex) = GoRegex::uncached(text) {
+        regex_syntax::ParserBuilder::new().nest_limit(u32::MAX).build().parse(regex.translation()).unwrap();
+    }
+}

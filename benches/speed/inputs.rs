@@ -1,0 +1,136 @@
+//! What the benchmark runs on.
+
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::process::Stdio;
+
+use rayon::prelude::*;
+use regex::{Captures, Regex};
+
+use crate::measure::yaml_files;
+use crate::support::Sandbox;
+
+/// What the autobumper does: a new date and commit in every image tag.
+pub fn bump_images(sandbox: &Sandbox, tree: &str) {
+    let tag = Regex::new(r":v\d{8}-[0-9a-f]{6,10}").unwrap();
+    yaml_files(&sandbox.path(tree).join("config/jobs")).par_iter().for_each(|path| {
+        fs::write(path, &*tag.replace_all(&fs::read_to_string(path).unwrap(), ":v20270101-0123456789")).unwrap();
+    });
+}
+
+/// Adds copies of every job file, with the jobs and their tabs renamed and the presets left out.
+pub fn multiply(sandbox: &Sandbox, tree: &str, times: usize) {
+    let presets = Regex::new(r"(?m)^presets:").unwrap();
+    let tab = Regex::new(r#"(?m)^(\s*['"]?testgrid-tab-name['"]?: +['"]?)"#).unwrap();
+    let word = Regex::new(r"[\w-]+").unwrap();
+    let files = yaml_files(&sandbox.path(tree).join("config/jobs"));
+    files.par_iter().filter(|path| !path.ends_with("default.yaml")).for_each(|path| {
+        let text = fs::read_to_string(path).unwrap();
+        let file: serde_yaml::Value = serde_yaml::from_str(&text).unwrap();
+        let by_repo = ["presubmits", "postsubmits"]
+            .into_iter()
+            .filter_map(|kind| file[kind].as_mapping())
+            .flat_map(|repos| repos.values());
+        let jobs = by_repo.chain([&file["periodics"]]).filter_map(serde_yaml::Value::as_sequence).flatten();
+        let names: std::collections::HashSet<&str> = jobs.filter_map(|job| job["name"].as_str()).collect();
+        for copy in 1..times {
+            let renamed = word.replace_all(&text, |word: &Captures| {
+                if names.contains(&word[0]) { format!("{}-c{copy}", &word[0]) } else { word[0].to_owned() }
+            });
+            let renamed = tab.replace_all(&renamed, format!("${{1}}c{copy}-"));
+            fs::write(path.with_extension(format!("{copy}.yaml")), &*presets.replace_all(&renamed, "prow_ignored:"))
+                .unwrap();
+        }
+    });
+}
+
+/// Commits the tree, and on top of it ten years of commits. Every third changes a job file, and
+/// one in twenty of those a TestGrid file as well.
+pub fn history(sandbox: &Sandbox, commits: usize) {
+    const START: usize = 1_477_958_400;
+    sandbox.commit("2016-10-31");
+    let small = |directory| {
+        let files = yaml_files(&sandbox.path(directory))
+            .into_iter()
+            .map(|path| (path.strip_prefix(&sandbox.root).unwrap().to_owned(), fs::read_to_string(path).unwrap()));
+        files.filter(|(_, text)| text.len() < 100_000).collect::<Vec<_>>()
+    };
+    let (jobs, boards) = (small("config/jobs"), small("config/testgrids"));
+    let mut git = sandbox.command("git").args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stream = BufWriter::new(git.stdin.take().unwrap());
+    for number in 1..commits {
+        let from = if number == 1 { "from refs/heads/master^0\n" } else { "" };
+        write!(
+            stream,
+            "commit refs/heads/master\ncommitter test <test@example.com> {} +0000\ndata 0\n{from}",
+            START + number * 4640
+        )
+        .unwrap();
+        let elsewhere = (format!("other/{}/{}.go", number % 20, number % 400).into(), String::new());
+        let changed = [
+            Some(if number % 3 == 0 { &jobs[number / 3 % jobs.len()] } else { &elsewhere }),
+            (number % 60 == 0).then(|| &boards[number / 60 % boards.len()]),
+        ];
+        for (path, text) in changed.into_iter().flatten() {
+            let text = format!("{text}# {number}\n");
+            write!(stream, "M 100644 inline {}\ndata {}\n{text}\n", path.display(), text.len()).unwrap();
+        }
+    }
+    drop(stream);
+    assert!(git.wait().unwrap().success());
+    sandbox.git(&["reset", "--quiet", "--hard"]);
+}
+
+/// The shipped manifest's eight jobs become `jobs`, through one more axis and the same templates.
+pub fn matrix(jobs: usize, tag: &str) -> String {
+    let shipped = include_str!("../../jobs.toml");
+    let head = shipped.split("[patch.").next().unwrap().lines().filter(|line| !line.contains(".name = "));
+    let head = head
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace("\"driver\"]", "\"driver\", \"shard\"]")
+        .replace("-node-e2e-conformance\"", "-{{shard}}\"");
+    let head = head
+        .replace("root = \"golden\"", "")
+        .replace("-master\"", &format!("-{tag}\""))
+        .replace("node-conformance.yaml", "{{runtime}}-{{cgroup}}.yaml");
+    let shards = (0..jobs.div_ceil(8)).map(|shard| format!("[axis.shard.s{shard}]\nenv.SHARD = {shard}\n"));
+    let surplus = if jobs.is_multiple_of(8) {
+        ""
+    } else {
+        "[[exclude]]\nwhere = { shard = \"s0\", cgroup = \"v1\" }\nreason = \"A round number.\"\n"
+    };
+    format!("{head}\n{}{surplus}", shards.collect::<String>())
+}
+
+pub fn past_limits() -> [(&'static str, Vec<(&'static str, String)>); 8] {
+    let jobs = |text: String| vec![("config/jobs/a.yaml", text)];
+    let manifest = |rest: String| {
+        ("jobs.toml", format!("version = 1\nname = \"a\"\ndefaults.file = \"config/jobs/a.yaml\"\n{rest}"))
+    };
+    let family = |axes: usize| {
+        let values: String =
+            (0..axes).flat_map(|axis| (0..10).map(move |value| format!("[axis.a{axis}.v{value}]\n"))).collect();
+        let names: Vec<String> = (0..axes).map(|axis| format!("a{axis}")).collect();
+        format!("{values}[family.f]\naxes = {names:?}\nperiodic.name = \"ci-{{{{{}}}}}\"\n", names.join("}}-{{"))
+    };
+    let looped = format!("{}{}", "{{#each @root.ten}}".repeat(30), "{{/each}}".repeat(30));
+    let in_template = |axes| manifest(family(axes) + "template = \"t\"\nvars.ten = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]");
+    [
+        ("file size", jobs("#".repeat(64 << 20))),
+        ("values in a file", jobs("- a\n".repeat(8_000_000))),
+        ("nesting", jobs("[".repeat(10 << 20))),
+        ("alias expansion", jobs(format!("a: &a {}\nb: [{}]", "x".repeat(8 << 20), ["*a"; 99].join(", ")))),
+        ("cells", vec![manifest(family(12))]),
+        (
+            "partials",
+            vec![
+                in_template(1),
+                ("templates/t.hbs", "{{> u}}".repeat(999)),
+                ("templates/u.hbs", "{{> common}}".repeat(999)),
+            ],
+        ),
+        ("loops in a template", vec![in_template(4), ("templates/t.hbs", looped)]),
+        ("rendered size", vec![manifest(family(5) + &format!("description = \"{}\"", "x".repeat(100_000)))]),
+    ]
+}

@@ -1,0 +1,163 @@
+//! The whole benchmark: `cargo bench`, or `cargo bench -- PART...` for some of it. It prints the
+//! tables of `docs/performance.md`, which describes the method.
+
+mod inputs;
+mod measure;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+
+use measure::{Cost, Subject, compare};
+use support::Sandbox;
+
+// The bare parse gets the allocator that jobgen has.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    let mut args: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, directory] = &args[..]
+        && flag == "--bare-parse"
+    {
+        return measure::bare_parse(directory.as_ref());
+    }
+    args.retain(|arg| !arg.starts_with('-'));
+    let parts: [(&str, fn()); 5] =
+        [("check", check), ("history", history), ("tree", tree), ("matrix", matrix), ("limits", limits)];
+    for (name, part) in parts.into_iter().filter(|(name, _)| args.is_empty() || args.iter().any(|arg| arg == name)) {
+        println!("\n## {name}\n");
+        part();
+    }
+}
+
+fn shared(path: &str) -> PathBuf {
+    let top = std::env::var_os("JOBGEN_SHARED").map_or_else(|| support::repository().join("../shared"), PathBuf::from);
+    top.join(path).canonicalize().expect("the benchmark needs test-infra's config in ../shared or $JOBGEN_SHARED")
+}
+
+fn real_tree(sandbox: &Sandbox, to: &str) {
+    sandbox.copy(&shared("test-infra"), to);
+}
+
+fn ratio(label: &str, a: Cost, b: Cost) {
+    println!("- {label}: {:.2}", a.seconds / b.seconds);
+}
+
+fn check() {
+    let sandbox = Sandbox::new();
+    real_tree(&sandbox, "old");
+    real_tree(&sandbox, "new");
+    inputs::bump_images(&sandbox, "new");
+    let this = std::env::current_exe().unwrap();
+    let [check, parse, yardstick, diff] = compare(
+        &sandbox,
+        7,
+        [
+            Subject::jobgen("`check`, every rule", &["-C", "old", "check"]),
+            Subject::other("bare parse of the job files, two cores", &this, &["--bare-parse", "old/config/jobs"]),
+            Subject::other(
+                "yardstick",
+                "python3".as_ref(),
+                &[shared("reference/yardstick.py").to_str().unwrap(), "old"],
+            ),
+            Subject::jobgen("`diff` of an image bump", &["diff", "old", "new"]),
+        ],
+    );
+    ratio("yardstick / check", yardstick, check);
+    ratio("check / bare parse", check, parse);
+    ratio("diff / check", diff, check);
+}
+
+fn history() {
+    let sandbox = Sandbox::new();
+    real_tree(&sandbox, ".");
+    let (path, listed) = ("config/jobs/kubernetes/sig-node/crio.yaml", "testgrid-dashboards: sig-node-cri-o\n");
+    inputs::history(&sandbox, 68_000);
+    let base = ["check", "--base", "HEAD", "--today", "2026-12-01"];
+    sandbox.edit(path, "interval: 1h", "interval: 2h");
+    let [plain, idle] = compare(
+        &sandbox,
+        7,
+        [Subject::jobgen("`check`", &["check"]), Subject::jobgen("`check --base`, no job moves", &base)],
+    );
+    ratio("no move / check", idle, plain);
+    sandbox.edit(path, listed, &listed.replace(": ", ": sig-release-master-informing, "));
+    let moved = Subject::jobgen("`check --base`, one promotion", &base);
+    compare(
+        &sandbox,
+        5,
+        [moved, Subject::jobgen("`diff --base`, the same, back to the job's creation", &["diff", "--base", "HEAD"])],
+    );
+    assert!(sandbox.run(&["diff", "--base", "HEAD"]).stdout.contains("informing"));
+}
+
+fn growth(label: &str, small: Cost, large: Cost) {
+    println!(
+        "- {label}: time × {:.1}, memory × {:.1}",
+        large.seconds / small.seconds,
+        large.mebibytes / small.mebibytes
+    );
+}
+
+fn tree() {
+    let sandbox = Sandbox::new();
+    for (name, times) in [("small", 1), ("large", 10)] {
+        for side in ["old", "new"] {
+            real_tree(&sandbox, &format!("{name}/{side}"));
+            inputs::multiply(&sandbox, &format!("{name}/{side}"), times);
+        }
+        inputs::bump_images(&sandbox, &format!("{name}/new"));
+    }
+    let [check, check_large, diff, diff_large] = compare(
+        &sandbox,
+        5,
+        [
+            Subject::jobgen("`check`, 6,079 jobs", &["-C", "small/old", "check"]),
+            Subject::jobgen("`check`, 60,790 jobs", &["-C", "large/old", "check"]),
+            Subject::jobgen("`diff`, 6,079 jobs", &["-C", "small", "diff", "old", "new"]),
+            Subject::jobgen("`diff`, 60,790 jobs", &["-C", "large", "diff", "old", "new"]),
+        ],
+    );
+    growth("check", check, check_large);
+    growth("diff", diff, diff_large);
+}
+
+fn matrix() {
+    let sandbox = Sandbox::new();
+    for (name, jobs) in [("small", 2_500), ("large", 25_000)] {
+        for (side, tag) in [("old", "v1"), ("new", "v2")] {
+            sandbox.write(&format!("{name}/{side}/jobs.toml"), inputs::matrix(jobs, tag));
+            sandbox.run(&["-C", &format!("{name}/{side}"), "render"]).exits(0).says(&format!("Rendered {jobs} jobs"));
+        }
+    }
+    let render = |label, name: &str| {
+        Subject::jobgen(label, &["render", "--config", &format!("{name}/old/jobs.toml"), "--out", measure::FRESH])
+    };
+    let [render, render_large, check, check_large, diff, diff_large] = compare(
+        &sandbox,
+        5,
+        [
+            render("`render`, 2,500 jobs", "small"),
+            render("`render`, 25,000 jobs", "large"),
+            Subject::jobgen("`check`, 2,500 jobs", &["-C", "small/old", "check"]),
+            Subject::jobgen("`check`, 25,000 jobs", &["-C", "large/old", "check"]),
+            Subject::jobgen("`diff`, 2,500 jobs", &["-C", "small", "diff", "old", "new"]),
+            Subject::jobgen("`diff`, 25,000 jobs", &["-C", "large", "diff", "old", "new"]),
+        ],
+    );
+    growth("render", render, render_large);
+    growth("check", check, check_large);
+    growth("diff", diff, diff_large);
+}
+
+fn limits() {
+    let sandbox = Sandbox::new();
+    let subjects = inputs::past_limits().map(|(label, files)| {
+        let directory = label.replace(' ', "-");
+        files.iter().for_each(|(path, content)| drop(sandbox.write(&format!("{directory}/{path}"), content)));
+        sandbox.run(&["-C", &directory, "check"]).exits(1).says("limit");
+        Subject::jobgen(label, &["-C", &directory, "check"])
+    });
+    compare(&sandbox, 3, subjects);
+}
