@@ -187,25 +187,10 @@ impl<'a> Walk<'a> {
 
     /// Pairs the jobs on both sides of a commit, to follow those that it edited, moved or renamed.
     fn follow(&mut self, edited: &[usize], changes: &[&FileChange], day: Date) {
-        let mut newer: BTreeMap<&Path, Arc<Document>> = BTreeMap::new();
-        let (mut older, mut gap) = (Vec::new(), None);
-        for change in changes {
-            let known = edited.iter().map(|&at| &self.trails[at].place.file).find(|file| file.path() == change.path);
-            let after = blobs::read(self.repository, &change.path, change.after.as_ref());
-            match (self.before(change), after, known) {
-                (Ok(before), _, Some(known)) => {
-                    older.push(Arc::new(Document::parse(before)));
-                    newer.insert(&change.path, known.clone());
-                }
-                (Ok(before), Ok(after), None) if blobs::differ_only_in_images(&before.text, &after.text) => {}
-                (Ok(before), Ok(after), None) => {
-                    older.push(Arc::new(Document::parse(before)));
-                    newer.insert(&change.path, Arc::new(Document::parse(after)));
-                }
-                (Err(missing), ..) | (_, Err(missing), _) => gap = Some(missing),
-            }
+        if changes.iter().all(|change| change.before.is_none()) {
+            return edited.iter().for_each(|&at| self.trails[at].began(day));
         }
-        let newer: Vec<Arc<Document>> = newer.into_values().collect();
+        let Sides { older, newer, gap } = self.sides(edited, changes);
         let (old_jobs, new_jobs) = (Config::new(None, &older).jobs, Config::new(None, &newer).jobs);
         let positions: Vec<Option<usize>> = edited.iter().map(|&at| self.trails[at].place.find(&new_jobs)).collect();
         let declared: BTreeMap<usize, &[String]> = (positions.iter().zip(edited))
@@ -227,6 +212,36 @@ impl<'a> Walk<'a> {
             }
         }
     }
+
+    fn sides(&self, edited: &[usize], changes: &[&FileChange]) -> Sides {
+        let mut newer: BTreeMap<&Path, Arc<Document>> = BTreeMap::new();
+        let (mut older, mut gap) = (Vec::new(), None);
+        for change in changes {
+            let known = edited.iter().map(|&at| &self.trails[at].place.file).find(|file| file.path() == change.path);
+            let after = blobs::read(self.repository, &change.path, change.after.as_ref());
+            match (self.before(change), after, known) {
+                (Ok(before), _, Some(known)) => {
+                    older.push(Arc::new(Document::parse(before)));
+                    newer.insert(&change.path, known.clone());
+                }
+                (Ok(before), Ok(after), None) if blobs::differ_only_in_images(&before.text, &after.text) => {}
+                (Ok(before), Ok(after), None) => {
+                    older.push(Arc::new(Document::parse(before)));
+                    newer.insert(&change.path, Arc::new(Document::parse(after)));
+                }
+                (Err(missing), ..) | (_, Err(missing), _) => gap = Some(missing),
+            }
+        }
+        Sides { older, newer: newer.into_values().collect(), gap }
+    }
+}
+
+/// The job files that one commit changes in more than their images.
+struct Sides {
+    older: Vec<Arc<Document>>,
+    newer: Vec<Arc<Document>>,
+    /// Set if a file is left out because it cannot be read.
+    gap: Option<Gap>,
 }
 
 /// The job among `jobs` that is written as the one at `place` is.
