@@ -15,6 +15,8 @@ const TAKEOVER: f64 = 0.9;
 /// Candidates are found through a job's rarest features, so that nothing is compared with everything.
 const CANDIDATES: usize = 64;
 
+type VariantTest<'a> = &'a dyn Fn(&Job, &Job) -> bool;
+
 /// For each job of `new`, its position in `old`. `formerly` gives the declared former names of a
 /// job of `new`, and `branch` is the one on which a presubmit's variants are told apart.
 pub fn pair<'n>(
@@ -34,7 +36,7 @@ pub fn pair<'n>(
             && a.branches().skip.texts().eq(b.branches().skip.texts())
     };
     let both_on_branch = |a: &Job, b: &Job| a.branches().runs_on(branch) && b.branches().runs_on(branch);
-    let tests: [&dyn Fn(&Job, &Job) -> bool; 2] = [&same_branches, &both_on_branch];
+    let tests: [VariantTest; 2] = [&same_branches, &both_on_branch];
     for test in tests {
         for (index, job) in new.iter().enumerate() {
             let names = std::iter::once(job.name).chain(formerly(index).iter().map(String::as_str));

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::finding::Finding;
 
+type Likeness<'a> = &'a dyn Fn(&Finding, &Finding) -> bool;
+
 /// Drops each finding that `old` has as well, and says how many. Each old one excuses only one.
 pub fn keep_new(findings: &mut Vec<Finding>, old: &[Finding], renames: &FxHashMap<String, String>) -> usize {
     let mut unclaimed = FxHashMap::<_, Vec<&Finding>>::default();
@@ -18,7 +20,7 @@ pub fn keep_new(findings: &mut Vec<Finding>, old: &[Finding], renames: &FxHashMa
     let same_file = |a: &Finding, b: &Finding| a.at.path() == b.at.path();
     let same_line = |a: &Finding, b: &Finding| line(a) == line(b);
     // The closest matches are claimed first, so that of two like findings the new one is left.
-    let passes: [&dyn Fn(&Finding, &Finding) -> bool; 3] =
+    let passes: [Likeness; 3] =
         [&|a, b| same_file(a, b) && same_line(a, b), &same_line, &|a, b| a.job.is_some() || same_file(a, b)];
     let before = findings.len();
     for is_same in passes {

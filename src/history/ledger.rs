@@ -7,7 +7,8 @@ use crate::manifest::Manifest;
 use crate::promotion::{Entry, utc_date};
 use crate::source::git::{ObjectId, Repository};
 
-pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry: &Entry) -> Since {
+/// Without an entry, all that is certain is that the job was there after the manifest's last change.
+pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry: Option<&Entry>) -> Since {
     let mut at_least = None;
     for commit in repository.log(commit, &[manifest.to_owned()]).into_iter().flatten() {
         let day = utc_date(commit.merged);
@@ -15,6 +16,7 @@ pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry
         if repository.is_cut_at(&commit) {
             return Since::Unknown { gap: Gap::Shallow, at_least };
         }
+        let Some(entry) = entry else { return Since::Exactly(day) };
         let before = commit.changes.first().and_then(|change| change.before.as_ref());
         let Ok(file) = blobs::read(repository, manifest, before) else { break };
         let lacks_entry = |old: Manifest| !old.ledger.entries.iter().any(|other| other.is_same(entry));

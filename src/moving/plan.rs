@@ -9,6 +9,7 @@ use crate::project::{Project, Rendered};
 use crate::promotion::{Entry, Ladder, Move, Stage};
 use crate::render::Generated;
 use crate::standing::committed;
+use crate::tree::Tree;
 use crate::words::{quoted, suggest};
 use crate::yaml::Documents;
 
@@ -63,7 +64,8 @@ pub fn make(
             if let Some(last) = last.filter(|last| last.date > order.today) {
                 return Err(format!("its last entry is dated {0}; make this move on or after {0}", last.date));
             }
-            let merged = merged(job, project, documents).filter(|merged| *merged <= order.today);
+            let merged =
+                merged(job, project, last.map(|last| last.date), documents).filter(|merged| *merged <= order.today);
             let step = Move { from: Some(from), since: merged, to, on: order.today, is_by_path: job.is_by_path };
             Ok(up(step, from, last, ladder))
         }),
@@ -80,7 +82,7 @@ pub fn find<'r>(rendered: &'r Rendered, name: &str) -> Option<&'r Generated> {
 }
 
 /// The job's position among those of `tree`.
-pub fn position(job: &Generated, project: &Project, tree: &crate::tree::Tree) -> Option<usize> {
+pub fn position(job: &Generated, project: &Project, tree: &Tree) -> Option<usize> {
     project.generators_of(tree).iter().position(|found| found.is_some_and(|(_, other)| std::ptr::eq(other, job)))
 }
 
@@ -110,10 +112,10 @@ fn target(from: Stage, to: Option<Stage>, is_up: bool) -> Result<Stage, String> 
     }
 }
 
-/// The day on which git shows the job to have reached its stage.
-fn merged(job: &Generated, project: &Project, documents: &Documents) -> Option<Date> {
+/// The day on which git shows the job to have reached its stage, or any day up to `horizon`.
+fn merged(job: &Generated, project: &Project, horizon: Option<Date>, documents: &Documents) -> Option<Date> {
     let tree = project.tree();
-    committed::pasts(project, &tree, &[position(job, project, &tree)?], None, documents).pop()??.since.proven()
+    committed::pasts(project, &tree, &[position(job, project, &tree)?], horizon, documents).pop()??.since.proven()
 }
 
 /// `step.since` is git's date. A job without an open ledger first gets the entry of its creation.

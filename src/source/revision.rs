@@ -43,10 +43,6 @@ impl Revision {
         Self { repository: repository.clone(), files, outside: Disk::around(&repository.root), changed: None }
     }
 
-    pub fn blob(&self, path: &Path) -> Option<&Blob> {
-        self.files.get(path)
-    }
-
     fn holds(&self, path: &Path) -> bool {
         path.starts_with(&self.repository.root)
     }

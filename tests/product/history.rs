@@ -329,6 +329,13 @@ fn back_dating_a_ledger_entry_gains_nothing() {
 }
 
 #[test]
+fn a_back_dated_creation_gains_nothing_where_the_output_is_not_committed() {
+    let tree = manifest("");
+    tree.commit("2026-01-01");
+    assert_waits_until_after(enter(&tree, &[("unlisted", "2025-01-01"), ("informing", "2025-06-01")]), "2026-01-14");
+}
+
+#[test]
 fn the_ledgers_date_counts_if_it_is_later_and_a_move_is_reported_once() {
     let tree = manifest("");
     enter(&tree, &[]).commit("2026-01-01");

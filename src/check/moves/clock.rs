@@ -14,8 +14,7 @@ pub fn read(change: &Change, climbs: &[Climb]) -> Vec<Option<Since>> {
     for (index, climb) in climbs.iter().enumerate().filter(|(_, climb)| must_wait(climb)) {
         let (Some(old), Some(from)) = (climb.old, climb.step.from) else { continue };
         if let Some((manifest, entry)) = unrendered(climb) {
-            clocks[index] =
-                entry.map(|entry| history::ledger::merged(change.repository, change.commit, &manifest.path, entry));
+            clocks[index] = Some(history::ledger::merged(change.repository, change.commit, &manifest.path, entry));
             continue;
         }
         asked.push(index);
