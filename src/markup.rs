@@ -34,11 +34,6 @@ pub fn markdown(text: &str) -> String {
     safe
 }
 
-/// `text` as an inline code span that is safe in a table cell. Outside a table, `|` shows as `\|`.
-pub fn code(text: &str) -> String {
-    span(text).replace('|', "\\|")
-}
-
 /// `text` as an inline code span for use outside a table.
 pub fn span(text: &str) -> String {
     let text = if text.is_empty() { " ".to_owned() } else { printable(text) };
@@ -83,7 +78,7 @@ mod tests {
 
     #[test]
     fn code_cannot_be_closed_from_inside() {
-        assert_eq!(code("a``b|`"), "``` a``b\\|` ```");
+        assert_eq!(span("a``b|`"), "``` a``b|` ```");
         assert_eq!([span("a|b\n"), span("")], ["`a|b\\n`", "` `"]);
     }
 

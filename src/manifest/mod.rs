@@ -6,7 +6,10 @@ mod goals;
 mod ledger;
 pub mod pattern;
 mod plan;
+mod planned;
+mod precedence;
 pub mod schema;
+mod seeds;
 mod waiver;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +20,8 @@ use jiff::civil::Date;
 
 pub use cell::{Cell, Selector, Subject};
 pub use goals::{Ceiling, Goal};
-pub use plan::{Canary, Excluded, Plan, Planned};
+pub use plan::{Excluded, Plan};
+pub use planned::{Canary, Planned};
 pub use waiver::Waiver;
 
 use crate::finding::{Finding, RuleName};

@@ -49,10 +49,6 @@ impl<'a> Config<'a> {
         sets.into_values().collect()
     }
 
-    pub fn jobs_of(&self, kind: JobKind) -> impl Iterator<Item = &Job<'a>> + Clone {
-        self.jobs.iter().filter(move |job| job.kind == kind)
-    }
-
     /// The milestone that Tide demands of pull requests to a branch, as it does during a freeze.
     pub fn tide_milestone(&self, repo: &str, branch: &str) -> Option<Node<'a>> {
         let has = |list: Node, item: &str| list.texts().any(|text| text == item);

@@ -15,8 +15,6 @@ mod released;
 mod stage;
 mod template;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use rayon::prelude::*;
 
 pub use files::OutputFile;
@@ -24,7 +22,7 @@ pub use job::Generated;
 
 use crate::finding::{self, Finding};
 use crate::limits;
-use crate::manifest::{Excluded, Manifest, Plan, Subject, fault, rules};
+use crate::manifest::{Excluded, Manifest, Plan, Planned, Subject, fault, rules};
 use crate::source::Source;
 use crate::tree::Layout;
 use crate::yaml::Document;
@@ -70,30 +68,9 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
         boards: boards::OwnBoards::new(manifest, target)?,
     };
 
-    let (size, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let live = plan.jobs.par_iter().zip(&kept).filter(|(job, _)| !job.is_retired);
-    let wanted = live.filter(|_| {
-        size.load(Ordering::Relaxed) <= limits::RENDERED_BYTES && failures.load(Ordering::Relaxed) < limits::CELLS / 10
-    });
-    let outcomes: Vec<_> = (wanted.map(|(job, kept)| builder.build(job, kept.as_ref())))
-        .inspect(|built| match built {
-            Ok(built) => drop(size.fetch_add(built.yaml.text.len(), Ordering::Relaxed)),
-            Err(_) => drop(failures.fetch_add(1, Ordering::Relaxed)),
-        })
-        .collect();
-    if size.into_inner() > limits::RENDERED_BYTES {
-        let message =
-            format!("the manifest renders more than jobgen's limit of {}", limits::size(limits::RENDERED_BYTES));
-        return Err(vec![*fault(
-            rules::TOO_LARGE,
-            manifest.get("name"),
-            message,
-            "render fewer or smaller jobs, or split the manifest",
-        )]);
-    }
+    let live: Vec<_> = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired).collect();
     let mut findings = plan.unmatched();
-    let jobs: Vec<_> =
-        outcomes.into_iter().filter_map(|built| built.map_err(|fault| findings.push(*fault)).ok()).collect();
+    let jobs = build_all(&builder, &live, &mut findings);
     if findings.is_empty() {
         findings = audit::audit(manifest, &plan, &templates, &jobs);
     }
@@ -108,4 +85,38 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
         .map(|job| (job.subject.clone(), job.former_names.clone()))
         .collect();
     Ok(Output { files, jobs, excluded: plan.excluded, retired, warnings: findings })
+}
+
+/// Builds in growing batches, so that a fault or a limit stops the work early, and at the same job every time.
+fn build_all(
+    builder: &job::Builder,
+    mut jobs: &[(&Planned, &Option<released::Kept>)],
+    faults: &mut Vec<Finding>,
+) -> Vec<job::Built> {
+    let (mut built, mut size) = (Vec::new(), 0);
+    while !jobs.is_empty() && faults.len() < FAULTS_KEPT && faults.iter().all(|fault| fault.rule != rules::TOO_LARGE) {
+        let batch;
+        (batch, jobs) = jobs.split_at((built.len() + faults.len()).clamp(8, 128).min(jobs.len()));
+        for outcome in batch.par_iter().map(|(job, kept)| builder.build(job, kept.as_ref())).collect::<Vec<_>>() {
+            match outcome {
+                Ok(job) => {
+                    size += job.yaml.text.len();
+                    built.push(job);
+                }
+                Err(fault) => faults.push(*fault),
+            }
+        }
+        // A template's raw output is a few times its job's size, and a loop can spin without adding to that.
+        if size.max(builder.templates.written() / 8) > limits::RENDERED_BYTES {
+            let message =
+                format!("the manifest renders more than jobgen's limit of {}", limits::size(limits::RENDERED_BYTES));
+            faults.push(*fault(
+                rules::TOO_LARGE,
+                builder.manifest.get("name"),
+                message,
+                "render fewer or smaller jobs, or split the manifest",
+            ));
+        }
+    }
+    built
 }

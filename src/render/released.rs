@@ -82,7 +82,9 @@ pub fn keep(plan: &mut Plan, previous: &[Arc<SourceFile>]) -> Fallible<Vec<Optio
                 repo: if kind == JobKind::Periodic { "" } else { list.key() }.to_owned(),
             };
             let subject = Subject { kind, cell, name: name.to_owned(), mixins: Vec::new() };
-            recorded.extend(plan.released(subject, &record.axis, moving.contains(name))?.map(|job| (job, Some(kept))));
+            recorded.extend(
+                plan.planner.released(subject, &record.axis, moving.contains(name))?.map(|job| (job, Some(kept))),
+            );
         }
     }
     let is_recorded = |job: &Planned| {

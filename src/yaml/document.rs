@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{Location, Source, SourceFile};
+use crate::source::{Location, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -151,8 +151,7 @@ impl Document {
     }
 }
 
-/// Reads and parses files, and parses a file that has not changed only once. That makes a second
-/// revision of a tree cheap.
+/// Parses a file that has not changed only once, which makes a second revision of a tree cheap.
 #[derive(Default)]
 pub struct Documents(Mutex<FxHashMap<PathBuf, Arc<Document>>>);
 
@@ -168,10 +167,6 @@ impl Documents {
                 document
             },
         )
-    }
-
-    pub fn load(&self, source: &dyn Source, path: &Path) -> Arc<Document> {
-        self.accept(path, source.read(path))
     }
 
     pub fn accept(&self, path: &Path, read: io::Result<Arc<SourceFile>>) -> Arc<Document> {

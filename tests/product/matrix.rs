@@ -212,3 +212,15 @@ fn a_board_that_exists_is_annotated_and_never_redefined() {
         .exits(1)
         .says("TestGrid already has a `sig-node`");
 }
+
+#[test]
+fn an_indented_partial_may_end_in_a_loop() {
+    let sandbox = Sandbox::new();
+    sandbox.write("templates/t.hbs", "spec:\n  {{> selectors}}\nhidden: true\n");
+    sandbox.write("templates/selectors.hbs", "nodeSelector:\n{{#each nodes}}\n  {{@key}}: {{this}}\n{{/each}}\n");
+    let job = sandbox
+        .manifest("[periodic.ci-a]\ntemplate = \"t\"\nvars.nodes = { a = 1.30, b = \"x\" }")
+        .render()
+        .job(JOBS, "ci-a");
+    assert_eq!((&job["spec"]["nodeSelector"], &job["hidden"]), (&json!({"a": "1.30", "b": "x"}), &json!(true)));
+}

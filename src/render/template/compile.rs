@@ -195,7 +195,9 @@ impl Rewirer<'_> {
             self.template(body)?;
             if changes_scope {
                 // Every turn of a loop writes something, so the limit on output also bounds the time.
-                body.elements.push(Element::RawString(output::TICK.to_owned()));
+                // At the end of the body, it would draw the indentation of a line that is not there.
+                body.elements.insert(0, Element::RawString(output::tick()));
+                body.mapping.splice(..0, body.mapping.first().cloned());
             }
         }
         self.depth -= 1;

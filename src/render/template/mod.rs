@@ -9,6 +9,7 @@ mod output;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use handlebars::Handlebars;
 
@@ -34,6 +35,7 @@ pub struct Templates {
     by_name: BTreeMap<String, compile::Summary>,
     /// Numbered as the line marks number them.
     files: Vec<Arc<SourceFile>>,
+    written: AtomicUsize,
 }
 
 impl Templates {
@@ -44,7 +46,12 @@ impl Templates {
         let files = built_in.chain(own_files(manifest, source).map_err(|fault| vec![*fault])?);
         let named: BTreeMap<String, _> = files.map(|file| (stem(&file.path).to_owned(), file)).collect();
 
-        let mut templates = Self { registry: output::registry(), by_name: BTreeMap::new(), files: Vec::new() };
+        let mut templates = Self {
+            registry: output::registry(),
+            by_name: BTreeMap::new(),
+            files: Vec::new(),
+            written: AtomicUsize::new(0),
+        };
         let mut faults = Vec::new();
         for (name, file) in named {
             match compile::compile(&file, templates.files.len()) {
@@ -70,6 +77,11 @@ impl Templates {
             return Err(fault(rules::UNKNOWN_NAME, choice, format!("there is no template `{}`", choice.text()), help));
         }
         output::render(self, name, choice, vars)
+    }
+
+    /// Bytes of raw output so far, as a measure of the work done.
+    pub fn written(&self) -> usize {
+        self.written.load(Ordering::Relaxed)
     }
 
     /// Every variable that these templates or their partials read, with each place that reads it.

@@ -17,7 +17,11 @@ use crate::words::{nearest, suggest};
 use crate::yaml::{Data, Document, Kind, Node, Value};
 
 pub const VALUE_HELPER: &str = "jobgen-value";
-pub const TICK: &str = "\0-...............\0";
+
+/// A note that only takes up room.
+pub fn tick() -> String {
+    format!("\0{:-<62}\0", "")
+}
 
 /// Stands on both sides of a value's number in the text that is parsed as YAML.
 const TOKEN: char = '\u{e000}';
@@ -73,6 +77,7 @@ pub fn render(templates: &Templates, name: &str, choice: &Value, vars: &Value) -
     // The TestGrid template writes a tab for every job, so its allowance grows with its input.
     let mut raw = Limited(Vec::with_capacity(8 * vars.size()));
     let rendered = templates.registry.render_with_context_to_write(name, &Context::from(vars.to_json()), &mut raw);
+    templates.written.fetch_add(raw.0.len(), std::sync::atomic::Ordering::Relaxed);
     rendered.map_err(|error| explain(&error, templates, choice, vars))?;
 
     let mut reader = Reader {
