@@ -89,7 +89,8 @@ impl Files {
             .filter(|path| paths::is_yaml(path) && testgrids.as_ref().is_some_and(|top| path.starts_with(top)));
 
         let wanted: Vec<&PathBuf> = jobs.iter().chain(main.clone()).chain(testgrid).collect();
-        let mut parsed = parse_all(source, &wanted, documents);
+        // Compiling the schema overlaps with parsing.
+        let (mut parsed, _) = rayon::join(|| parse_all(source, &wanted, documents), || prow::schema::shape("outline"));
         let testgrid = parsed.split_off(jobs.len() + main.count());
         let main = parsed.split_off(jobs.len()).pop();
         Self { layout: layout.clone(), walk, main, jobs: parsed, testgrid }

@@ -68,6 +68,15 @@ fn check_site(source: &dyn Source, site: Site, request: &Request, verdict: &mut 
     } else if jobs == 0 && !request.search.paths.is_empty() {
         verdict.notes.push("the given paths hold no jobs".to_owned());
     }
+    let (walked, jobs_directory) = (project.files.walk.files.iter(), &project.files.layout.jobs);
+    for link in walked.filter(|path| {
+        !paths::is_yaml(path)
+            && path.starts_with(jobs_directory)
+            && *path != jobs_directory
+            && source.is_directory(path)
+    }) {
+        verdict.notes.push(format!("`{}` is a link to a directory, which Prow does not follow", paths::shown(link)));
+    }
     verdict.jobs += jobs;
     verdict.waived += examination.waivers.waived;
     verdict.notes.extend(examination.skipped_notes());

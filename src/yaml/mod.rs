@@ -1,9 +1,11 @@
 //! YAML as Prow reads it (go-yaml v2, YAML 1.1), with positions, and a canonical way to write it.
 
+mod builder;
 mod dialect;
 mod document;
 pub mod emit;
 mod parse;
+mod quick;
 pub mod scalar;
 pub mod shape;
 mod value;
