@@ -27,7 +27,7 @@ pub fn yaml(text: &str) {
         node.entries().chain(node.items()).for_each(locate);
     }
     let document = Document::of_text("", text);
-    document.fault.iter().for_each(|fault| drop(document.at(fault.offset).column()));
+    assert_ne!(document.fault.as_ref().map(|fault| document.at(fault.offset).column()), Some(0));
     locate(document.root());
     survives(Value::from(document.root()));
 }
@@ -71,10 +71,10 @@ pub fn shell(text: &str) {
     assert_eq!(quoted[0].text, text);
 }
 
-/// Whatever Go accepts becomes a pattern that the `regex` crate accepts.
+/// Whatever Go accepts becomes a pattern in the `regex` crate's syntax.
 pub fn regex(text: &str) {
     assert_eq!(go_regex::alternatives(text).join("|"), text);
     if let Ok(regex) = GoRegex::uncached(text) {
-        regex_syntax::ParserBuilder::new().nest_limit(u32::MAX).build().parse(regex.translation()).unwrap();
+        regex_syntax::ast::parse::ParserBuilder::new().nest_limit(u32::MAX).build().parse(regex.translation()).unwrap();
     }
 }

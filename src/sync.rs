@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use crate::finding::{self, Finding};
 use crate::lint::{self, Context, Profile};
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, fault, rules};
 use crate::project::{Action, Change, Options, Project, Site};
 use crate::source::write::{self, Batch, Lock};
 use crate::source::{Location, Source, paths};
+use crate::tree::Layout;
 use crate::yaml::Documents;
 
 /// Held from before a manifest is read until its output is written, so that two runs at once lose nothing.
@@ -50,6 +51,17 @@ impl<'s> Pending<'s> {
         locks: &mut Locks,
     ) -> Result<Result<Self, Vec<Finding>>> {
         let root = paths::resolve(&out.map_or_else(|| manifest.root(source), Path::to_owned));
+        let around = Layout::around(source, root.parent().unwrap_or(&root));
+        if around.root.is_some() && root.starts_with(&around.jobs) {
+            let message = format!("the output root `{}` lies inside a tree's job directory", paths::shown(&root));
+            let cause = Some(manifest.get("root")).filter(|root| !root.is_null()).unwrap_or(manifest.get("name"));
+            return Ok(Err(vec![*fault(
+                rules::OUTPUT_PATH,
+                cause,
+                message,
+                "remove `root` to render into that tree, or name the tree with `--out`",
+            )]));
+        }
         locks.add_root(&root);
         let site = Site { layout: manifest.layout(&root), manifests: vec![manifest] };
         let mut project = Project::load(source, site, options, &Documents::default())?;

@@ -155,7 +155,9 @@ fn limits() {
     let sandbox = Sandbox::new();
     let subjects = inputs::past_limits().map(|(label, files)| {
         let directory = label.replace(' ', "-");
-        files.iter().for_each(|(path, content)| drop(sandbox.write(&format!("{directory}/{path}"), content)));
+        for (path, content) in files {
+            sandbox.write(&format!("{directory}/{path}"), content);
+        }
         sandbox.run(&["-C", &directory, "check"]).exits(1).says("limit");
         Subject::jobgen(label, &["-C", &directory, "check"])
     });

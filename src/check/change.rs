@@ -17,6 +17,18 @@ pub struct Side<'a> {
     pub tree: &'a Tree<'a>,
 }
 
+impl Side<'_> {
+    /// Whether a ladder is in use here: a manifest's, or the default one, on which some job has climbed.
+    fn has_ladder(self) -> bool {
+        let ladder = &self.project.ladder;
+        let has_climbed = |job| {
+            ladder.stage_of(job, self.tree.boards_of(job)).is_some_and(|stage| stage > stage.first())
+                && ladder.governs(job)
+        };
+        !self.project.manifests.is_empty() || self.tree.prow.jobs.iter().any(has_climbed)
+    }
+}
+
 pub type Generator<'a> = Option<(&'a Rendered, &'a Generated)>;
 
 pub struct Change<'a> {
@@ -35,7 +47,7 @@ pub struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub fn new(repository: &'a Repository, commit: &'a ObjectId, base: Side<'a>, head: Side<'a>) -> Self {
-        let mut ladder = if base.project.manifests.is_empty() { head } else { base }.project.ladder.clone();
+        let mut ladder = if base.has_ladder() { base } else { head }.project.ladder.clone();
         ladder.freezes.extend(&head.project.ladder.freezes);
         let generators = head.project.generators_of(head.tree);
         let formerly = |index: usize| generators[index].map_or(&[][..], |(_, job)| &job.former_names);
@@ -61,7 +73,7 @@ impl<'a> Change<'a> {
     /// The ladder for one job. A generated job serves the days of its own manifest.
     pub fn ladder_for(&self, generator: Generator) -> Ladder {
         let own = generator.map(|(rendered, _)| &rendered.manifest);
-        let manifest = own.and_then(|own| self.earlier(own)).or(own.filter(|_| self.base.project.manifests.is_empty()));
+        let manifest = own.and_then(|own| self.earlier(own)).or(own.filter(|_| !self.base.has_ladder()));
         Ladder { days: manifest.map_or(&self.ladder, |manifest| &manifest.ladder).days.clone(), ..self.ladder.clone() }
     }
 

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
+use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Request;
 use super::change::Side;
 use crate::finding::{Finding, RuleName};
 use crate::lint::manifest::waivers::{UNUSED_WAIVER, Waivers, is_ladder_rule};
@@ -24,16 +23,11 @@ pub struct Examination {
 }
 
 impl Examination {
-    pub fn of(side: Side, request: &Request) -> Self {
-        Self::by(side, request, lint::run)
+    pub fn of(side: Side, profile: Profile, today: Date) -> Self {
+        Self::by(side, profile, today, lint::run)
     }
 
-    fn by(Side { project, tree }: Side, request: &Request, run: impl Fn(&Context) -> Outcome) -> Self {
-        let declared = project
-            .manifests
-            .iter()
-            .find_map(|rendered| Profile::from_str(rendered.manifest.get("profile").text(), false).ok());
-        let profile = request.profile.or(declared).unwrap_or_default();
+    fn by(Side { project, tree }: Side, profile: Profile, today: Date, run: impl Fn(&Context) -> Outcome) -> Self {
         let Outcome { mut findings, skipped } = run(&Context::new(tree, profile, &project.policy, &project.ladder));
         findings.extend(project.findings.iter().cloned());
         // With only Prow's rules on, a comment is just a comment.
@@ -41,22 +35,22 @@ impl Examination {
         let mut waivers = Waivers::gather(project, tree, &mut waiver_faults);
         findings
             .extend(waiver_faults.into_iter().filter(|_| profile != Profile::Prow || !project.manifests.is_empty()));
-        lint::manifest::check(project, tree, request.today, &mut findings);
+        lint::manifest::check(project, tree, today, &mut findings);
         for rendered in &project.manifests {
-            lint::promotion::ledger::check(rendered, request.today, &mut waivers, &mut findings);
+            lint::promotion::ledger::check(rendered, today, &mut waivers, &mut findings);
         }
         Self { findings, profile, waivers, added_waivers: Vec::new(), skipped }
     }
 
     /// The findings of an older revision. Only the rules and jobs that have findings now are looked at.
-    pub fn repeat_on(&self, old: Side, request: &Request, renames: &FxHashMap<String, String>) -> Vec<Finding> {
+    pub fn repeat_on(&self, old: Side, today: Date, renames: &FxHashMap<String, String>) -> Vec<Finding> {
         let rules: FxHashSet<RuleName> = self.findings.iter().map(|finding| finding.rule).collect();
         let jobs: FxHashSet<&str> = self.findings.iter().filter_map(Finding::job_name).collect();
         let has_findings = |name: &str| jobs.contains(renames.get(name).map_or(name, String::as_str));
         // Whether a waiver was idle shows only once everything has run.
         let mut examination = match rules.contains(&UNUSED_WAIVER.name) {
-            true => Self::of(old, request),
-            false => Self::by(old, request, |context| {
+            true => Self::of(old, self.profile, today),
+            false => Self::by(old, self.profile, today, |context| {
                 lint::run_some(context, |rule| rules.contains(&rule.name), |job| has_findings(job.name))
             }),
         };
@@ -92,6 +86,16 @@ impl Examination {
         let note =
             |(input, rules): (Input, usize)| format!("skipped {} for lack of {}", count(rules, "rule"), input.name());
         by_input.into_iter().map(note).collect()
+    }
+}
+
+/// One team's manifest cannot switch rules off for a tree that it shares, so all must agree.
+pub fn declared_profile(project: &Project) -> Profile {
+    let asks_for_prow = |rendered: &crate::project::Rendered| rendered.manifest.get("profile").text() == "prow";
+    if !project.manifests.is_empty() && project.manifests.iter().all(asks_for_prow) {
+        Profile::Prow
+    } else {
+        Profile::default()
     }
 }
 

@@ -1,18 +1,20 @@
 //! Keeps each ledger append-only.
 
-use super::change::Change;
+use super::change::{Change, Side};
 use crate::finding::Finding;
 use crate::history::Gap;
 use crate::lint::Report;
 use crate::lint::promotion::change::{REWRITTEN_LEDGER, UNVERIFIED};
 use crate::manifest::Manifest;
 use crate::promotion::Entry;
+use crate::render::header;
 use crate::source::Location;
 
 const HELP: &str =
     "restore the merged entries as they were; the ledger only grows, with `jobgen promote` and `jobgen demote`";
 
 pub fn check(change: &Change, findings: &mut Vec<Finding>) {
+    removed_manifests(change, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
     for manifest in change.head.project.manifests.iter().map(|rendered| &rendered.manifest) {
         let (source, path) = (change.base.tree.source, &manifest.file.path);
         if let Some(earlier) = change.earlier(manifest) {
@@ -25,6 +27,33 @@ pub fn check(change: &Change, findings: &mut Vec<Finding>) {
                 message,
                 Gap::MissingObject.remedy(),
             ));
+        }
+    }
+}
+
+/// A manifest may go along with its jobs, but not leave them behind without their ledger.
+fn removed_manifests(change: &Change, report: &mut Report) {
+    let Side { project, tree } = change.head;
+    for old in change
+        .base
+        .project
+        .manifests
+        .iter()
+        .map(|rendered| &rendered.manifest)
+        .filter(|old| !old.ledger.entries.is_empty())
+    {
+        let is_there = tree.source.is_file(&old.file.path)
+            || project.manifests.iter().any(|rendered| rendered.manifest.name == old.name);
+        if let Some(left) =
+            tree.files.jobs.iter().find(|file| !is_there && header::owner(&file.file.text) == Some(&old.name))
+        {
+            let message =
+                format!("the manifest `{}` is deleted with its ledger, and this file of its jobs remains", old.name);
+            report.add(
+                Location::of_line(&left.file, 1),
+                message,
+                "restore the manifest; or remove this file, or its header to keep it by hand",
+            );
         }
     }
 }

@@ -16,7 +16,7 @@ use jiff::civil::Date;
 
 pub use base::Base;
 use change::{Change, Side};
-use examination::Examination;
+use examination::{Examination, declared_profile};
 use scope::Scope;
 
 use crate::finding;
@@ -44,23 +44,43 @@ pub fn run(request: &Request) -> Result<Verdict> {
     let source = source::working_tree(anchor);
     let (sites, findings) = search.run_or_fail(&*source)?;
     let mut verdict = Verdict { findings, ..Verdict::default() };
+    let is_alone = sites.len() == 1;
+    let is_in_git = |site: &Site| paths::git_root(site.layout.top()).is_some();
+    let any_is_in_git = sites.iter().any(is_in_git);
+    verdict.notes.extend((!is_alone).then(|| format!("{} separate configs were each checked alone", sites.len())));
     for site in sites {
-        check_site(&*source, site, request, &mut verdict)?;
+        let (top, earlier) = (paths::shown(site.layout.top()), verdict.notes.len());
+        let base = request.base.as_ref().filter(|_| is_in_git(&site) || !any_is_in_git);
+        check_site(&*source, site, base, request, &mut verdict)?;
+        verdict.notes[earlier..]
+            .iter_mut()
+            .filter(|_| !is_alone)
+            .for_each(|note| *note = format!("in `{top}`: {note}"));
     }
     finding::sort(&mut verdict.findings);
     Ok(verdict)
 }
 
-fn check_site(source: &dyn Source, site: Site, request: &Request, verdict: &mut Verdict) -> Result<()> {
+fn check_site(
+    source: &dyn Source,
+    site: Site,
+    base: Option<&Base>,
+    request: &Request,
+    verdict: &mut Verdict,
+) -> Result<()> {
     let documents = Documents::default();
     let project = Project::load(source, site, Options::default(), &documents)?;
     let tree = project.tree();
     let head = Side { project: &project, tree: &tree };
-    let mut examination = Examination::of(head, request);
-    if !compare(head, &mut examination, request, &documents, &mut verdict.notes)? {
+    let mut examination =
+        Examination::of(head, request.profile.unwrap_or_else(|| declared_profile(&project)), request.today);
+    if !compare(head, &mut examination, base, request, &documents, &mut verdict.notes)? {
         examination.finish(&project);
     }
 
+    if request.profile.is_none() && examination.profile == Profile::Prow {
+        verdict.notes.push("the manifest's `profile` leaves out the rules for Kubernetes".to_owned());
+    }
     let scope = Scope::new(&request.search, &project);
     let jobs = tree.prow.jobs.iter().filter(|job| scope.holds(job.path())).count();
     if tree.prow.jobs.is_empty() && examination.findings.is_empty() {
@@ -89,19 +109,29 @@ fn check_site(source: &dyn Source, site: Site, request: &Request, verdict: &mut 
 fn compare(
     head: Side,
     examination: &mut Examination,
+    base: Option<&Base>,
     request: &Request,
     documents: &Documents,
     notes: &mut Vec<String>,
 ) -> Result<bool> {
     let has_ladders = examination.profile != Profile::Prow || !head.project.manifests.is_empty();
-    let hides_old = matches!(request.base, Some(Base::Named(_)));
+    let hides_old = matches!(base, Some(Base::Named(_)));
     let layout = &head.project.files.layout;
-    let Some(base) = request.base.as_ref().filter(|_| has_ladders || hides_old) else { return Ok(false) };
+    let Some(base) = base.filter(|_| has_ladders || hides_old) else { return Ok(false) };
     let Some((repository, commit)) = base.find(layout.top(), notes)? else { return Ok(false) };
 
     let source = Revision::near_checkout(&repository, &commit)?;
     let project = Project::load(&source, site_at(&source, layout, &request.search), Options::default(), documents)?;
     let tree = project.tree();
+    // A change cannot switch off the rules that judge it.
+    if request.profile.is_none()
+        && examination.profile == Profile::Prow
+        && declared_profile(&project) != Profile::Prow
+        && !tree.prow.jobs.is_empty()
+    {
+        notes.push("`profile = \"prow\"` takes effect once it is merged".to_owned());
+        *examination = Examination::of(head, Profile::Kubernetes, request.today);
+    }
     let mended_files = history::mended(&repository, &commit, &project.files);
     let mended = mended_files.as_ref().map(|files| Tree::new(tree.source, files));
     let change =
@@ -112,7 +142,7 @@ fn compare(
     }
     examination.finish(head.project);
     if hides_old && !examination.findings.is_empty() {
-        let old = examination.repeat_on(Side { project: &project, tree: &tree }, request, &change.renames);
+        let old = examination.repeat_on(Side { project: &project, tree: &tree }, request.today, &change.renames);
         let hidden = novelty::keep_new(&mut examination.findings, &old, &change.renames);
         notes
             .extend((hidden > 0).then(|| format!("not shown: {} that {commit} already had", count(hidden, "finding"))));

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 
 use super::common::{Config, Status, print, refuse};
 use crate::lint::{self, page};
-use crate::manifest::Manifest;
-use crate::project::{Options, Project, Rendered, Site};
+
+use crate::project::{Options, Project, Rendered, Search};
 use crate::render::Generated;
 use crate::source::{self, paths};
-use crate::words::{printable, suggest};
+use crate::words::{nearest, printable};
 use crate::yaml::Documents;
 
 /// Explain a rule, or show a generated job and where each of its values came from
@@ -38,9 +38,9 @@ impl Args {
             None => page::index(),
             Some(name) => match lint::rule(name) {
                 Some(rule) => page::of(rule),
-                None if !name.contains('/') && self.config.path().exists() => return self.explain_job(name),
+                None if !name.contains('/') => return self.explain_job(name),
                 None => {
-                    bail!("there is no rule `{name}`, and no manifest here with such a job; {}", suggest_rule(name))
+                    bail!("there is no rule `{name}`; {}", suggest_rule(name))
                 }
             },
         };
@@ -48,27 +48,22 @@ impl Args {
     }
 
     fn explain_job(&self, name: &str) -> Result<Status> {
-        let path = self.config.path();
-        let source = source::working_tree(&path);
-        let manifest = match Manifest::load(&*source, &path)? {
-            Ok(manifest) => manifest,
-            Err(findings) => return refuse(&findings, "the manifest cannot be read"),
-        };
-        let site = Site { layout: manifest.layout(&manifest.root(&*source)), manifests: vec![manifest] };
-        let project = Project::load(&*source, site, Options::default(), &Documents::default())?;
-        if project.manifests.iter().any(|rendered| rendered.output.is_none()) {
-            return refuse(&project.findings, "the manifest cannot be rendered");
+        let source = source::working_tree(&self.config.path());
+        let (sites, mut faults) = Search { config: self.config.given(), ..Search::default() }.run(&*source)?;
+        let (mut pages, mut names) = (Vec::new(), Vec::new());
+        for site in sites.into_iter().filter(|site| !site.manifests.is_empty()) {
+            let project = Project::load(&*source, site, Options::default(), &Documents::default())?;
+            let named = project.generated().filter(|(_, job)| job.names().any(|known| known == name));
+            pages.extend(named.map(|(rendered, job)| job_page(rendered, job)));
+            names.extend(project.generated().map(|(_, job)| job.name().to_owned()));
+            faults.extend(project.findings.into_iter().filter(|finding| finding.is_error()));
         }
-        let pages: Vec<String> = project
-            .generated()
-            .filter(|(_, job)| job.names().any(|known| known == name))
-            .map(|(rendered, job)| job_page(rendered, job))
-            .collect();
-        if pages.is_empty() {
-            bail!(
-                "the manifest has no job `{name}`; {}",
-                suggest(name, project.generated().map(|(_, job)| job.name()))
-            );
+        if pages.is_empty() && !faults.is_empty() {
+            return refuse(&faults, "the manifest cannot be rendered");
+        } else if pages.is_empty() {
+            let help = nearest(name, names.iter().map(String::as_str))
+                .map_or_else(|| suggest_rule(name), |near| format!("did you mean `{near}`?"));
+            bail!("there is no rule `{name}`, and no manifest here has such a job; {help}");
         }
         print(&pages.join("\n")).map(|()| Status::Fine)
     }
@@ -77,7 +72,7 @@ impl Args {
 fn suggest_rule(name: &str) -> String {
     let names = || lint::rules().map(|rule| rule.name.0);
     let in_any_family = names().find(|rule| rule.rsplit('/').next() == name.rsplit('/').next());
-    let near = in_any_family.or_else(|| crate::words::nearest(name, names()));
+    let near = in_any_family.or_else(|| nearest(name, names()));
     near.map_or("`jobgen explain` lists the rules".to_owned(), |near| format!("did you mean `{near}`?"))
 }
 

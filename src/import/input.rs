@@ -39,7 +39,7 @@ impl Input {
             .unwrap_or(directory);
         let layout = Layout::around(source, shared);
         let checkout = layout.root.as_deref().or_else(|| paths::git_root(shared));
-        let own_root = checkout.filter(|root| directory.starts_with(root)).map(Path::to_owned);
+        let own_root = checkout.or(Some(shared)).filter(|root| directory.starts_with(root)).map(Path::to_owned);
         Ok(Self { paths, layout, own_root })
     }
 

@@ -137,7 +137,14 @@ impl Manifest {
     /// The declared output root; else the tree that the manifest lies in; else its own directory.
     pub fn root(&self, source: &dyn Source) -> PathBuf {
         match self.get("root") {
-            root if root.is_null() => Layout::around(source, self.directory()).top().to_owned(),
+            root if root.is_null() => {
+                let (directory, nearby) = (self.directory(), Layout::around(source, self.directory()));
+                let in_checkout = directory
+                    .ancestors()
+                    .take_while(|top| paths::git_root(directory).is_some_and(|checkout| top.starts_with(checkout)));
+                let tree = in_checkout.into_iter().find(|top| source.is_directory(&top.join(tree::JOBS)));
+                tree.unwrap_or(nearby.top()).to_owned()
+            }
             root => paths::clean(&self.directory().join(root.text())),
         }
     }

@@ -112,8 +112,14 @@ impl<'s> Project<'s> {
 
     /// For each job of `tree`, in order, what generated it.
     pub fn generators_of(&self, tree: &Tree) -> Vec<Option<(&Rendered, &Generated)>> {
-        let by_line: std::collections::BTreeMap<_, _> =
-            self.generated().map(|found| ((found.1.file.as_os_str(), found.1.lines.end), found)).collect();
+        let by_line: std::collections::BTreeMap<_, _> = self
+            .generated()
+            // A file that may not be overwritten still holds somebody else's jobs.
+            .filter(|(rendered, job)| {
+                rendered.changes.iter().any(|change| change.path.as_os_str() == job.file.as_os_str())
+            })
+            .map(|found| ((found.1.file.as_os_str(), found.1.lines.end), found))
+            .collect();
         let find = |job: &Job| {
             let (path, line) = (job.path().as_os_str(), by_line.first_key_value().map(|_| job.location().line())?);
             let (_, found) = by_line.range((path, line + 1)..).next()?;

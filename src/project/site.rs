@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::finding::Finding;
 use crate::manifest::{FILE_NAME, Manifest, fault, rules};
+use crate::render::header;
 use crate::source::{EntryKind, Source, paths};
 use crate::tree::Layout;
 
@@ -112,7 +113,7 @@ impl Found<'_> {
         }
         self.seen.push(path.to_owned());
         match Manifest::load(self.source, path)? {
-            Ok(manifest) => match out.map(Path::to_owned).or_else(|| self.confined_root(&manifest)) {
+            Ok(manifest) => match out.map(Path::to_owned).or_else(|| self.root_of(&manifest)) {
                 Some(root) => self.site(manifest.layout(&root)).manifests.push(manifest),
                 None => self.faults.push(*fault(
                     rules::OUTPUT_PATH,
@@ -124,6 +125,27 @@ impl Found<'_> {
             Err(faults) => self.faults.extend(faults),
         }
         Ok(())
+    }
+
+    fn root_of(&self, manifest: &Manifest) -> Option<PathBuf> {
+        let own = self.confined_root(manifest)?;
+        Some(self.tree_at_hand(manifest).unwrap_or(own))
+    }
+
+    /// The tree that jobgen runs in, if `render --out` has put this manifest's files there, or if the
+    /// manifest was named for its freezes, waivers or policy and renders nothing.
+    fn tree_at_hand(&self, manifest: &Manifest) -> Option<PathBuf> {
+        let tree =
+            Layout::around(self.source, self.search.paths.first().map_or(paths::working_directory(), PathBuf::as_path));
+        let root = tree.root.clone().filter(|root| *root != manifest.root(self.source))?;
+        let is_owned = |path: &PathBuf| {
+            paths::is_yaml(path)
+                && self.source.read(path).is_ok_and(|file| header::owner(&file.text) == Some(&manifest.name))
+        };
+        let renders_nothing = ["family", "periodic", "presubmit", "postsubmit", "preset", "root"]
+            .iter()
+            .all(|key| manifest.get(key).is_null());
+        (renders_nothing || tree.walk(self.source).files.iter().any(is_owned)).then_some(root)
     }
 
     /// A pull request can change `root`, so it may lead only where the caller has pointed already.

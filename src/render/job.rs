@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
+
 use super::boards::{OwnBoards, Tab};
 use super::layer::{Attempt, Editor};
 use super::released::{self, Kept};
@@ -80,6 +82,8 @@ pub struct Builder<'a> {
     pub templates: &'a Templates,
     pub layout: &'a Layout,
     pub boards: OwnBoards,
+    /// The first presubmit of each name. Its branch variants share the test group that it creates.
+    pub first_presubmits: FxHashMap<&'a str, &'a Planned<'a>>,
 }
 
 impl Builder<'_> {
@@ -121,12 +125,9 @@ impl Builder<'_> {
             yaml.comment(&released::mark(planned, axis, &value, &self.boards), indent);
         }
         let tabs = self.boards.take_tabs(&mut value);
-        let has_no_group = kind == JobKind::Presubmit && value.get("annotations").get(stage::DASHBOARDS).is_null();
-        if has_no_group
-            && !tabs.is_empty()
-            && planned.released_by.is_none()
-            && (job.stage.is_some() || !self.manifest.ladder.repos.contains(&job.repo))
-        {
+        let is_first = self.first_presubmits.get(job.name()).is_some_and(|first| std::ptr::addr_eq(*first, planned));
+        // TestGrid makes a presubmit's test group only if an annotation asks for it.
+        if is_first && !tabs.is_empty() && value.get("annotations").get(stage::DASHBOARDS).is_null() {
             *value.slot("annotations").slot("testgrid-create-test-group") = "true".into();
         }
         conform::order_fields(&mut value);

@@ -23,6 +23,7 @@ pub use job::Generated;
 use crate::finding::{self, Finding};
 use crate::limits;
 use crate::manifest::{Excluded, Manifest, Plan, Planned, Subject, fault, rules};
+use crate::prow::JobKind;
 use crate::source::Source;
 use crate::tree::Layout;
 use crate::yaml::Document;
@@ -61,11 +62,13 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
     let mut plan = Plan::new(manifest).map_err(tidy)?;
     let templates = template::Templates::load(manifest, target.source)?;
     let kept = released::keep(&mut plan, target.previous).map_err(|fault| vec![*fault])?;
+    let presubmits = plan.jobs.iter().filter(|job| job.subject.kind == JobKind::Presubmit && !job.is_retired);
     let builder = job::Builder {
         manifest,
         templates: &templates,
         layout: target.layout,
         boards: boards::OwnBoards::new(manifest, target)?,
+        first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
     };
 
     let live: Vec<_> = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired).collect();

@@ -63,7 +63,7 @@ impl Overview {
         let entrants =
             tree.prow.jobs.iter().zip(generators).map(|(job, generator)| Entrant::new(job, generator, project, tree));
         let is_wanted = |(_, entrant): &(usize, Entrant)| match names {
-            [] if project.manifests.is_empty() => entrant.stage.is_some_and(|stage| stage > stage.first()),
+            [] if project.generated().next().is_none() => entrant.stage.is_some_and(|stage| stage > stage.first()),
             [] => entrant.generator.is_some(),
             _ => names.iter().any(|name| name == entrant.job.name),
         };

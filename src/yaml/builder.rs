@@ -131,6 +131,7 @@ impl Builder {
 
     pub fn begin(&mut self, kind: Kind, is_flow: bool, start: u32, anchor: usize) -> Result<(), Fault> {
         self.check_depth(1, start)?;
+        self.last_end = self.last_end.max(start);
         let weight = Weight { values: 1, bytes: 8, depth: 1 };
         self.open.push(Open { kind, is_flow, start, anchor, first_child: self.pending.len(), weight });
         Ok(())
@@ -175,7 +176,7 @@ impl Builder {
             self.document.marks[at] = mark(self.document.text_of(self.document.children[at]));
         }
         let content = (first as u32, self.document.children.len() as u32);
-        let span = (open.start, self.last_end.max(open.start));
+        let span = (open.start, self.last_end);
         self.add(Slot { kind: open.kind, is_plain: false, span, content }, open.weight, open.anchor)
     }
 

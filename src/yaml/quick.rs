@@ -379,6 +379,11 @@ mod tests {
     }
 
     #[test]
+    fn a_list_may_end_in_an_empty_map() {
+        assert_eq!(read("a:\n- {}\n").unwrap(), r#"{"a":[{}]}"#);
+    }
+
+    #[test]
     fn leaves_the_rest_to_the_parser() {
         for text in [
             "a: &x 1\n",

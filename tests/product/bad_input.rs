@@ -110,12 +110,9 @@ fn a_manifest_or_template_past_a_limit_is_refused() {
     ] {
         let sandbox = Sandbox::new();
         if template.contains("fan") {
-            (0..20).for_each(|level| {
-                drop(
-                    sandbox
-                        .write(&format!("templates/fan{level}.hbs"), format!("{{{{> fan{}}}}}", level + 1).repeat(9)),
-                )
-            });
+            for level in 0..20 {
+                sandbox.write(&format!("templates/fan{level}.hbs"), format!("{{{{> fan{}}}}}", level + 1).repeat(9));
+            }
         }
         sandbox
             .write("templates/fan20.hbs", "")

@@ -32,6 +32,7 @@ fn import_reads_only_and_adopting_changes_no_meaning() {
     }
     tree.run(&IMPORT).exits(2).says("exists already");
     tree.run(&["render", "--config", MANIFEST]).exits(1).says("--adopt");
+    assert_eq!(tree.check(&[]).errors(), ["manifest/output-path"]);
     adopt(&tree).exits(0).says(&format!("adopted {BASE}"));
     tree.check(&["--base", "HEAD"]).exits(0);
     assert_eq!(tree.run(&["diff", "--base", "HEAD", "--format", "json"]).json()["jobs"], json!([]));
@@ -104,4 +105,13 @@ fn what_prow_refuses_or_would_be_lost_is_not_imported() {
         sandbox.write("in/a.yaml", content).run(&["import", "in", "--into", "out"]).exits(code).says(says);
         assert!(!sandbox.path("out").exists());
     }
+}
+
+#[test]
+fn a_bare_job_directory_is_adopted_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.yaml", "periodics:\n- {name: a, interval: 1h, spec: {containers: [{image: a}]}}\n");
+    sandbox.run(&["import", "src", "--into", "src"]).exits(0);
+    sandbox.run(&["render", "--adopt", "--config", "src/jobs.toml"]).exits(0).says("adopted src/a.yaml");
+    assert_eq!(sandbox.check(&["src"]).exits(0).json()["summary"]["jobs"], 1);
 }

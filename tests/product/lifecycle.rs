@@ -183,3 +183,12 @@ presubmit.Unit.branches = ["main"]
     sandbox.check(&[]).exits(0);
     assert_eq!(sandbox.edit("jobs.toml", "informing = 2", "informing = 3").check(&[]).errors(), ["promotion/too-soon"]);
 }
+
+#[test]
+fn a_presubmits_branch_variants_share_one_test_group_and_tab() {
+    let tree = Sandbox::tree();
+    let own_board = "[testgrid]\ngroup = \"wg-own\"\nfile = \"config/testgrids/own.yaml\"\n";
+    let variants = "[axis.release.a]\nbranches = [\"release-1\"]\n[axis.release.b]\nbranches = [\"release-2\"]\n";
+    tree.manifest(&format!("dashboards = [\"wg-own-pulls\"]\n{own_board}{variants}[family.f]\naxes = [\"release\"]\npresubmit.name = \"pull-a\""));
+    tree.render().check(&[]).exits(0);
+}

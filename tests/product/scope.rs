@@ -104,3 +104,67 @@ fn a_ladder_waiver_needs_a_link_and_covers_one_move() {
     sandbox.append("jobs.toml", &[("unlisted", 3), ("informing", 4)].map(step).concat());
     assert_eq!(sandbox.render().check(&[]).errors(), ["promotion/too-soon"]);
 }
+
+#[test]
+fn a_change_cannot_switch_off_or_loosen_what_judges_it() {
+    let tree = Sandbox::tree();
+    tree.commit("2026-01-01");
+    let with = |settings: &str| {
+        tree.write("config/jobs/jobs.toml", format!("version = 1\nname = \"a\"\n{settings}")).check(&[
+            "--base",
+            "HEAD",
+            "--today",
+            "2026-01-05",
+        ])
+    };
+    tree.edit(BASE, "sig-release-master-informing, sig-testing-misc", "sig-release-master-blocking, no-such-board");
+    assert!(with("profile = \"prow\"").errors().iter().any(|rule| rule.starts_with("testgrid/")));
+    for ladder in ["ladder.days.informing = 0", "ladder.blocking_board = \"other\""] {
+        assert!(with(ladder).errors().contains(&"promotion/too-soon".to_owned()), "{ladder}");
+    }
+    for rule in ["manifest/stale", "promotion/rewritten-ledger"] {
+        assert_eq!(
+            with(&format!("[[waiver]]\nrule = \"{rule}\"\nreason = \"Why not.\""))
+                .findings("manifest/invalid-waiver")
+                .len(),
+            1
+        );
+    }
+}
+
+#[test]
+fn a_manifest_rendered_into_this_tree_is_checked_against_it() {
+    let (tree, shipped) = (Sandbox::tree(), Sandbox::shipped());
+    let config = shipped.path("jobs.toml");
+    let config = ["--config", config.to_str().unwrap()];
+    tree.run(&[&["render", "--out", "."], &config[..]].concat()).exits(0);
+    tree.commit("2026-01-01");
+    let run = tree.check(&[&["--base", "HEAD"], &config[..]].concat()).exits(0);
+    assert_eq!(run.json()["summary"]["jobs"], 12);
+    assert_eq!(
+        tree.run(&[&["status", "--format", "json"], &config[..]].concat()).json()["jobs"].as_array().unwrap().len(),
+        8
+    );
+}
+
+#[test]
+fn a_manifest_anywhere_in_a_checkout_renders_into_it_and_cannot_vanish_with_its_ledger() {
+    let (tree, manifest) = (Sandbox::tree(), Sandbox::shipped().read("jobs.toml"));
+    tree.commit("2026-01-01");
+    tree.write("config/jobs/jobs.toml", &manifest)
+        .run(&["-C", "config/jobs", "render"])
+        .exits(1)
+        .says("inside a tree's job directory");
+    tree.remove("config/jobs/jobs.toml").write("hack/jobs.toml", manifest.replace("root = ", "# "));
+    tree.run(&["-C", "hack", "render"]).exits(0).says("created ../config/jobs/");
+    tree.run(&["explain", "pull-kubernetes-node-crio-e2e"]).exits(0).says("hack/jobs.toml:");
+    tree.commit("2026-01-02");
+    assert_eq!(tree.remove("hack").check(&["--base", "HEAD"]).errors(), ["promotion/rewritten-ledger"]);
+}
+
+#[test]
+fn status_shows_hand_written_jobs_beside_a_manifest_of_freezes() {
+    let tree = Sandbox::tree();
+    tree.write("jobs.toml", "version = 1\nname = \"a\"\n[[freeze]]\nfrom = 2026-01-01\nuntil = 2026-01-02\n");
+    tree.run(&["status"]).exits(0).says("ci-kubernetes-integration");
+}

@@ -92,11 +92,7 @@ impl Waivers {
                 .filter(|job| std::ptr::eq(job.node.document(), document))
                 .collect();
             for waiver in comments {
-                // The job that starts below the comment, or that it stands in.
-                let below = document.file.line_range(waiver.above.unwrap_or(1));
-                let job = jobs
-                    .iter()
-                    .find(|job| job.node.extent().start <= below.end + 8 && below.start < job.node.extent().end);
+                let job = jobs.iter().find(|job| waiver.is_about(job));
                 all.push(track(
                     Waiver { job: job.map(|job| job.name.to_owned()), ..waiver },
                     job.map(|job| job.location().range().start),
@@ -182,9 +178,11 @@ fn defect(waiver: &Waiver) -> Option<(String, String)> {
         ("cannot be waived: Prow would still refuse the config", "mend the fault")
     } else if rule.name == lint::promotion::change::UNVERIFIED.name {
         ("cannot be waived", "fetch the history, or waive `promotion/too-soon` for this move")
+    } else if name == "manifest/stale" {
+        ("cannot be waived: no other rule looks at a stale file", "run `jobgen render`")
     } else if waiver.reason.is_empty() {
         ("is waived without a reason", "write `# jobgen: allow RULE -- reason`")
-    } else if is_ladder_rule(name) && waiver.link.is_none() {
+    } else if (is_ladder_rule(name) || name == "promotion/rewritten-ledger") && waiver.link.is_none() {
         (
             "is waived without a link to the decision",
             "give the URL, in the reason of a comment or as `link` in the manifest",

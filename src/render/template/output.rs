@@ -73,10 +73,23 @@ impl io::Write for Limited {
     }
 }
 
+/// JSON would turn `1.30` into `1.3`, so a number that it respells goes in as text.
+fn context(vars: &Value) -> Context {
+    let mut vars = vars.clone();
+    vars.for_each_scalar(&mut |value| {
+        if matches!(value.data, Data::Number(_))
+            && value.to_json().as_number().is_none_or(|number| number.to_string() != value.text())
+        {
+            *value = value.text().into();
+        }
+    });
+    Context::from(vars.to_json())
+}
+
 pub fn render(templates: &Templates, name: &str, choice: &Value, vars: &Value) -> Fallible<Value> {
     // The TestGrid template writes a tab for every job, so its allowance grows with its input.
     let mut raw = Limited(Vec::with_capacity(8 * vars.size()));
-    let rendered = templates.registry.render_with_context_to_write(name, &Context::from(vars.to_json()), &mut raw);
+    let rendered = templates.registry.render_with_context_to_write(name, &context(vars), &mut raw);
     templates.written.fetch_add(raw.0.len(), std::sync::atomic::Ordering::Relaxed);
     rendered.map_err(|error| explain(&error, templates, choice, vars))?;
 
