@@ -25,9 +25,9 @@ struct Entry<'a> {
 }
 
 /// The text of each section's entries, by job name.
-fn entries<'a>(jobs: &[Job<'a>]) -> [BTreeMap<&'a str, String>; 2] {
+fn entries<'a>(jobs: impl IntoIterator<Item = &'a Job<'a>>) -> [BTreeMap<&'a str, String>; 2] {
     let mut sections: [BTreeMap<&str, Vec<Entry>>; 2] = Default::default();
-    for job in jobs.iter().filter(|job| job.kind == JobKind::Presubmit && job.repo == REPO) {
+    for job in jobs.into_iter().filter(|job| job.kind == JobKind::Presubmit && job.repo == REPO) {
         let (always_run, optional) = (job.get("always_run").is_true(), job.get("optional").is_true());
         if always_run || optional && job.get("run_if_changed").is_filled() {
             let sorted = |list: Node<'a>| {
@@ -119,7 +119,11 @@ pub fn listings(fixture: &str) -> BTreeMap<&str, Listing<'_>> {
 
 /// `fixture` with the entries of the names that `is_ours` accepts brought in step with `jobs`.
 /// Every other byte stays. `None` if the file does not have the fixture's two lists.
-pub fn update(fixture: &str, jobs: &[Job], is_ours: impl Fn(&str) -> bool) -> Option<String> {
+pub fn update<'a>(
+    fixture: &str,
+    jobs: impl IntoIterator<Item = &'a Job<'a>>,
+    is_ours: impl Fn(&str) -> bool,
+) -> Option<String> {
     let ending = if fixture.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines = fixture.split_inclusive('\n').peekable();
     let mut updated = String::new();

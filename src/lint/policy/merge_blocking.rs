@@ -95,9 +95,14 @@ fn check_fixture(file: &Arc<SourceFile>, context: &Context, report: &mut Report)
             Some(diff(&file.text, &expected));
         return;
     }
+    let mut variants = std::collections::BTreeMap::<&str, Vec<&Job>>::new();
+    main_presubmits(context)
+        .filter(|job| stale.contains(job.name))
+        .for_each(|job| variants.entry(job.name).or_default().push(job));
     for name in stale.into_iter().filter(|name| !unsettled.contains(name)) {
         let entry = listed.get(name).map(|listing| Location::of_line(file, listing.line));
-        let job = main_presubmits(context).filter(|job| job.name == name).min_by_key(|job| !job.starts_by_itself());
+        let jobs = variants.remove(name).unwrap_or_default();
+        let job = jobs.iter().copied().min_by_key(|job| !job.starts_by_itself());
         let message = match (&entry, wanted.contains_key(name)) {
             (None, _) => "the job starts by itself, but is not in the presubmit fixture",
             (Some(_), true) => "the job's entry in the presubmit fixture is out of date",
