@@ -104,6 +104,10 @@ impl Input {
         let mut settings = vec![Setting::new(&["file"], file.as_str())];
         settings.extend((job.kind != JobKind::Periodic).then(|| Setting::new(&["repo"], job.repo)));
         settings.extend(draft::settings_of(&content::read(job.node, schema::shape(job.kind.name()))));
+        // So that jobs whose tabs bear their names can share the setting.
+        for tab in settings.iter_mut().filter(|setting| setting.field() == "tab" && setting.value.text() == job.name) {
+            *tab = tab.clone().expanded("{{name}}".into());
+        }
         let board = stage_of(job, tree).and_then(|stage| ladder.board(stage));
         if board.is_some_and(|board| !job.annotated_boards().any(|listed| listed == board)) {
             settings.push(Setting::new(&["tab_by_hand"], true));

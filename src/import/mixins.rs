@@ -6,7 +6,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Care, Draft};
-use super::naming::{self, gist};
+use super::naming::{self, Vocabulary, gist};
 use super::table::{Chain, Setting, Table};
 use crate::prow::JobKind;
 use crate::yaml::Value;
@@ -14,18 +14,22 @@ use crate::yaml::Value;
 /// Below this many bytes, a single setting is clearer where it is used than behind a name.
 const WORTH_A_NAME: usize = 70;
 
-#[derive(Default)]
-pub struct Mixins {
+pub struct Mixins<'v> {
     pub tables: Vec<Table>,
     by_name: FxHashMap<String, usize>,
+    vocabulary: &'v Vocabulary,
 }
 
-impl Mixins {
+impl<'v> Mixins<'v> {
+    pub fn new(vocabulary: &'v Vocabulary) -> Self {
+        Self { tables: Vec::new(), by_name: FxHashMap::default(), vocabulary }
+    }
+
     /// Makes a mixin for `users`, and returns the setting by which they use it.
     pub fn add(&mut self, base: &str, settings: Vec<Setting>, users: &[&Draft]) -> Setting {
         let names: Vec<&str> = users.iter().map(|draft| draft.name.as_str()).collect();
         let namesake = self.by_name.get(base).map_or(&[][..], |&index| &self.tables[index].settings);
-        let hints = naming::hints(&settings, namesake, &names);
+        let hints = self.vocabulary.hints(&settings, namesake, &names);
         let name = naming::unique(base, hints, |name| self.by_name.contains_key(name));
         let chain = settings.iter().find_map(|setting| setting.chain);
         self.by_name.insert(name.clone(), self.tables.len());
@@ -51,11 +55,14 @@ pub fn defaults(drafts: &mut [Draft]) -> Table {
         let scope: Vec<usize> =
             (0..drafts.len()).filter(|&index| kind.is_none_or(|kind| drafts[index].kind == kind)).collect();
         let Some(&first) = scope.first().filter(|_| scope.len() > 1) else { continue };
-        let candidates =
-            drafts[first].settings.iter().filter(|setting| setting.chain.is_none() && !general.contains(&setting.path));
-        for path in candidates.map(|setting| setting.path.clone()).collect::<Vec<_>>() {
+        let candidates = drafts[first]
+            .settings
+            .iter()
+            .filter(|setting| setting.chain.is_none())
+            .map(|setting| setting.subject().to_vec());
+        for path in candidates.filter(|path| !general.contains(path)).collect::<Vec<_>>() {
             let values = scope.iter().filter_map(|&index| {
-                Some((drafts[index].settings.iter().find(|setting| setting.path == path)?.clone(), index))
+                Some((drafts[index].settings.iter().find(|setting| setting.subject() == path)?.clone(), index))
             });
             let groups = group_by(values);
             let Some((most_used, users)) = groups.first() else { continue };

@@ -70,13 +70,15 @@ pub fn import(source: &dyn Source, input: &Input, tree: &Tree, directory: &Path,
 fn compose(drafts: &[Draft], head: &Table, tail: &[Table], lines: usize) -> Imported {
     let mut drafts = drafts.to_vec();
     let grouping = families::group(&drafts);
-    let mut mixins = mixins::Mixins::default();
-    runners::extract(&mut drafts, &mut mixins);
-    let defaults = mixins::defaults(&mut drafts);
+    let vocabulary = naming::Vocabulary::of(&drafts.iter().map(|draft| draft.name.as_str()).collect::<Vec<_>>());
+    let mut mixins = mixins::Mixins::new(&vocabulary);
+    let command = runners::extract(&mut drafts, &mut mixins);
+    let mut defaults = mixins::defaults(&mut drafts);
+    defaults.settings.extend(command);
     mixins::by_topic(&mut drafts, &mut mixins);
     mixins::by_file(&mut drafts, &mut mixins);
     let mut tables = placement::place(drafts, &grouping, defaults, mixins);
-    snippets::extract(&mut tables);
+    snippets::extract(&mut tables, &vocabulary);
     let written = |style| text::manifest(std::iter::once(head).chain(&tables).chain(tail), style);
     let headed = |section: &str| {
         tables.iter().filter(|table| table.heading.first().is_some_and(|first| first == section)).count()

@@ -1,5 +1,7 @@
 //! Names for what jobs share, made from what it holds and who uses it.
 
+use rustc_hash::FxHashMap;
+
 use super::table::Setting;
 use crate::yaml::Value;
 
@@ -64,45 +66,75 @@ fn words_of(settings: &[Setting]) -> Vec<String> {
     for setting in settings {
         found.extend(setting.path.iter().skip(1).flat_map(|key| words(key)));
         setting.value.walk("", &mut |_, value: &Value| {
-            found.extend(version_in(value.text()).into_iter().chain(words(value.text())))
+            // A flag's value tells more than its name, and a file's name more than its directory.
+            let parts = value.text().split([' ', '=']).filter(|part| !part.trim_start_matches('"').starts_with("--"));
+            let leads = parts.flat_map(|part| words(part.rsplit('/').next().unwrap_or(part)));
+            found.extend(version_in(value.text()).into_iter().chain(leads).chain(words(value.text())))
         });
     }
     found.extend(settings.iter().flat_map(|setting| words(setting.field())));
-    found.retain(|word| {
-        word.len() > 2
-            && !FILLER.contains(&word.as_str())
-            && !is_hash(word)
-            && !word.bytes().all(|byte| byte.is_ascii_digit())
-    });
+    found.retain(|word| is_telling(word));
     found
 }
 
-/// The words that all of these job names have, in order.
-fn shared_words(names: &[&str]) -> Vec<String> {
-    let in_all = |word: &String| {
-        word.len() > 2
-            && !word.bytes().all(|byte| byte.is_ascii_digit())
-            && names.iter().all(|name| words(name).any(|other| other == *word))
-    };
-    names.first().map(|first| words(&stem(first)).filter(in_all).collect()).unwrap_or_default()
+fn is_telling(word: &str) -> bool {
+    const VAGUE: &str =
+        "e2e test tests node args env feature flags image config yaml change home prow jobs usr bin src com";
+    let is_amount = word.trim_end_matches(['h', 'm', 's']).bytes().all(|byte| byte.is_ascii_digit());
+    word.len() > 2
+        && !FILLER.contains(&word)
+        && !VAGUE.split(' ').any(|vague| vague == word)
+        && !is_hash(word)
+        && !is_amount
 }
 
-/// Words that tell `settings` from their namesake: what only one of them holds, or who uses them.
-pub fn hints(settings: &[Setting], namesake: &[Setting], users: &[&str]) -> Vec<String> {
-    let (ours, theirs) = (words_of(settings), words_of(namesake));
-    let only_ours: Vec<&String> = ours.iter().filter(|word| !theirs.contains(word)).collect();
-    let mut shared = shared_words(users);
-    shared.retain(|word| !["e2e", "test", "tests", "node"].contains(&word.as_str()));
-    let telling = shared.iter().filter(|word| only_ours.contains(word));
-    let lacking = theirs.iter().filter(|word| !ours.contains(word)).take(1).map(|word| format!("no-{word}"));
-    let like = users.iter().take(8).map(|user| format!("for-{}", slug(&stem(user))));
-    telling
-        .chain(only_ours.iter().copied().take(2))
-        .chain(shared.iter().rev().take(2))
-        .cloned()
-        .chain(lacking)
-        .chain(like)
-        .collect()
+/// The container runtime whose socket `text` names.
+pub fn runtime_in(text: &str) -> Option<&'static str> {
+    [("crio", "crio.sock"), ("containerd", "containerd.sock")]
+        .into_iter()
+        .find(|(_, socket)| text.contains(socket))
+        .map(|(runtime, _)| runtime)
+}
+
+/// How much of a set of job names has each word.
+#[derive(Default)]
+pub struct Vocabulary(FxHashMap<String, f64>);
+
+impl Vocabulary {
+    pub fn of(names: &[&str]) -> Self {
+        let mut shares = FxHashMap::default();
+        for word in names.iter().flat_map(|name| words(&stem(name)).collect::<std::collections::BTreeSet<_>>()) {
+            *shares.entry(word).or_default() += 1.0 / names.len() as f64;
+        }
+        Self(shares)
+    }
+
+    /// The words that most of `users` have and most other jobs lack, the most telling first.
+    fn typical_of(&self, users: &[&str]) -> Vec<String> {
+        let lead = |(word, share): (String, f64)| {
+            let lead = share - self.0.get(&word).unwrap_or(&0.0);
+            (share > 0.55 && lead > 0.25 && is_telling(&word)).then_some((word, lead))
+        };
+        let mut typical: Vec<(String, f64)> = Self::of(users).0.into_iter().filter_map(lead).collect();
+        typical.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        typical.into_iter().map(|(word, _)| word).collect()
+    }
+
+    /// Words that tell `settings` from their namesake: who uses them, or what only one of them holds.
+    pub fn hints(&self, settings: &[Setting], namesake: &[Setting], users: &[&str]) -> Vec<String> {
+        let (ours, theirs, typical) = (words_of(settings), words_of(namesake), self.typical_of(users));
+        let only_ours = ours.iter().filter(|word| !theirs.contains(word));
+        let confirmed = typical.iter().filter(|word| only_ours.clone().any(|own| own == *word));
+        let lacking = theirs.iter().filter(|word| !ours.contains(word)).take(1).map(|word| format!("no-{word}"));
+        let like = users.iter().take(8).map(|user| format!("for-{}", slug(&stem(user))));
+        confirmed
+            .chain(typical.iter().take(2))
+            .chain(only_ours.clone().take(2))
+            .cloned()
+            .chain(lacking)
+            .chain(like)
+            .collect()
+    }
 }
 
 /// `base` if it is free; else `base` with the first hint that makes it so, or with more of them.
@@ -110,10 +142,11 @@ pub fn unique(base: &str, hints: impl IntoIterator<Item = String>, is_taken: imp
     let hints: Vec<String> =
         hints.into_iter().filter(|hint| !hint.is_empty() && !base.split('-').any(|word| word == hint)).collect();
     let single = hints.iter().map(|hint| format!("{base}-{hint}"));
-    let growing =
-        hints.iter().map(String::as_str).chain(std::iter::repeat("again")).scan(base.to_owned(), |name, hint| {
-            *name = format!("{name}-{hint}");
-            Some(name.clone())
-        });
-    std::iter::once(base.to_owned()).chain(single).chain(growing).find(|name| !is_taken(name)).unwrap_or_default()
+    let growing = hints.iter().take(3).scan(base.to_owned(), |name, hint| {
+        *name = format!("{name}-{hint}");
+        Some(name.clone())
+    });
+    let numbered = (2..).map(|number| format!("{base}-{number}"));
+    let mut names = std::iter::once(base.to_owned()).chain(single).chain(growing).chain(numbered);
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }

@@ -98,13 +98,33 @@ fn settled(base: &[Value], users: &[&[Value]]) -> Vec<Value> {
     slots(base).into_iter().zip(base).map(settle).collect()
 }
 
-pub fn extract(drafts: &mut [Draft], mixins: &mut Mixins) {
+/// The command that most jobs have, if all have one.
+fn usual_command(drafts: &[Draft]) -> Option<Setting> {
+    let commands: Vec<&Value> = drafts.iter().map(|draft| draft.get("command")).collect::<Option<_>>()?;
+    let (command, users) = group_by(commands.into_iter().zip(0..)).into_iter().next()?;
+    (users.len() > 1 && 2 * users.len() >= drafts.len()).then(|| Setting::new(&["command"], command.clone()))
+}
+
+/// Makes a mixin for each runner, and returns the command that goes to the defaults instead.
+pub fn extract(drafts: &mut [Draft], mixins: &mut Mixins) -> Option<Setting> {
+    let usual = usual_command(drafts);
+    share_runners(drafts, usual.as_ref(), mixins);
+    let usual = usual?;
+    drafts.iter_mut().for_each(|draft| draft.give_up(&usual));
+    Some(usual)
+}
+
+fn share_runners(drafts: &mut [Draft], default: Option<&Setting>, mixins: &mut Mixins) {
+    // A job on one runtime must not start from a runner that is named for another.
+    let runtime = |draft: &Draft| draft.get("args")?.items().iter().find_map(|arg| naming::runtime_in(arg.text()));
     let commands = drafts
         .iter()
         .enumerate()
         .filter(|(_, draft)| draft.care != Care::Verbatim)
-        .map(|(index, draft)| (draft.get("command").cloned(), index));
-    for (command, mut users) in group_by(commands) {
+        .map(|(index, draft)| ((draft.get("command").cloned(), runtime(draft)), index));
+    for ((command, runtime), mut users) in group_by(commands) {
+        let program = command.clone().unwrap_or_default();
+        let command = command.filter(|command| default.is_none_or(|default| default.value != *command));
         let args: FxHashMap<usize, Vec<Value>> = users
             .iter()
             .map(|&index| (index, drafts[index].get("args").map(|args| args.items().to_vec()).unwrap_or_default()))
@@ -146,7 +166,7 @@ pub fn extract(drafts: &mut [Draft], mixins: &mut Mixins) {
                 .map(|command| Setting::new(&["command"], command.clone()))
                 .chain([Setting::new(&["args"], Value::list(base.clone()))]);
             let served: Vec<usize> = offers.iter().map(|offer| offer.0).collect();
-            let used = add(settings.collect(), &served, drafts, mixins);
+            let used = add(&name(program.items(), &base, runtime), settings.collect(), &served, drafts, mixins);
             served.iter().for_each(|&index| {
                 adopt(&mut drafts[index], &["command", "args"], &used, edits(&base, &args[&index]).unwrap_or_default())
             });
@@ -155,16 +175,21 @@ pub fn extract(drafts: &mut [Draft], mixins: &mut Mixins) {
             users.retain(|index| !is_served(index));
         }
         if let Some(command) = command.filter(|command| users.len() > 1 && command.size() > 4 * LINE) {
-            let used = add(vec![Setting::new(&["command"], command)], &users, drafts, mixins);
+            let used = add(
+                &name(program.items(), &[], runtime),
+                vec![Setting::new(&["command"], command)],
+                &users,
+                drafts,
+                mixins,
+            );
             users.iter().for_each(|&index| adopt(&mut drafts[index], &["command"], &used, Vec::new()));
         }
     }
 }
 
-fn add(settings: Vec<Setting>, users: &[usize], drafts: &[Draft], mixins: &mut Mixins) -> Setting {
-    let name = name(&settings);
+fn add(name: &str, settings: Vec<Setting>, users: &[usize], drafts: &[Draft], mixins: &mut Mixins) -> Setting {
     let settings = settings.into_iter().map(|setting| setting.in_chain(Chain::Args, true)).collect();
-    mixins.add(&name, settings, &users.iter().map(|&index| &drafts[index]).collect::<Vec<_>>())
+    mixins.add(name, settings, &users.iter().map(|&index| &drafts[index]).collect::<Vec<_>>())
 }
 
 fn adopt(draft: &mut Draft, fields: &[&str], used: &Setting, edits: Vec<Setting>) {
@@ -174,11 +199,12 @@ fn adopt(draft: &mut Draft, fields: &[&str], used: &Setting, edits: Vec<Setting>
 }
 
 /// The program that really runs, what it is told to do, and on which runtime.
-fn name(settings: &[Setting]) -> String {
+fn name(command: &[Value], args: &[Value], runtime: Option<&str>) -> String {
     const WRAPPERS: [&str; 12] =
         ["runner", "wrapper", "bash", "sh", "env", "set", "cd", "export", "source", "if", "echo", "noop"];
-    let texts = || settings.iter().flat_map(|setting| setting.value.items()).map(Value::text);
+    let texts = || command.iter().chain(args).map(Value::text);
     let lines = texts()
+        .filter(|text| !text.starts_with('-'))
         .flat_map(str::lines)
         .flat_map(|line| line.split(['&', ';']))
         .map(str::trim)
@@ -199,9 +225,6 @@ fn name(settings: &[Setting]) -> String {
     }
     said.truncate(2);
     let mode = texts().find_map(|text| text.strip_prefix("--test=").or(text.strip_prefix("--deployment=")));
-    let runtime = ["crio", "containerd"]
-        .into_iter()
-        .find(|runtime| texts().any(|text| text.contains(&format!("{runtime}.sock"))));
     let parts: Vec<&str> = said.iter().map(String::as_str).chain(mode).chain(runtime).collect();
     let name: Vec<String> = naming::words(&parts.join(" ")).take(7).collect();
     if name.is_empty() { "runner".to_owned() } else { name.join("-") }

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::naming;
+use super::naming::{self, Vocabulary};
 use super::table::{Setting, Table};
 use crate::grammar::words;
 use crate::manifest::pattern;
@@ -59,19 +59,12 @@ fn runs<'t>(text: &'t str, repeated: &FxHashSet<(&str, &str)>) -> Vec<&'t str> {
 }
 
 /// The first table is the defaults, which gets the variables.
-pub fn extract(tables: &mut [Table]) {
+pub fn extract(tables: &mut [Table], vocabulary: &Vocabulary) {
     let mut variables: Vec<Setting> = Vec::new();
     while variables.len() < MOST_VARIABLES
-        && let Some((run, base, user)) = most_saving(tables)
+        && let Some(shared) = most_saving(tables)
     {
-        let named = |name: &str| variables.iter().find(|variable| *variable.path[1] == name.replace('-', "_"));
-        let content = |text: &str| [Setting::new(&[], text)];
-        let hints = naming::hints(
-            &content(&run),
-            &content(named(&base).map_or("", |namesake| namesake.value.text())),
-            &[&user],
-        );
-        let name = naming::unique(&base, hints, |name| named(name).is_some()).replace('-', "_");
+        let (name, run) = (shared.name(&variables, vocabulary), shared.run);
         for setting in tables.iter_mut().flat_map(|table| &mut table.settings).filter(|setting| can_expand(setting)) {
             let mut value = setting.value.clone();
             value.for_each_scalar(&mut |scalar| {
@@ -91,10 +84,16 @@ pub fn extract(tables: &mut [Table]) {
     }
 }
 
-/// The run, a name for it, and the first table that has it.
-fn most_saving(tables: &[Table]) -> Option<(String, String, String)> {
+/// A run, with the flag or field in which it first stands, and the names of the tables that have it.
+struct Shared {
+    run: String,
+    field: String,
+    users: Vec<String>,
+}
+
+fn most_saving(tables: &[Table]) -> Option<Shared> {
     let repeated = repeated_pairs(tables);
-    let mut uses = FxHashMap::<&str, (usize, &str, &Table)>::default();
+    let mut uses = FxHashMap::<&str, (&str, Vec<&Table>)>::default();
     for (table, setting) in tables
         .iter()
         .flat_map(|table| table.settings.iter().map(move |setting| (table, setting)))
@@ -105,30 +104,40 @@ fn most_saving(tables: &[Table]) -> Option<(String, String, String)> {
                 .filter(|_| setting.value.is_list())
                 .and_then(|(name, value)| Some((name, value?)));
             let (field, text) = in_list.unwrap_or((setting.path.last().map_or("", |key| key), value.text()));
-            runs(text, &repeated).into_iter().for_each(|run| uses.entry(run).or_insert((0, field, table)).0 += 1);
+            runs(text, &repeated)
+                .into_iter()
+                .for_each(|run| uses.entry(run).or_insert((field, Vec::new())).1.push(table));
         });
     }
-    let saving = |(run, (count, _, _)): &(&str, (usize, &str, &Table))| ((count - 1) * run.len(), (*run).to_owned());
-    let (run, (_, field, table)) = uses
+    let (run, (field, users)) = uses
         .into_iter()
-        .filter(|(run, (count, _, _))| *count + usize::from(run.contains('\n')) >= FEWEST_USES)
-        .max_by_key(saving)?;
-    Some((run.to_owned(), name_of(run, field), table.heading.last().cloned().unwrap_or_default()))
+        .filter(|(run, (_, users))| users.len() + usize::from(run.contains('\n')) >= FEWEST_USES)
+        .max_by_key(|(run, (_, users))| ((users.len() - 1) * run.len(), *run))?;
+    let users = users.iter().filter_map(|table| table.heading.last()).cloned().collect();
+    Some(Shared { run: run.to_owned(), field: field.to_owned(), users })
 }
 
-fn name_of(run: &str, field: &str) -> String {
-    let name = match ["crio", "containerd"].into_iter().find(|runtime| run.contains(&format!("{runtime}.sock"))) {
-        _ if run.contains('\n') => {
-            let telling = run
-                .lines()
-                .map(str::trim)
-                .find(|line| !line.starts_with(['#', '-']) && !line.starts_with("set ") && line.len() > 8);
-            format!("script-{}", naming::gist(telling.unwrap_or(run), 3))
-        }
-        Some(runtime) => format!("{runtime}-flags"),
-        None => format!("shared-{}", naming::gist(field, 3)),
-    };
-    name.trim_end_matches('-').to_owned()
+impl Shared {
+    fn name(&self, variables: &[Setting], vocabulary: &Vocabulary) -> String {
+        let is_script = self.run.contains('\n');
+        let (base, is_vague) = match naming::runtime_in(&self.run) {
+            _ if is_script => {
+                let mut lines = self.run.lines().map(str::trim);
+                let telling =
+                    lines.find(|line| !line.starts_with(['#', '-']) && !line.starts_with("set ") && line.len() > 8);
+                (format!("script {}", naming::gist(telling.unwrap_or(&self.run), 3)), false)
+            }
+            Some(runtime) => (format!("{runtime} flags"), false),
+            None => (self.field.clone(), true),
+        };
+        let base = naming::slug(&base);
+        let named = |name: &str| variables.iter().find(|variable| *variable.path[1] == name.replace('-', "_"));
+        let content = |text: &str| [Setting::new(&[], text)];
+        let users: Vec<&str> = self.users.iter().map(String::as_str).collect();
+        let namesake = named(&base).map_or("", |namesake| namesake.value.text());
+        let hints = vocabulary.hints(&content(&self.run), &content(namesake), &users);
+        naming::unique(&base, hints, |name| named(name).is_some() || is_vague && name == base).replace('-', "_")
+    }
 }
 
 /// A layer's `expand` applies after its plain keys, so what must follow a pattern becomes one too.

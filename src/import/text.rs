@@ -19,7 +19,7 @@ pub enum Style {
 
 pub fn manifest<'t>(tables: impl Iterator<Item = &'t Table>, style: Style) -> String {
     let mut text = String::new();
-    let mut was_bare = false;
+    let (mut was_bare, mut previous) = (false, &[][..]);
     for table in tables.filter(|table| !table.settings.is_empty() || table.heading != ["defaults"]) {
         let mut settings = with_uses_joined(&table.settings);
         if style == Style::Dense {
@@ -44,7 +44,8 @@ pub fn manifest<'t>(tables: impl Iterator<Item = &'t Table>, style: Style) -> St
             }
         };
         if !table.heading.is_empty() {
-            text.push_str(if was_bare && settings.is_empty() { "" } else { "\n" });
+            let continues_list = style == Style::Dense && table.heading == previous;
+            text.push_str(if continues_list || was_bare && settings.is_empty() { "" } else { "\n" });
             write_comments(&mut text, None);
             let heading = dotted(table.heading.iter().map(String::as_str));
             let _ = if table.is_repeated { writeln!(text, "[[{heading}]]") } else { writeln!(text, "[{heading}]") };
@@ -54,7 +55,7 @@ pub fn manifest<'t>(tables: impl Iterator<Item = &'t Table>, style: Style) -> St
             let key = dotted(setting.path.iter().map(|key| &**key));
             let _ = writeln!(text, "{key} = {}", spread(&setting.value, key.len(), style));
         }
-        was_bare = settings.is_empty();
+        (was_bare, previous) = (settings.is_empty(), &table.heading);
     }
     text
 }

@@ -96,6 +96,28 @@ fn twins_axes_comments_presets_and_waivers_come_along() {
 }
 
 #[test]
+fn a_runner_serves_one_runtime_and_is_named_for_what_it_does() {
+    let job = |(name, runtime): &(&str, &str)| {
+        format!(
+            "- name: ci-{name}\n  interval: 1h\n  annotations: {{testgrid-tab-name: ci-{name}}}\n  spec:\n    containers:\n    - image: a\n      \
+             command: [runner.sh]\n      args: [kubetest2, noop, --test=node, --, --repo-root=., --gcp-zone=us-central1-b, \
+             '--label-filter=A && B isSubsetOf C', --focus-regex={name}, '--test-args=--endpoint={runtime}.sock']\n"
+        )
+    };
+    let jobs = [("a", "crio"), ("b", "crio"), ("c", "crio"), ("d", "containerd"), ("e", "containerd")];
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.yaml", format!("periodics:\n{}", jobs.iter().map(job).collect::<String>()));
+    sandbox.run(&["import", "in", "--into", "out"]).exits(0);
+    let manifest: toml_edit::DocumentMut = sandbox.read("out/jobs.toml").parse().unwrap();
+    for (name, runtime) in jobs {
+        let used = &manifest["periodic"][&format!("ci-{name}")]["use"][0];
+        assert_eq!(used.as_str().unwrap(), format!("kubetest2-node-{runtime}"), "{manifest}");
+    }
+    assert_eq!(manifest["defaults"]["command"][0].as_str(), Some("runner.sh"));
+    assert_eq!(manifest["defaults"]["expand"]["tab"].as_str(), Some("{{name}}"));
+}
+
+#[test]
 fn what_prow_refuses_or_would_be_lost_is_not_imported() {
     for (content, code, says) in [
         ("periodics:\n- name: a\n  colour: red\n", 1, "unknown field `colour`"),
