@@ -84,9 +84,8 @@ impl<'s> Pending<'s> {
     /// Writes the output, after whatever `batch` holds already.
     pub fn write(&self, mut batch: Batch) -> Result<()> {
         self.changes().try_for_each(|change| write::confine(&change.path, &self.root))?;
-        let directories: std::collections::BTreeSet<&Path> =
-            self.changes().filter_map(|change| change.path.parent()).collect();
-        directories.into_iter().for_each(|directory| batch.sweep(directory));
+        self.project.manifests.iter().for_each(|rendered| batch.sweep_beside(&rendered.manifest.file.path));
+        self.changes().for_each(|change| batch.sweep_beside(&change.path));
         for change in self.changes().filter(|change| change.action != Action::Unchanged) {
             match &change.after {
                 Some(file) => batch.write(&change.path, &file.encode(&file.text))?,

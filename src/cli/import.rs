@@ -12,8 +12,9 @@ use crate::manifest::FILE_NAME;
 use crate::policy::Policy;
 use crate::promotion::Ladder;
 use crate::render::header;
-use crate::source::write::{Batch, Lock};
+use crate::source::write::Batch;
 use crate::source::{self, paths};
+use crate::sync::Locks;
 use crate::tree::{Files, Tree};
 use crate::words::{count, printable, quoted};
 use crate::yaml::{Document, Documents, Value};
@@ -62,9 +63,8 @@ impl Args {
         let mut batch = Batch::default();
         std::fs::create_dir_all(&directory)
             .map_err(|error| anyhow::anyhow!("cannot create `{}`: {error}", paths::shown(&directory)))?;
-        let _lock = Lock::on(&directory);
+        let _lock = Locks::for_manifest(&path);
         must_be_new()?;
-        batch.sweep(&directory);
         batch.write(&path, &imported.text)?;
         batch.commit()?;
         print(&summary(&imported, &documents, &paths::shown(&path), input.is_in_place()))?;

@@ -5,7 +5,8 @@ use anyhow::{Result, bail};
 use super::common::{Status, print};
 use crate::manifest::FILE_NAME;
 use crate::source::paths;
-use crate::source::write::{Batch, Lock};
+use crate::source::write::Batch;
+use crate::sync::Locks;
 
 /// Start a jobs.toml in this directory
 #[derive(clap::Args)]
@@ -14,8 +15,8 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let directory = paths::working_directory();
-        let (_lock, path) = (Lock::on(directory), directory.join(FILE_NAME));
+        let path = paths::working_directory().join(FILE_NAME);
+        let _lock = Locks::for_manifest(&path);
         if path.symlink_metadata().is_ok() {
             bail!("`{FILE_NAME}` exists already, and is left as it is");
         }

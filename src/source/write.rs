@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashSet;
 use tempfile::TempPath;
 
 use super::paths;
@@ -43,12 +44,14 @@ pub fn confine(path: &Path, root: &Path) -> Result<()> {
 pub struct Batch {
     staged: Vec<(TempPath, PathBuf)>,
     removals: Vec<PathBuf>,
+    swept: FxHashSet<PathBuf>,
 }
 
 impl Batch {
     pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
         // Through a link, the file that it names is replaced and the link stays.
         let destination = paths::resolve(path);
+        self.sweep_beside(&destination);
         let staged = stage(&destination, text);
         let staged = staged.with_context(|| format!("cannot write `{}`; no file was changed", paths::shown(path)))?;
         self.staged.push((staged, destination));
@@ -59,14 +62,14 @@ impl Batch {
         self.removals.push(path.to_owned());
     }
 
-    /// Removes what a killed process left in `directory`. Call it while holding the lock.
-    pub fn sweep(&self, directory: &Path) {
-        let leftovers = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
-        for path in leftovers.filter(|path| paths::file_name(path).ends_with(UNFINISHED)) {
-            if !self.staged.iter().any(|(ours, _)| **ours == path) {
-                let _ = fs::remove_file(path);
-            }
-        }
+    /// Removes what a killed process left in the directory of `path`. Call it while holding the lock.
+    pub fn sweep_beside(&mut self, path: &Path) {
+        let unswept =
+            paths::resolve(path).parent().map(Path::to_owned).filter(|directory| self.swept.insert(directory.clone()));
+        let entries = unswept.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+        entries
+            .filter(|path| paths::file_name(path).ends_with(UNFINISHED))
+            .for_each(|path| drop(fs::remove_file(path)));
     }
 
     /// Puts the files in place in the order given, then removes.

@@ -1,6 +1,8 @@
 //! The product, driven through its command line. These tests need only `git`.
 
 mod bad_input;
+mod bucket;
+mod compatibility;
 mod diff;
 mod evidence;
 mod formats;
@@ -8,6 +10,7 @@ mod generated;
 mod history;
 mod import;
 mod intent;
+mod interruptions;
 mod layers;
 mod lifecycle;
 mod manual;
@@ -17,6 +20,8 @@ mod output;
 mod properties;
 mod proposal;
 mod rules;
+#[path = "../support/runs.rs"]
+mod runs;
 mod scope;
 mod status;
 #[path = "../support/mod.rs"]

@@ -1,15 +1,20 @@
 //! Runs the manual.
 //!
-//! Each page's `console` blocks run in order, in a fresh git checkout of the shipped files that has
-//! a small `test-infra` in it. A line that starts with `$ ` is a command, which must exit 0 unless it
-//! ends in `# exits N`; any other line must appear in its output. Each `toml` block of
-//! `docs/recipes.md` is appended to the shipped manifest, which must still render without a warning.
+//! Each page's `console` and `sh` blocks run in order, in a fresh git checkout of the shipped files
+//! that has a small `test-infra` in it. In a `console` block a line that starts with `$ ` is a
+//! command, which must exit 0 unless it ends in `# exits N`; any other line must appear in its
+//! output. Each `toml` block of `docs/recipes.md` is appended to the shipped manifest, which must
+//! still render without a warning.
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
+use crate::bucket::{Fault, Server};
+use crate::moves::{entry, manifest};
+use crate::runs::Runs;
 use crate::support::{Run, Sandbox, repository};
 
 fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
@@ -20,9 +25,18 @@ fn shell(sandbox: &Sandbox, script: &str) -> std::process::Command {
     let binaries = Path::new(env!("CARGO_BIN_EXE_jobgen")).parent().unwrap();
     let mut shell = sandbox.command("bash");
     shell.args(["-ec", script]).env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
-    // A page cannot reach a real bucket: this is the discard port.
-    shell.env("STORAGE_EMULATOR_HOST", "127.0.0.1:9");
+    // No page reaches a real bucket: to this server, each is empty.
+    static BUCKETS: LazyLock<Server> =
+        LazyLock::new(|| Server::start(Runs::default(), |_| Some(Fault::Body("{}".to_owned()))));
+    shell.env("STORAGE_EMULATOR_HOST", &BUCKETS.host).env("HOME", &sandbox.root);
     shell
+}
+
+/// Commits, as a clone would have it.
+fn publish(sandbox: &Sandbox) -> String {
+    let commit = sandbox.write("logs-copy/README", "").commit("2026-01-01");
+    sandbox.git(&["update-ref", "refs/remotes/origin/master", &commit]);
+    commit
 }
 
 fn pages() -> Vec<(String, String)> {
@@ -43,9 +57,13 @@ fn every_command_runs_and_prints_what_is_shown() {
         for shipped in ["jobs.toml", "templates", "golden", "docs/examples", "tests/fixtures"] {
             sandbox.copy(&repository().join(shipped), shipped);
         }
-        sandbox.copy(&repository().join("tests/fixtures/tree"), "test-infra").commit("2026-01-01");
+        publish(sandbox.copy(&repository().join("tests/fixtures/tree"), "test-infra"));
+        // `cargo test` is what runs this.
+        let scripts =
+            blocks(page, "sh").into_iter().flat_map(str::lines).filter(|line| !line.starts_with("cargo test"));
+        let scripts: Vec<String> = scripts.map(|line| format!("$ {line}")).collect();
         let mut output = String::new();
-        for line in blocks(page, "console").into_iter().flat_map(str::lines) {
+        for line in scripts.iter().map(String::as_str).chain(blocks(page, "console").into_iter().flat_map(str::lines)) {
             let Some(command) = line.strip_prefix("$ ") else {
                 assert!(output.contains(line.trim().trim_end_matches('…')), "{path}: {line:?} is not in\n{output}");
                 continue;
@@ -58,34 +76,50 @@ fn every_command_runs_and_prints_what_is_shown() {
     });
 }
 
-#[test]
-fn every_example_in_the_help_is_understood() {
-    let sandbox = Sandbox::new();
-    for command in [
-        "render",
-        "check",
-        "diff",
-        "status",
-        "promote",
-        "demote",
-        "evidence",
-        "import",
-        "init",
-        "explain",
-        "schema",
-        "completions",
-    ] {
-        let help = sandbox.run(&[command, "--help"]).exits(0).stdout;
-        let examples = help.split_once("Examples:").unwrap_or_else(|| panic!("{command} has no examples")).1;
-        for example in examples
-            .lines()
-            .filter_map(|line| line.trim().split("  ").next())
-            .filter(|line| line.starts_with("jobgen") && !line.contains('>'))
-        {
-            let said = Run::of(&mut shell(&Sandbox::new(), example)).stderr;
-            assert!(!said.contains("Usage:"), "{example}: {said}");
-        }
+/// Everything that the examples in `--help` name.
+fn setting_of(command: &str) -> Sandbox {
+    let is_shipped = ["explain", "render"].contains(&command);
+    let sandbox = if is_shipped { Sandbox::shipped() } else { manifest(&entry("ci-soak", "unlisted", "2025-01-01")) };
+    sandbox.append("jobs.toml", &if is_shipped { String::new() } else { entry("ci-soak", "informing", "2025-02-01") });
+    for tree in ["test-infra", "old/test-infra", "new/test-infra", "../test-infra"] {
+        sandbox.copy(&repository().join("tests/fixtures/tree"), tree);
     }
+    sandbox.copy(&repository().join("tests/fixtures/tree/config/prow/config.yaml"), "config.yaml");
+    let job = |name| {
+        format!("periodics:\n- {{name: {name}, interval: 1h, spec: {{containers: [{{image: a, command: [a]}}]}}}}\n")
+    };
+    sandbox.write("jobs/a.yaml", job("a")).write(".local/share/bash-completion/completions/README", "");
+    for sig in ["sig-node", "sig-storage"] {
+        sandbox.write(&format!("config/jobs/kubernetes/{sig}/{sig}.yaml"), job(sig));
+    }
+    publish(sandbox.render());
+    sandbox
+}
+
+#[test]
+fn every_example_in_the_help_runs() {
+    let help = |args: &[&str]| Sandbox::new().run(&[args, &["--help"]].concat()).exits(0).stdout;
+    let overview = help(&[]);
+    let listed = overview.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap().lines();
+    let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands: Vec<&str> = commands.filter(|command| !["", "help"].contains(command)).collect();
+    assert!(commands.contains(&"render"));
+    commands.par_iter().map(|command| (*command, help(&[command]))).chain([("", overview.clone())]).for_each(
+        |(command, help)| {
+            let examples = help.split_once("Examples:").unwrap_or_else(|| panic!("{command} has no examples")).1;
+            let (sandbox, empty) = (setting_of(command), Sandbox::new());
+            for example in examples
+                .lines()
+                .filter_map(|line| line.trim().split("  ").next())
+                .filter(|line| line.starts_with("jobgen"))
+            {
+                let run = Run::of(&mut shell(if example.contains("init") { &empty } else { &sandbox }, example));
+                // A finding or a refused move is an answer too.
+                let may_refuse = ["check", "promote", "demote"].contains(&command);
+                assert!(run.code <= i32::from(may_refuse), "{example}: {run:?}");
+            }
+        },
+    );
 }
 
 #[test]
@@ -112,8 +146,7 @@ fn every_link_between_pages_leads_somewhere() {
 #[test]
 fn the_example_presubmit_passes_check_and_both_ci_scripts_run() {
     let tree = Sandbox::tree();
-    let base = tree.commit("2026-01-01");
-    tree.git(&["update-ref", "refs/remotes/origin/master", &base]);
+    let base = publish(&tree);
     tree.copy(&repository().join("docs/examples/pull-test-infra-jobgen.yaml"), "config/jobs/jobgen.yaml");
     tree.copy(&repository().join("docs/examples/github-actions.yaml"), "workflow");
     assert_eq!(tree.check(&[]).exits(0).findings(""), Vec::<serde_json::Value>::new());

@@ -172,19 +172,6 @@ fn the_manifests_bytes_survive_in_every_layout() {
 }
 
 #[test]
-fn moves_made_at_once_lose_no_entry() {
-    let tree = manifest("");
-    std::thread::scope(|scope| {
-        for job in ["ci-soak", "pull-soak", "pull-docs"] {
-            let tree = &tree;
-            scope.spawn(move || tree.run(&["promote", job, "--link", LINK]).exits(0));
-        }
-    });
-    assert_eq!(tree.read("jobs.toml").matches("[[promotion]]").count(), 5);
-    tree.check(&[]).exits(0);
-}
-
-#[test]
 fn no_sequence_of_moves_yields_a_ledger_that_check_refuses() {
     const ORDERS: [&str; 8] = [
         "promote",

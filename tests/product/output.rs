@@ -129,43 +129,6 @@ fn a_manifest_cannot_make_check_read_outside_the_checkout() {
 }
 
 #[test]
-fn a_failed_or_killed_write_leaves_every_file_whole_and_the_next_run_mends_it() {
-    let sandbox = rendered();
-    sandbox.edit("jobs.toml", "[\"b\"]", &format!("[\"{}\"]", "b".repeat(9000))).edit("jobs.toml", "\"1h\"", "\"2h\"");
-    let before = sandbox.snapshot();
-    // A limit on file size stands in for a full disk. Unless its signal is ignored, it kills the process mid-write.
-    let limited = |prelude: &str| {
-        sandbox
-            .command("sh")
-            .args([
-                "-c",
-                &format!("{prelude} ulimit -c 0; ulimit -f 8; exec \"$0\" render"),
-                env!("CARGO_BIN_EXE_jobgen"),
-            ])
-            .output()
-            .unwrap()
-    };
-    let failed = limited("trap '' XFSZ;");
-    assert_eq!(failed.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&failed.stderr).contains("no file was changed"));
-    assert_eq!(sandbox.snapshot(), before);
-
-    assert_eq!(limited("").status.code(), None);
-    let after_kill = sandbox.snapshot();
-    assert!(after_kill.len() > before.len() && before.iter().all(|(path, content)| after_kill[path] == *content));
-    assert!(sandbox.render().snapshot().keys().eq(before.keys()));
-    sandbox.check(&[]).exits(0);
-}
-
-#[test]
-fn two_renders_at_once_both_succeed() {
-    let sandbox = rendered();
-    sandbox.edit("jobs.toml", "b.yaml", "c.yaml");
-    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| sandbox.run(&["render"]).exits(0)))));
-    sandbox.check(&[]).exits(0);
-}
-
-#[test]
 fn the_fixture_keeps_every_byte_that_is_not_ours() {
     let (tree, path) = (Sandbox::tree(), "config/tests/jobs/policy/presubmit-jobs.yaml");
     let foreign = tree
