@@ -96,6 +96,10 @@ impl Files {
         Self { layout: layout.clone(), walk, main, jobs: parsed, testgrid }
     }
 
+    pub fn documents(&self) -> impl Iterator<Item = &Arc<Document>> {
+        self.main.iter().chain(&self.jobs).chain(&self.testgrid)
+    }
+
     /// The main config and the job files.
     pub fn prow_documents(&self) -> impl Iterator<Item = &Document> + Clone {
         self.main.iter().chain(&self.jobs).map(|document| &**document)

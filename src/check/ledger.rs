@@ -2,7 +2,7 @@
 
 use super::change::{Change, Side};
 use crate::finding::Finding;
-use crate::history::Gap;
+use crate::history::{self, Gap};
 use crate::lint::Report;
 use crate::lint::promotion::change::{REWRITTEN_LEDGER, UNVERIFIED};
 use crate::manifest::Manifest;
@@ -17,16 +17,29 @@ pub fn check(change: &Change, findings: &mut Vec<Finding>) {
     removed_manifests(change, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
     for manifest in change.head.project.manifests.iter().map(|rendered| &rendered.manifest) {
         let (source, path) = (change.base.tree.source, &manifest.file.path);
-        if let Some(earlier) = change.earlier(manifest) {
-            compare(earlier, manifest, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
-        } else if source.is_file(path) && source.read(path).is_err() {
-            let message = format!("cannot compare the ledger with the merged one: {}", Gap::MissingObject.reason());
-            findings.push(Finding::error(
-                UNVERIFIED.name,
-                Location::of_line(&manifest.file, 1),
-                message,
-                Gap::MissingObject.remedy(),
-            ));
+        let mut compare_with =
+            |earlier| compare(earlier, manifest, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
+        // Mending a manifest that was merged broken is no licence to rewrite its ledger.
+        let mended = match change.earlier(manifest) {
+            Some(earlier) => {
+                compare_with(earlier);
+                continue;
+            }
+            None if !source.is_file(path) => continue,
+            None if source.read(path).is_err() => Err(Gap::MissingObject),
+            None => history::ledger::last_sound(change.repository, change.commit, path),
+        };
+        match &mended {
+            Ok(earlier) => earlier.iter().for_each(compare_with),
+            Err(gap) => {
+                let message = format!("cannot compare the ledger with the merged one: {}", gap.reason());
+                findings.push(Finding::error(
+                    UNVERIFIED.name,
+                    Location::of_line(&manifest.file, 1),
+                    message,
+                    gap.remedy(),
+                ));
+            }
         }
     }
 }

@@ -83,7 +83,7 @@ fn compare(
     if !sides.either(|side| !side.is_empty() || side.project.is_some()) {
         bail!("neither side holds a job file; run jobgen in a test-infra checkout, or name two job directories");
     }
-    let trees = sides.map(|side| Tree::new(side.source, &side.files));
+    let trees = sides.map(Side::tree);
     let trees = trees.as_ref();
     let default = Ladder::default();
     let Both { old, new } = sides.map(|side| side.project.as_ref().map(|it| &it.ladder));

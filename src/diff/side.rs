@@ -1,13 +1,14 @@
 //! One side of a comparison: the tree as it is committed, and whatever its manifests can add.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::model::{Both, Unreadable, When};
 use crate::manifest::FILE_NAME;
 use crate::project::{Action, Options, Project, Rendered, Search, Site};
-use crate::source::{Source, paths};
-use crate::tree::{self, Files, Layout};
-use crate::yaml::{Documents, FaultKind};
+use crate::source::{Source, SourceFile, paths};
+use crate::tree::{self, Files, Layout, Tree};
+use crate::yaml::{Document, Documents, FaultKind};
 
 pub struct Side<'s> {
     pub source: &'s dyn Source,
@@ -15,6 +16,8 @@ pub struct Side<'s> {
     /// Absent where there is no manifest to read.
     pub project: Option<Project<'s>>,
     has_broken_manifest: bool,
+    /// The files that cannot be read, even where the other side stands in for them in `files`.
+    broken: Vec<Arc<Document>>,
 }
 
 impl<'s> Side<'s> {
@@ -28,7 +31,7 @@ impl<'s> Side<'s> {
             new: layouts.old.map(|layout| moved(&layout, places.old.1, places.new.1)),
         };
         let documents = Documents::default();
-        places.zip(found).zip(borrowed).map(|(((source, directory), (site, is_broken)), borrowed)| {
+        let mut sides = places.zip(found).zip(borrowed).map(|(((source, directory), (site, is_broken)), borrowed)| {
             let site = site.unwrap_or_else(|| Site {
                 layout: (borrowed.filter(|layout| source.is_directory(&layout.jobs)))
                     .unwrap_or_else(|| Layout::of_job_directory(directory)),
@@ -38,8 +41,31 @@ impl<'s> Side<'s> {
             let project =
                 (!site.manifests.is_empty()).then(|| Project::load(source, site, Options::default(), &documents));
             let has_broken_manifest = is_broken || matches!(project, Some(Err(_)));
-            Self { source, files, project: project.and_then(Result::ok), has_broken_manifest }
-        })
+            let broken = files.documents().filter(|file| file.fault.is_some()).cloned().collect();
+            Self { source, files, project: project.and_then(Result::ok), has_broken_manifest, broken }
+        });
+        sides.old.fill_in_from(&sides.new);
+        sides.new.fill_in_from(&sides.old);
+        sides
+    }
+
+    /// Takes an unreadable file for unchanged. Were it empty, every job that it gives a preset, a
+    /// default or a tab would seem to change.
+    fn fill_in_from(&mut self, other: &Self) {
+        let Files { layout, main, jobs, testgrid, .. } = &mut self.files;
+        for file in main.iter_mut().chain(jobs).chain(testgrid).filter(|file| file.fault.is_some()) {
+            let is_twin = |twin: &&Arc<Document>| layout.top().join(other.inside(twin.path())) == file.path();
+            if let Some(twin) = other.files.documents().find(is_twin) {
+                *file = Arc::new(Document::parse(Arc::new(SourceFile::new(file.path(), twin.file.text.clone()))));
+            }
+        }
+    }
+
+    /// Without the jobs of files that only stand in.
+    pub fn tree(&self) -> Tree<'_> {
+        let mut tree = Tree::new(self.source, &self.files);
+        tree.prow.jobs.retain(|job| self.broken.iter().all(|file| file.path() != job.path()));
+        tree
     }
 
     pub fn manifests(&self) -> &[Rendered] {
@@ -57,8 +83,7 @@ impl<'s> Side<'s> {
 
     /// What could not be read, each with its path [`inside`](Self::inside) the tree.
     pub fn unreadable(&self, side: When) -> Vec<(&Path, Unreadable)> {
-        let documents = self.files.prow_documents().chain(self.files.testgrid.iter().map(|file| &**file));
-        let faults = documents.filter_map(|document| {
+        let faults = self.broken.iter().filter_map(|document| {
             let fault = document.fault.as_ref()?;
             let line =
                 (fault.kind == FaultKind::Syntax).then(|| format!("line {}: ", document.file.line_of(fault.offset)));

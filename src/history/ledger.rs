@@ -1,4 +1,4 @@
-//! When a ledger entry was merged, for a manifest whose output is not kept in its repository.
+//! Old versions of a ledger.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use crate::manifest::Manifest;
 use crate::promotion::{Entry, utc_date};
 use crate::source::git::{ObjectId, Repository};
 
+/// When a ledger entry was merged, for a manifest whose output is not kept in its repository.
 /// Without an entry, all that is certain is that the job was there after the manifest's last change.
 pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry: Option<&Entry>) -> Since {
     let mut at_least = None;
@@ -25,4 +26,18 @@ pub fn merged(repository: &Repository, commit: &ObjectId, manifest: &Path, entry
         }
     }
     Since::Unknown { gap: Gap::MissingObject, at_least }
+}
+
+/// The latest version before `commit`'s own that is a manifest, if there ever was one.
+pub fn last_sound(repository: &Repository, commit: &ObjectId, manifest: &Path) -> Result<Option<Manifest>, Gap> {
+    for commit in repository.log(commit, &[manifest.to_owned()]).into_iter().flatten() {
+        if repository.is_cut_at(&commit) {
+            return Err(Gap::Shallow);
+        }
+        let Some(before) = commit.changes.first().and_then(|change| change.before.as_ref()) else { return Ok(None) };
+        if let Ok(sound) = Manifest::parse(blobs::read(repository, manifest, Some(before))?) {
+            return Ok(Some(sound));
+        }
+    }
+    Err(Gap::MissingObject)
 }

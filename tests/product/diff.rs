@@ -322,6 +322,18 @@ fn a_file_that_cannot_be_read_is_said_first_and_removes_no_jobs() {
     tree.run(&["diff", "--base", "HEAD", "--exit-code"]).exits(1).says("cannot be read before the change");
 }
 
+#[test]
+fn an_unreadable_file_of_tabs_defaults_or_presets_moves_and_changes_no_job() {
+    for path in [BOARDS, PROW, EXTRA] {
+        let (tree, board) =
+            (committed("presets:\n- env: [{name: A, value: a}]\n"), "- name: sig-release-master-blocking\n");
+        let tab = format!("{board}  dashboard_tab:\n  - {{name: a, test_group_name: ci-kubernetes-integration}}\n");
+        tree.edit(BOARDS, board, &tab).commit("2026-01-02");
+        let report = diff(tree.append(path, "}{ ["), "json").json();
+        assert_eq!((&report["jobs"], &report["unreadable"][0]["file"]), (&json!([]), &json!(path)));
+    }
+}
+
 /// What is left of a line of Markdown once its code spans are taken out.
 fn outside_code(mut line: &str) -> String {
     let mut prose = String::new();

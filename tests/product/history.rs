@@ -363,6 +363,19 @@ fn merged_entries_cannot_be_changed_deleted_or_reordered() {
 }
 
 #[test]
+fn mending_a_manifest_that_was_merged_broken_does_not_free_its_ledger() {
+    let tree = manifest("");
+    enter(&tree, &[("unlisted", "2026-01-01")]).commit("2026-01-01");
+    let sound = tree.read("jobs.toml");
+    tree.append("jobs.toml", "[broken").commit("2026-01-02");
+    assert_eq!(found(&tree.write("jobs.toml", &sound).judge("2026-06-01")), NONE);
+    let back_dated = sound.replace("2026-01-01", "2025-01-01");
+    assert_eq!(found(&tree.write("jobs.toml", back_dated).judge("2026-06-01")), ["rewritten-ledger"]);
+    let shallow = clone(&tree, &["--depth=1"]);
+    assert_eq!(found(&shallow.write("jobs.toml", &sound).judge("2026-06-01")), ["unverified"]);
+}
+
+#[test]
 fn a_new_manifest_may_import_a_stage_but_not_invent_one() {
     let imported = "[[promotion]]\njob = \"ci-soak\"\nto = \"informing\"\ndate = 2020-01-01\nimported = true\n";
     let adopt = |boards: Option<&str>, entries: &str| {
