@@ -14,6 +14,10 @@ pub const NESTING: usize = 64;
 pub const YAML_VALUES: usize = 3_000_000;
 /// Bytes that aliases and merge keys may add to one YAML file.
 pub const ALIAS_BYTES: usize = 64 * MIB;
+/// Bytes that are parsed again in one YAML file, after mending a form that only go-yaml accepts.
+pub const REPARSED_BYTES: usize = 16 * MIB;
+/// Jobs of one repository with one name or context. Each is compared with all the others.
+pub const VARIANTS: usize = 250;
 
 /// Cells in one matrix, and jobs in one manifest.
 pub const CELLS: usize = 100_000;

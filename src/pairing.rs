@@ -137,12 +137,16 @@ impl Pairs<'_, '_, '_> {
     }
 }
 
-/// A job as two sorted sets of hashed words.
+/// A job as sorted sets of hashed words.
 struct Features {
     /// Only jobs of one kind, repository and release branch can be the same job.
     class: u64,
     runs: Vec<u64>,
     rest: Vec<u64>,
+    /// The words of its focus or label filter.
+    tests: Vec<u64>,
+    /// What people know it by besides its name: its tab on each board, and its status context.
+    places: Vec<u64>,
 }
 
 impl Features {
@@ -153,10 +157,18 @@ impl Features {
         };
         let releases: Vec<&str> =
             branches.into_iter().filter(|branch| branch.contains(|c: char| c.is_ascii_digit())).collect();
-        let mut features =
-            Self { class: FxBuildHasher.hash_one((job.kind, job.repo, releases)), runs: Vec::new(), rest: Vec::new() };
+        let tab = job.annotation("testgrid-tab-name").text_or(job.name);
+        let tabs = job.annotated_boards().map(|board| (board, tab));
+        let places = tabs.chain((job.kind == JobKind::Presubmit).then(|| ("", job.context())));
+        let mut features = Self {
+            class: FxBuildHasher.hash_one((job.kind, job.repo, releases)),
+            runs: Vec::new(),
+            rest: Vec::new(),
+            tests: focus_words(job).map(|word| FxBuildHasher.hash_one(word)).collect(),
+            places: places.map(|place| FxBuildHasher.hash_one(place)).collect(),
+        };
         features.gather(job.node, job.name, 0, false);
-        for set in [&mut features.runs, &mut features.rest] {
+        for set in [&mut features.runs, &mut features.rest, &mut features.tests, &mut features.places] {
             set.sort_unstable();
             set.dedup();
         }
@@ -188,19 +200,55 @@ impl Features {
 
     /// From 0 to 1; `None` if the two are too different to be one job.
     fn likeness(&self, other: &Self) -> Option<f64> {
-        let dice = |a: &[u64], b: &[u64]| match a.len() + b.len() {
-            0 => 1.0,
-            total => 2.0 * a.iter().filter(|word| b.binary_search(word).is_ok()).count() as f64 / total as f64,
-        };
         let (runs, rest) = (dice(&self.runs, &other.runs), dice(&self.rest, &other.rest));
-        (self.class == other.class && runs >= RENAME.0 && rest >= RENAME.1).then_some(0.7 * runs + 0.3 * rest)
+        // Sibling jobs differ in little but the tests that they select.
+        let is_sibling = !self.tests.is_empty() && !other.tests.is_empty() && dice(&self.tests, &other.tests) == 0.0;
+        (self.class == other.class && runs >= RENAME.0 && rest >= RENAME.1 && !is_sibling)
+            .then_some(0.7 * runs + 0.3 * rest)
+    }
+
+    /// A job that keeps its tab or context is the same job, however it was rewritten, unless another is more alike.
+    fn succession(&self, other: &Self) -> Option<f64> {
+        let keeps_its_place = self.class == other.class && self.places.iter().any(|place| other.places.contains(place));
+        self.likeness(other).or(keeps_its_place.then_some(0.0))
     }
 
     /// What the job is indexed by: all of it at once, and each word.
     fn keys(&self) -> impl Iterator<Item = u64> {
         let whole = FxBuildHasher.hash_one((&self.runs, &self.rest));
-        std::iter::once(whole).chain(self.runs.iter().chain(&self.rest).copied()).map(|key| key ^ self.class)
+        std::iter::once(whole)
+            .chain(self.places.iter().chain(&self.runs).chain(&self.rest).copied())
+            .map(|key| key ^ self.class)
     }
+}
+
+/// How much two sorted sets share, from 0 to 1.
+fn dice(a: &[u64], b: &[u64]) -> f64 {
+    match a.len() + b.len() {
+        0 => 1.0,
+        total => 2.0 * a.iter().filter(|word| b.binary_search(word).is_ok()).count() as f64 / total as f64,
+    }
+}
+
+/// The words that a job's tests must have, in any runner's spelling.
+fn focus_words<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
+    const GENERIC: [&str; 5] = ["Feature", "NodeFeature", "containsAny", "isSubsetOf", "isEmpty"];
+    let in_argument = |text: &'a str| {
+        let values =
+            ["focus=", "focus-regex=", "label-filter="].into_iter().filter_map(move |flag| text.split_once(flag));
+        values.filter_map(|(_, rest)| rest.lines().next()?.split(" -").next())
+    };
+    let of_container = move |container: Node<'a>| {
+        let is_focus =
+            |variable: &Node| ["FOCUS", "LABEL_FILTER"].iter().any(|end| variable.get("name").text().ends_with(end));
+        let variables = container.get("env").items().filter(is_focus).map(|variable| variable.get("value").text());
+        container.get("command").texts().chain(container.get("args").texts()).flat_map(in_argument).chain(variables)
+    };
+    let words = job
+        .containers()
+        .flat_map(of_container)
+        .flat_map(|focus| focus.split(|c: char| !c.is_alphanumeric() && c != '!'));
+    words.filter(|word| word.len() > 2 && !word.starts_with('!') && !GENERIC.contains(word))
 }
 
 /// Jobs without a partner, indexed by their features.
@@ -228,7 +276,7 @@ impl Pool {
         candidates.retain(|position| seen.len() < CANDIDATES && seen.insert(*position));
         candidates
             .into_iter()
-            .filter_map(|position| Some((self.jobs[position].1.likeness(features)?, self.jobs[position].0)))
+            .filter_map(|position| Some((self.jobs[position].1.succession(features)?, self.jobs[position].0)))
             .collect()
     }
 }

@@ -48,9 +48,17 @@ impl<'t> Comparison<'t> {
             (Some(old), None) => (old, Change::Removed, Vec::new(), Vec::new()),
             (None, new) => (new?, Change::Added, Vec::new(), Vec::new()),
         };
+        let on_release = boards.as_ref().zip(self.ladders).map(|(boards, ladder)| {
+            let is_told =
+                |board| job.kind == JobKind::Periodic && ladder.stage_on(std::iter::once(board)) > Stage::Unlisted;
+            boards.iter().copied().filter(|board| release_board(board, ladder).is_some() && !is_told(board)).collect()
+        });
+        let blocks = |(boards, ladder): &(&BTreeSet<&str>, &Ladder)| {
+            boards.iter().any(|board| release_board(board, ladder) == Some(Stage::Blocking))
+        };
         let gates = stage.either(|stage| matches!(stage, Some(Stage::Blocking | Stage::Required)))
             || jobs.either(|job| job.is_some_and(|job| job.get("run_before_merge").is_true()))
-            || boards.either(|boards| boards.iter().any(|board| release_board(board) == Some(Stage::Blocking)));
+            || boards.as_ref().zip(self.ladders).either(blocks);
         Some(JobChange {
             name: job.name.to_owned(),
             kind: job.kind,
@@ -62,6 +70,7 @@ impl<'t> Comparison<'t> {
             stage,
             gates,
             boards: turnover(&boards),
+            release_boards: turnover(&on_release),
             alerts: turnover(&alerts),
             fields,
             warnings,

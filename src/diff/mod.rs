@@ -105,9 +105,9 @@ fn compare(
         between,
         unreadable,
         waivers: record::added_waivers(sides.zip(trees)),
+        testgrid: settings::testgrid(trees, ladders.new, &jobs),
         jobs,
         matrices: coverage::matrices(sides.map(Side::manifests)),
-        testgrid: settings::testgrid(trees),
         prow: settings::prow(trees),
         notes: notes(sides),
     })

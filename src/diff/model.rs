@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use crate::manifest::{Cell, Waiver};
-use crate::promotion::Stage;
+use crate::promotion::{Ladder, Stage};
 use crate::prow::JobKind;
 use crate::standing::grid::Spot;
 use crate::yaml::Value;
@@ -18,8 +18,7 @@ pub struct Diff {
     pub waivers: Vec<Waiver>,
     pub jobs: Vec<JobChange>,
     pub matrices: Vec<Matrix>,
-    /// Changes to TestGrid's own files.
-    pub testgrid: Vec<Field>,
+    pub testgrid: Vec<BoardChange>,
     /// Changes to Prow's main config, other than those told with the jobs that they reach.
     pub prow: Vec<Field>,
     pub notes: Vec<String>,
@@ -116,6 +115,8 @@ pub struct JobChange {
     /// Whether a release or a merge waits for it, before or after.
     pub gates: bool,
     pub boards: Turnover,
+    /// Those that track a release, where `stage` does not tell of them.
+    pub release_boards: Turnover,
     pub alerts: Turnover,
     pub fields: Vec<Field>,
     pub warnings: Vec<String>,
@@ -132,15 +133,26 @@ impl JobChange {
         let is_tracked =
             |stage: &Option<Stage>| matches!(stage, Some(Stage::Informing | Stage::Blocking | Stage::Required));
         self.stage.differs() && self.stage.either(is_tracked)
-            || self.boards.added.iter().chain(&self.boards.removed).any(|board| release_board(board).is_some())
+            || !self.release_boards.added.is_empty()
+            || !self.release_boards.removed.is_empty()
     }
 }
 
-/// The stage that goes with the board of a release branch, such as `sig-release-1.36-blocking`.
-pub fn release_board(board: &str) -> Option<Stage> {
-    let (minor, stage) = board.strip_prefix("sig-release-1.")?.split_once('-')?;
-    minor.parse::<u32>().ok()?;
-    Stage::named(stage).filter(|stage| matches!(stage, Stage::Informing | Stage::Blocking))
+/// The stage that goes with a board of master, or of a release branch such as `sig-release-1.36-blocking`.
+pub fn release_board(board: &str, ladder: &Ladder) -> Option<Stage> {
+    let of_branch = || {
+        let (minor, stage) = board.strip_prefix("sig-release-1.")?.split_once('-')?;
+        minor.parse::<u32>().ok().and(Stage::named(stage))
+    };
+    let stage = of_branch().unwrap_or_else(|| ladder.stage_on(std::iter::once(board)));
+    matches!(stage, Stage::Informing | Stage::Blocking).then_some(stage)
+}
+
+/// A change to TestGrid's own files.
+pub struct BoardChange {
+    pub field: Field,
+    /// Whether it changes what a release board shows, in a way that no job's move tells.
+    pub gates: bool,
 }
 
 #[derive(Default, serde::Serialize)]

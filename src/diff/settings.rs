@@ -1,14 +1,42 @@
 //! Changes outside jobs: to TestGrid's own files, and to Prow's main config.
 
-use super::model::{Both, Field};
+use super::model::{BoardChange, Both, Field, JobChange, release_board};
 use super::{fields, meaning};
+use crate::promotion::{Ladder, Stage};
 use crate::prow::{self, JobKind};
 use crate::source::paths;
-use crate::testgrid::{self, is_defaults_file};
+use crate::testgrid::{self, Written, is_defaults_file};
 use crate::tree::Tree;
 use crate::yaml::Value;
 
-pub fn testgrid(trees: Both<&Tree>) -> Vec<Field> {
+pub fn testgrid(trees: Both<&Tree>, ladder: &Ladder, jobs: &[JobChange]) -> Vec<BoardChange> {
+    let is_told = |group: &str| {
+        let is_named = |job: &&JobChange| job.name == group || job.previous_name.as_deref() == Some(group);
+        jobs.iter().filter(is_named).any(|job| job.moves_a_gate() || job.previous_name.is_some())
+    };
+    let change = |field: Field| {
+        let gates = trees.either(|tree| reaches_release(&field, &tree.testgrid, ladder, is_told));
+        BoardChange { field, gates }
+    };
+    testgrid_fields(trees).into_iter().map(change).collect()
+}
+
+/// Whether a release board gains or loses a tab, or a blocking tab or its test group changes.
+fn reaches_release(field: &Field, written: &Written, ladder: &Ladder, is_told: impl Fn(&str) -> bool) -> bool {
+    written.dashboards.iter().any(|dashboard| {
+        let board = dashboard.get("name").text();
+        let Some(stage) = release_board(board, ladder) else { return false };
+        dashboard.get("dashboard_tab").items().any(|tab| {
+            let group = tab.get("test_group_name").text();
+            let own = format!("dashboards[{board}].dashboard_tab[{}]", tab.get("name").text());
+            let comes_or_goes = own.starts_with(&field.path) || field.path == own.clone() + ".test_group_name";
+            let changes = [own, format!("test_groups[{group}]")].iter().any(|part| field.path.starts_with(part));
+            (comes_or_goes || changes && stage == Stage::Blocking) && !is_told(group)
+        })
+    })
+}
+
+fn testgrid_fields(trees: Both<&Tree>) -> Vec<Field> {
     let texts = trees.map(|tree| tree.files.testgrid.iter().map(|file| &file.file.text).collect::<Vec<_>>());
     if !texts.differs() || trees.either(|tree| tree.files.testgrid.iter().any(|file| file.fault.is_some())) {
         return Vec::new();

@@ -115,7 +115,7 @@ fn locate(source: &dyn Source, directory: &Path) -> (Option<Site>, bool) {
     }
     let manifest = directory.join(FILE_NAME);
     let is_meant = |site: &Site| match &around.root {
-        Some(root) => site.layout.top() == root,
+        Some(_) => site.layout.root == around.root,
         None => site.manifests.iter().any(|found| found.file.path == manifest),
     };
     let site = sites.into_iter().find(is_meant);

@@ -6,7 +6,7 @@ use super::table::{Chain, Comment, Setting};
 use crate::manifest::fields::{CONTAINER_NAME, RESOURCES, SHORTHANDS};
 use crate::prow::JobKind;
 use crate::render::layer::comma_items;
-use crate::yaml::{Key, Value};
+use crate::yaml::{Data, Key, Value};
 
 /// How plainly a job is written, after a cleverer form failed to render it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +75,12 @@ pub fn settings_of(job: &Value) -> Vec<Setting> {
             "name" => {}
             "labels" | "annotations" | "decoration_config" if !value.entries().is_empty() => {
                 settings.extend(value.entries().iter().map(|(key, value)| {
-                    listed(Setting { path: layer_path(&[field, key]), ..Setting::new(&[], value.clone()) })
+                    let long = Setting::new(&[field, key], value.clone());
+                    // A short name takes only text, so that `timeout = 90` cannot mean nanoseconds.
+                    match value.data {
+                        Data::Text(_) => listed(Setting { path: layer_path(&[field, key]), ..long }),
+                        _ => long,
+                    }
                 }));
             }
             "spec" if !value.entries().is_empty() => {

@@ -13,6 +13,7 @@ pub use change::{Action, Change};
 pub use site::{Search, Site};
 
 use crate::finding::Finding;
+use crate::manifest::fields::SHORTHANDS;
 use crate::manifest::{Goal, Manifest, fault, rules};
 use crate::policy::Policy;
 use crate::promotion::Ladder;
@@ -142,6 +143,10 @@ impl<'s> Project<'s> {
             finding.at = job_origin;
         }
         finding.related.insert(0, (rendered, "as rendered".to_owned()));
+        let is_named = |field: &str| field.contains('-') && finding.help.contains(&format!("`{field}"));
+        if let Some((short, _)) = SHORTHANDS.iter().find(|(_, [_, field])| is_named(field)) {
+            finding.help += &format!("; the manifest calls it `{short}`");
+        }
     }
 
     /// Keeps the fixture's entries in step for the jobs that each manifest has now or had before.

@@ -68,10 +68,20 @@ struct DecorationDefault<'a> {
 
 impl<'a> DecorationDefault<'a> {
     fn matching(defaults: &[Self], first: Option<Ref>, cluster: &str) -> Vec<Node<'a>> {
-        let is_for = |repo: &str| repo == "*" || first.is_some_and(|first| first.org == repo || first.is(repo));
+        let is_for = |given: &str| given == "*" || first.is_some_and(|first| Self::selects(given, first));
         let matching =
             defaults.iter().filter(|default| ["*", cluster].contains(&default.cluster) && is_for(default.repo));
         matching.map(|default| default.config).collect()
+    }
+
+    /// A Gerrit repository also goes by its name without the scheme and `-review`, and its host is its org.
+    fn selects(given: &str, Ref { org, repo, .. }: Ref) -> bool {
+        let is_named = |org: &str| given.strip_prefix(org).and_then(|rest| rest.strip_prefix('/')) == Some(repo);
+        let bare = org.trim_start_matches("https://").trim_start_matches("http://");
+        let host =
+            bare.split_once('.').and_then(|(first, rest)| Some(format!("{}.{rest}", first.strip_suffix("-review")?)));
+        let bare = host.as_deref().unwrap_or(bare);
+        is_named(org) || is_named(bare) || bare.split('/').next() == Some(given)
     }
 }
 

@@ -33,8 +33,9 @@ pub fn job_files(source: &dyn Source, directory: &Path, files: &[PathBuf]) -> Ve
 fn read_ignore(source: &dyn Source, path: &Path) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(path.parent()?);
     for line in source.read(path).ok()?.text.lines() {
-        // Prow passes over a pattern that it cannot read.
-        let _ = builder.add_line(None, line);
+        // Prow takes braces for text, and passes over a pattern that it cannot read.
+        let _ = builder
+            .add_line(None, &line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}"));
     }
     builder.build().ok()
 }

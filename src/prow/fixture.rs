@@ -2,6 +2,9 @@
 //! policy test compares byte for byte.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use std::fmt::Write;
 
 use super::{Job, JobKind};
@@ -82,13 +85,26 @@ fn scalar(text: &str) -> String {
         let lines =
             text.lines().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("\n        {line}") });
         format!("{}{}", if text.ends_with('\n') { "|" } else { "|-" }, lines.collect::<String>())
-    } else if crate::yaml::scalar::resolve(text).0 != crate::yaml::Kind::Text || text.contains(char::is_control) {
+    } else if crate::yaml::scalar::resolve(text).0 != crate::yaml::Kind::Text
+        || text.contains(char::is_control)
+        || is_time(text)
+    {
         emit::double_quoted(text)
     } else if emit::fits_plain(text) {
         text.to_owned()
     } else {
         emit::single_quoted(text)
     }
+}
+
+/// `12:30`, which YAML 1.1 reads as a number, or a date.
+fn is_time(text: &str) -> bool {
+    static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"^(?:[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d?:\d\S*)?)$")
+            .ok()
+    });
+    text.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
+        && TIME.as_ref().is_some_and(|time| time.is_match(text))
 }
 
 fn name_in(line: &str) -> Option<&str> {

@@ -39,7 +39,7 @@ impl<'a> Repaired<'a> {
     const HYPHEN: &'static str = "x";
 
     pub fn new(text: &'a str) -> Self {
-        Self { original: text, text: Cow::Borrowed(text), bytes_left: limits::FILE_BYTES / 2 }
+        Self { original: text, text: Cow::Borrowed(text), bytes_left: limits::REPARSED_BYTES }
     }
 
     pub fn as_str(&self) -> &str {
@@ -55,23 +55,39 @@ impl<'a> Repaired<'a> {
         }
     }
 
-    /// Mends the cause of `error` if go-yaml would have accepted it.
-    pub fn repair(&mut self, error: &ScanError) -> bool {
+    /// Mends the cause of `error` if go-yaml would have accepted it, and else says what is wrong.
+    pub fn repair(&mut self, error: &ScanError, in_flow: bool) -> Result<(), Fault> {
+        let (at, replacement) = self.mending(error, in_flow).ok_or_else(|| explain(error, self.original))?;
+        self.bytes_left = self.bytes_left.checked_sub(self.text.len()).ok_or_else(|| {
+            let message = "it has more forms that YAML 1.2 refuses than jobgen's limit for a file of its size";
+            let help =
+                "quote each lone `-`, write `'` without a backslash, indent with spaces, and put a space before `#`";
+            Fault { kind: FaultKind::Unreadable, ..fault(at, message, help) }
+        })?;
+        self.text.to_mut().replace_range(at..at + replacement.len(), &replacement);
+        Ok(())
+    }
+
+    fn mending(&self, error: &ScanError, in_flow: bool) -> Option<(usize, String)> {
         let at = offset(error);
-        let Some(rest) = self.text.get(at..).filter(|_| self.text.len() < self.bytes_left) else { return false };
-        self.bytes_left -= self.text.len();
+        let rest = self.text.get(at..)?;
         let line = rest.lines().next().unwrap_or_default();
-        let (start, replacement) = match error.kind() {
-            ErrorKind::UnknownQuotedScalarEscape => match escapes(rest).find(|(_, c)| !ESCAPES.contains(*c)) {
-                Some((start, '\'')) => (start, Self::APOSTROPHE.to_owned()),
-                _ => return false,
+        match error.kind() {
+            ErrorKind::UnknownQuotedScalarEscape => match escapes(rest).find(|(_, c)| !ESCAPES.contains(*c))? {
+                (start, '\'') => Some((at + start, Self::APOSTROPHE.to_owned())),
+                _ => None,
             },
-            ErrorKind::CommentNotSeparated if line.starts_with('#') => (0, " ".repeat(line.len())),
-            ErrorKind::PlainScalarStartsWithDashFlowIndicator if line.starts_with('-') => (0, Self::HYPHEN.to_owned()),
-            _ => return false,
-        };
-        self.text.to_mut().replace_range(at + start..at + start + replacement.len(), &replacement);
-        true
+            ErrorKind::CommentNotSeparated if line.starts_with('#') => Some((at, " ".repeat(line.len()))),
+            ErrorKind::PlainScalarStartsWithDashFlowIndicator if line.starts_with('-') => {
+                Some((at, Self::HYPHEN.to_owned()))
+            }
+            ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation if in_flow => {
+                let start = self.text[..at].rfind('\n')? + 1;
+                let indent = self.text[start..].split(|c| c != ' ' && c != '\t').next()?;
+                indent.contains('\t').then(|| (start, " ".repeat(indent.len())))
+            }
+            _ => None,
+        }
     }
 }
 
@@ -262,6 +278,8 @@ mod tests {
             (r#""a\'b""#, r#""a'b""#),
             (r#""a\\/b""#, r#""a\\/b""#),
             ("k: [a,\n\tb]", r#"{"k":["a","b"]}"#),
+            ("j:\n  - k: [a,\n\tb]\n", r#"{"j":[{"k":["a","b"]}]}"#),
+            ("j:\n  k: {\n\t a: b,\n\t}\n", r#"{"j":{"k":{"a":"b"}}}"#),
             ("k: http://x?y", r#"{"k":"http://x?y"}"#),
             ("- a\n  \t\n- b", r#"["a","b"]"#),
             ("k: |2\n  \ta\n", r#"{"k":"\ta\n"}"#),

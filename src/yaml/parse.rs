@@ -27,8 +27,10 @@ impl Document {
                     Some(fault) => fault,
                 },
                 Err(Stop::Fault(fault)) => fault,
-                Err(Stop::Parser(error)) if text.repair(&error) => continue,
-                Err(Stop::Parser(error)) => dialect::explain(&error, &file.text),
+                Err(Stop::Parser(error)) => match text.repair(&error, builder.in_flow()) {
+                    Ok(()) => continue,
+                    Err(fault) => fault,
+                },
             };
             return Self::empty(file, Some(fault));
         }

@@ -73,12 +73,18 @@ fn a_job_file_past_a_limit_is_refused() {
     let bomb: String = (1..30)
         .map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", ")))
         .collect();
+    let variants = |fields: fn(usize) -> String| {
+        (0..251).map(|at| format!("  - {{{}, branches: [^b{at}$]}}\n", fields(at))).collect::<String>()
+    };
     for (content, says) in [
         ("#".repeat(33 << 20), "limit of 32 MiB"),
         ("[".repeat(100_000), "limit of 64 levels"),
         ("- ".repeat(100_000), "limit of 64 levels"),
         (format!("a0: &a0 [x]\n{bomb}"), "aliases expand"),
         (format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 99].join(", ")), "limit of 64 MiB"),
+        (format!("#{}\n{}", "x".repeat(4 << 20), "- [-]\n".repeat(9)), "limit for a file of its size"),
+        (format!("presubmits:\n  a/b:\n{}", variants(|_| "name: a".to_owned())), "limit of 250 jobs have this name"),
+        (format!("presubmits:\n  a/b:\n{}", variants(|at| format!("name: a{at}, context: a"))), "have this context"),
     ] {
         Sandbox::new().write("jobs/a.yaml", content).check(&["jobs"]).exits(1).says(says);
     }

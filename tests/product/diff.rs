@@ -334,6 +334,32 @@ fn an_unreadable_file_of_tabs_defaults_or_presets_moves_and_changes_no_job() {
     }
 }
 
+#[test]
+fn a_postsubmit_or_a_bare_tab_on_a_release_board_needs_review() {
+    let postsubmit = |board: &str, arg: &str| {
+        let job = json!({"name": "post-a", "annotations": {"testgrid-dashboards": board}, "spec": {"containers": [{"args": [arg]}]}});
+        json!({"postsubmits": {"a/b": [job]}}).to_string()
+    };
+    let board = "sig-release-master-blocking";
+    let tree = committed(&postsubmit("sig-testing-misc", "--skip="));
+    diff(tree.write(EXTRA, postsubmit(board, "--skip=")), "text")
+        .says("Review needed")
+        .says(&format!("enters {board}"));
+    tree.commit("2026-01-02");
+    diff(tree.write(EXTRA, postsubmit(board, "--skip=\"\"")), "text")
+        .says("1 blocking or required job changes")
+        .says("(empty) → \"\"");
+
+    // Not even the job directory is there.
+    tree.remove("config/jobs").remove("config/prow").commit("2026-01-03");
+    let heading = format!("- name: {board}\n");
+    tree.edit(BOARDS, &heading, &format!("{heading}  dashboard_tab:\n  - {{name: a, test_group_name: external}}\n"));
+    diff(&tree, "text").says("Review needed: a release board's tabs change.");
+    tree.commit("2026-01-04");
+    diff(tree.edit(BOARDS, "external", "external, base_options: exclude-filter-by-regex=."), "text")
+        .says("Review needed");
+}
+
 /// What is left of a line of Markdown once its code spans are taken out.
 fn outside_code(mut line: &str) -> String {
     let mut prose = String::new();

@@ -157,6 +157,19 @@ fn the_clock_follows_image_bumps_edits_moved_files_and_renames() {
 }
 
 #[test]
+fn a_sibling_with_other_tests_is_new_and_a_rewritten_job_that_keeps_its_tab_is_not() {
+    let job = |name: &str, focus: &str| periodic(name, BLOCKING).replace("d, e]", &format!("d, e, '--focus={focus}']"));
+    let tree = Sandbox::tree();
+    tree.periodics(&[job("ci-soak", r"\[Feature:Swap\]")]).commit("2026-01-01");
+    let judge = |job: String| found(&tree.periodics(&[job]).judge("2026-01-02"));
+    assert_eq!(judge(job("ci-swap", r"\[Feature:Swap\]|\[Serial\]")), NONE);
+    assert_eq!(judge(job("ci-userns", r"\[Feature:UserNamespaces\]")), ["skipped-stage"]);
+    let rewritten = periodic("ci-new", BLOCKING).replace("soak, a, b, c, d, e", "other");
+    assert_eq!(judge(rewritten.clone()), ["skipped-stage"]);
+    assert_eq!(judge(rewritten.replace("    description", "    testgrid-tab-name: ci-soak\n    description")), NONE);
+}
+
+#[test]
 fn a_demotion_or_a_reused_name_restarts_the_clock() {
     let tree = soaking();
     tree.soak(INFORMING).commit("2026-02-01");

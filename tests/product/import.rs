@@ -130,6 +130,14 @@ fn what_prow_refuses_or_would_be_lost_is_not_imported() {
 }
 
 #[test]
+fn a_timeout_in_nanoseconds_stays_one() {
+    let sandbox = Sandbox::new();
+    let job = "{name: a, interval: 1h, decoration_config: {timeout: 7200000000000}, spec: {containers: [{image: a, command: [a]}]}}";
+    sandbox.write("in/a.yaml", format!("periodics:\n- {job}\n")).run(&["import", "in", "--into", "out"]).exits(0);
+    assert!(sandbox.read("out/jobs.toml").contains("decoration_config.timeout = 7200000000000\n"));
+}
+
+#[test]
 fn a_bare_job_directory_is_adopted_in_place() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a.yaml", "periodics:\n- {name: a, interval: 1h, spec: {containers: [{image: a}]}}\n");

@@ -106,6 +106,13 @@ expires = 2026-03-01
 }
 
 #[test]
+fn help_for_a_generated_job_names_the_manifests_key() {
+    let tree = Sandbox::tree();
+    tree.manifest("[periodic.ci-a]\nannotations.testgrid-create-test-group = true").render();
+    tree.check(&[]).exits(1).says("`testgrid-dashboards`; the manifest calls it `dashboards`");
+}
+
+#[test]
 fn a_renamed_job_keeps_its_stage_and_its_clock() {
     let sandbox = Sandbox::new();
     sandbox.manifest(&format!("[periodic.ci-new]\nformerly = \"ci-old\"\n{}", entry("ci-old", "informing")));

@@ -114,3 +114,35 @@ fn yamllint_also_reads_what_prow_does_not() {
     tree.write("config/jobs/two.yaml", "periodics: []\n---\na: 1\na: 2\n");
     assert_eq!(refusals(&tree.check(&[])), ["policy/yaml-style notes.yaml:1", "policy/yaml-style two.yaml:4"]);
 }
+
+#[test]
+fn braces_in_prowignore_are_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("jobs/.prowignore", "{a,b}.yaml\n").write("jobs/{a,b}.yaml", "]\n").write("jobs/b.yaml", "]\n");
+    assert_eq!(refusals(&sandbox.check(&["jobs", "--profile", "prow"])), ["prow/yaml-syntax b.yaml:1"]);
+}
+
+#[test]
+fn a_gerrit_repository_gets_the_defaults_of_its_host() {
+    let config = "plank:\n  default_decoration_configs:\n    g.example.com:\n      \
+                  utility_images: {clonerefs: a, initupload: a, entrypoint: a, sidecar: a}\n      \
+                  gcs_configuration: {bucket: b, path_strategy: explicit}\n";
+    for (repo, code) in [("g.example.com/a/b", 0), ("https://g-review.example.com/a", 0), ("h.example.com/a", 1)] {
+        let job = "{name: a, decorate: true, spec: {containers: [{image: a, command: [a]}]}}";
+        let sandbox = Sandbox::new();
+        sandbox.write("config.yaml", config).write("jobs/a.yaml", format!("presubmits:\n  {repo}: [{job}]\n"));
+        sandbox.check(&["jobs", "--profile", "prow", "--prow-config", "config.yaml"]).exits(code);
+    }
+}
+
+#[test]
+fn the_fixture_quotes_what_looks_like_a_time() {
+    for text in ["12:30", "2020-01-01"] {
+        let tree = Sandbox::tree();
+        let entry = format!(
+            "[presubmit.pull-b]\nrun_if_changed = '{text}'\n{}",
+            crate::moves::entry("pull-b", "optional", "2026-01-01")
+        );
+        assert!(tree.manifest(&entry).render().read(FIXTURE).contains(&format!("run_if_changed: \"{text}\"\n")));
+    }
+}

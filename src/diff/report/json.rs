@@ -22,7 +22,7 @@ pub fn write(diff: &Diff) -> String {
         "unreadable": diff.unreadable,
         "waivers": diff.waivers.iter().map(waiver).collect::<Json>(),
         "coverage": diff.matrices.iter().filter(|it| it.changes_coverage()).map(coverage).collect::<Json>(),
-        "testgrid": diff.testgrid.iter().map(field).collect::<Json>(),
+        "testgrid": diff.testgrid.iter().map(|change| field(&change.field)).collect::<Json>(),
         "prow": diff.prow.iter().map(field).collect::<Json>(),
     });
     report["jobs"] = Json::Array(diff.jobs.par_iter().map(job).collect());

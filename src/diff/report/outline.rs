@@ -66,7 +66,9 @@ impl Outline {
         outline.add_jobs(&diff.jobs);
         outline.add_turnover(&diff.jobs, |job| &job.boards, ["gains", "loses"]);
         outline.add_turnover(&diff.jobs, |job| &job.alerts, ["is now alerted for", "is no longer alerted for"]);
-        outline.add(Topic::Boards, diff.testgrid.iter().flat_map(phrases::testgrid));
+        for change in &diff.testgrid {
+            outline.add(if change.gates { Topic::Gates } else { Topic::Boards }, phrases::testgrid(&change.field));
+        }
         for field in &diff.prow {
             outline.add(if rules_merges(&field.path) { Topic::Gating } else { Topic::Prow }, phrases::setting(field));
         }
@@ -138,6 +140,7 @@ pub fn headline(diff: &Diff) -> String {
             "job changes its release board or whether it is required",
             "jobs change their release board or whether they are required",
         ),
+        diff.testgrid.iter().any(|change| change.gates).then(|| "a release board's tabs change".to_owned()),
         diff.matrices.iter().any(|matrix| matrix.changes_coverage()).then(|| "coverage changes".to_owned()),
         counted(
             jobs(|job| job.gates && !job.moves_a_gate()),

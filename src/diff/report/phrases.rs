@@ -5,9 +5,7 @@ use std::cmp::Reverse;
 use super::fold::{Bump, Fact, Group};
 use super::line::Style::{Code, Name, New, Old, Plain, Warning};
 use super::line::{Item, Line};
-use crate::diff::model::{
-    Both, Change, Field, Goal, JobChange, Origin, Place, Progress, Stay, Unreadable, When, release_board,
-};
+use crate::diff::model::{Both, Change, Field, Goal, JobChange, Origin, Place, Progress, Stay, Unreadable, When};
 use crate::manifest::{Cell, Waiver};
 use crate::promotion::Stage;
 use crate::source::paths;
@@ -47,11 +45,10 @@ pub fn job(job: &JobChange, facts: &[Fact]) -> Item {
         _ => title,
     };
     let on_release = |boards: &[String], verb: &str, style| {
-        let boards = boards.iter().filter(|board| release_board(board).is_some());
-        boards.map(|board| Line::of(Plain, verb).and(style, board)).collect::<Vec<_>>()
+        boards.iter().map(|board| Line::of(Plain, verb).and(style, board)).collect::<Vec<_>>()
     };
-    let details = (on_release(&job.boards.added, "enters ", New).into_iter())
-        .chain(on_release(&job.boards.removed, "leaves ", Old))
+    let details = (on_release(&job.release_boards.added, "enters ", New).into_iter())
+        .chain(on_release(&job.release_boards.removed, "leaves ", Old))
         .chain(stay(job))
         .chain(job.link.iter().map(|link| Line::of(Plain, "decision: ").and(Code, link)))
         .chain(job.warnings.iter().map(|warning| Line::of(Warning, format!("warning: {warning}"))))
@@ -102,16 +99,16 @@ fn fact(line: Line, Fact { origin, path, edit }: &Fact) -> Line {
     let place: Vec<&str> = [known.unwrap_or(path)].into_iter().chain(edit.within.iter().map(String::as_str)).collect();
     let place = place.join(" ");
     let line = if place.trim().is_empty() { line } else { line.and(Code, place.trim()).say(": ") };
-    fn visible(text: &str) -> &str {
-        if text.is_empty() { "\"\"" } else { text }
-    }
+    // `""` would look like a pair of quotes, which some arguments do hold.
+    let show =
+        |line: Line, style, text: &str| if text.is_empty() { line.say("(empty)") } else { line.and(style, text) };
     match (edit.removed.as_deref(), edit.added.as_deref()) {
         (Some(old), Some(new)) => {
             let texts = from_first_difference(Both { old, new });
-            line.and(Old, visible(&texts.old)).say(" → ").and(New, visible(&texts.new))
+            show(show(line, Old, &texts.old).say(" → "), New, &texts.new)
         }
-        (Some(old), None) => line.say("− ").and(Old, visible(old)),
-        (None, new) => line.say("+ ").and(New, visible(new.unwrap_or_default())),
+        (Some(old), None) => show(line.say("− "), Old, old),
+        (None, new) => show(line.say("+ "), New, new.unwrap_or_default()),
     }
 }
 

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::limits;
 use crate::prow::Job;
 use crate::yaml::Node;
 
@@ -29,14 +30,15 @@ pub fn repeated_names<'a>(items: impl Iterator<Item = Node<'a>>) -> Vec<(Node<'a
     repeats(items.map(|item| item.get("name")), Node::text)
 }
 
-/// Each job that clashes with an earlier one of its set, as (earlier, later).
+/// Each job that clashes with an earlier one of its set, as (earlier, later). Jobs past the limit,
+/// which `prow/duplicate-context` or `prow/duplicate-job` reports, are left out.
 pub fn clashes<'j, 'a>(
     sets: Vec<Vec<&'j Job<'a>>>,
     clash: impl Fn(&Job<'a>, &Job<'a>) -> bool,
 ) -> Vec<(&'j Job<'a>, &'j Job<'a>)> {
     let mut found = Vec::new();
     for set in sets {
-        for (index, later) in set.iter().enumerate() {
+        for (index, later) in set.iter().take(limits::VARIANTS).enumerate() {
             found.extend(set[..index].iter().find(|earlier| clash(earlier, later)).map(|earlier| (*earlier, *later)));
         }
     }

@@ -3,7 +3,8 @@
 use super::conflict::clashes;
 use crate::finding::RuleName;
 use crate::finding::Severity::Error;
-use crate::lint::{Check, Rule};
+use crate::limits;
+use crate::lint::{Check, Report, Rule};
 use crate::prow::{Config, Job, JobKind};
 use crate::yaml::Node;
 
@@ -12,6 +13,13 @@ pub const RULES: &[Rule] = &[DUPLICATE_JOB, DUPLICATE_CONTEXT];
 /// Jobs of one kind and repository with one name.
 pub fn namesakes<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
     config.jobs_sharing(|job| (!job.name.is_empty() && !job.is_malformed()).then_some((job.kind, job.repo, job.name)))
+}
+
+fn refuse_crowds<'j>(sets: impl Iterator<Item = &'j Vec<&'j Job<'j>>>, shared: &str, report: &mut Report) {
+    for job in sets.filter_map(|set| set.get(limits::VARIANTS)) {
+        let message = format!("more than jobgen's limit of {} jobs have this {shared}", limits::VARIANTS);
+        report.add(job.location(), message, "let one job serve several branches").about(*job);
+    }
 }
 
 const DUPLICATE_JOB: Rule = Rule {
@@ -25,7 +33,9 @@ const DUPLICATE_JOB: Rule = Rule {
     good: "# in a presubmit\nname: pull-app-unit\nskip_branches: [release-1.0]\n\
            # in a presubmit\nname: pull-app-unit\nbranches: [release-1.0]\nannotations: null",
     check: Check::Tree(|context, report| {
-        for (first, job) in clashes(namesakes(&context.tree.prow), Job::duplicates) {
+        let sets = namesakes(&context.tree.prow);
+        refuse_crowds(sets.iter(), "name", report);
+        for (first, job) in clashes(sets, Job::duplicates) {
             let (message, help) = match job.kind {
                 JobKind::Periodic => ("another periodic has this name".to_owned(), "rename or remove one of them"),
                 _ if [first, job].iter().any(|job| job.misspells(&["branches", "skip_branches"])) => continue,
@@ -39,15 +49,20 @@ const DUPLICATE_JOB: Rule = Rule {
     }),
 };
 
+fn by_context<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
+    let has_context = |job: &Job| job.kind != JobKind::Periodic && !job.is_malformed();
+    let mut sets = config.jobs_sharing(|job| has_context(job).then(|| (job.kind, job.repo, job.context())));
+    sets.retain(|set| set.iter().any(|job| job.name != set[0].name));
+    sets
+}
+
 /// Each job that has the context of an earlier job of another name, and of which `also` holds. The
 /// job that spells the context out comes second.
 pub fn shared_contexts<'c, 'a>(
     config: &'c Config<'a>,
     also: impl Fn(&Job<'a>, &Job<'a>) -> bool,
 ) -> Vec<(&'c Job<'a>, &'c Job<'a>)> {
-    let has_context = |job: &Job| job.kind != JobKind::Periodic && !job.is_malformed();
-    let sets = config.jobs_sharing(|job| has_context(job).then(|| (job.kind, job.repo, job.context())));
-    let pairs = clashes(sets, |a, b| a.name != b.name && also(a, b));
+    let pairs = clashes(by_context(config), |a, b| a.name != b.name && also(a, b));
     pairs.into_iter().map(|(a, b)| if b.context() == b.name { (b, a) } else { (a, b) }).collect()
 }
 
@@ -69,6 +84,7 @@ const DUPLICATE_CONTEXT: Rule = Rule {
     bad: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: build",
     good: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: publish",
     check: Check::Tree(|context, report| {
+        refuse_crowds(by_context(&context.tree.prow).iter(), "context", report);
         for (other, job) in shared_contexts(&context.tree.prow, share_a_branch) {
             let message = format!("`{}` has the same context on the same branches", other.name);
             let finding = report.add(context_of(job), message, "remove `context`, so that it is the job's name");
