@@ -140,7 +140,8 @@ impl<'a> Call<'a> {
                 (value.name, value.value, value.is_value) = (0..0, None, true);
             }
         }
-        let is_whole = !arguments.iter().skip(1).any(|argument| argument.text.starts_with('$'));
+        let executables = usize::from(matches!(split, Split::Items | Split::Script));
+        let is_whole = !arguments.iter().skip(executables).any(|argument| argument.text.starts_with('$'));
         Self { program, split, arguments, is_whole, is_nested: false }
     }
 

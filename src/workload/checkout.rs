@@ -9,6 +9,8 @@ use crate::yaml::Node;
 pub const PROW_SOURCES: &str = "/home/prow/go/src";
 /// `$GOPATH/src` in the images that run bootstrap jobs.
 pub const IMAGE_SOURCES: &str = "/go/src";
+/// Where bootstrap clones without a `--root`.
+pub const WORKSPACE: &str = "/workspace";
 /// Where a bootstrap image clones test-infra before anything else.
 pub const BOOTSTRAP_TEST_INFRA: &str = "/workspace/test-infra";
 
@@ -107,7 +109,7 @@ fn by_prow(Ref { org, repo, node, is_own }: Ref) -> Checkout {
 fn by_bootstrap<'a>(job: &Job<'a>, container: Node<'a>) -> Vec<Checkout<'a>> {
     let own = container.get("args").items().take_while(|item| item.text() != "--");
     let root = own.clone().filter_map(|item| item.text().strip_prefix("--root=")).last().unwrap_or(".");
-    let root = join("/workspace", &root.replace("$(GOPATH)", "/go"));
+    let root = join(WORKSPACE, &root.replace("$(GOPATH)", "/go"));
     let (own_org, own_repo) = job.repo.split_once('/').unwrap_or_default();
     let checkout = |node: Node<'a>| {
         let value = node.text().strip_prefix("--repo=")?;

@@ -10,6 +10,8 @@ use crate::yaml::Node;
 
 /// Scripts in scripts and lists in lists are followed this far; real jobs reach 4.
 const DEPTH: usize = 8;
+/// The entry points of the shared images, which start Docker if asked to and then run their arguments.
+pub const WRAPPERS: [&str; 3] = ["runner.sh", "runner", "wrapper.sh"];
 
 /// The text after a shell's `-c`.
 pub struct Script<'a> {
@@ -37,7 +39,7 @@ pub struct Commands<'a> {
     pub variables: Vec<Variable<'a>>,
     /// Each quote that is left open in a nested list.
     pub open_quotes: Vec<Text<'a>>,
-    /// The containers that start through `runner.sh` or `wrapper.sh`.
+    /// The containers that start through one of [`WRAPPERS`].
     pub wrapped: Vec<Node<'a>>,
     depth: usize,
 }
@@ -70,7 +72,7 @@ impl<'a> Commands<'a> {
             self.command(arguments, Split::Items);
         }
         // The entry point of a bootstrap image is `runner.sh` too.
-        if is_bootstrap || self.calls[first_call..].iter().any(|call| call.runs(&["runner.sh", "wrapper.sh"])) {
+        if is_bootstrap || self.calls[first_call..].iter().any(|call| call.runs(&WRAPPERS)) {
             self.wrapped.push(container);
         }
     }
@@ -97,8 +99,9 @@ impl<'a> Commands<'a> {
         let program = match first.base_name() {
             "kubetest2" => return self.kubetest2(arguments, split),
             "kubetest" | "kubernetes_e2e.py" => Program::Kubetest,
-            "ginkgo" => return self.ginkgo(arguments, split),
-            "e2e.test" => Program::ClusterSuite,
+            name if is_deployer(name) => return self.kubetest2(arguments, split),
+            "ginkgo" | "$ginkgo" | "${ginkgo}" => return self.ginkgo(arguments, split),
+            "e2e.test" | "ginkgo-e2e.sh" => Program::ClusterSuite,
             "test-e2e-node.sh" => Program::NodeMake,
             "make" if arguments.iter().any(|target| &*target.text == "test-e2e-node") => Program::NodeMake,
             _ => Program::Other,
@@ -202,7 +205,10 @@ impl<'a> Commands<'a> {
                 |words| arguments_of(&text, words),
             )
         } else {
-            if let Some(at) = text.rfind('"').filter(|_| text.matches('"').count() % 2 == 1) {
+            // Elsewhere than at an end of the list, a lone single quote is an apostrophe.
+            let is_odd = |mark: char| text.matches(mark).count() % 2 == 1;
+            let single = text.rfind('\'').filter(|at| is_odd('\'') && (*at == 0 || at + 1 == text.len()));
+            if let Some(at) = text.rfind('"').filter(|_| is_odd('"')).or(single) {
                 self.open_quotes.push(text.slice(at..at + 1));
             }
             text.split_ascii_whitespace().map(|word| Argument::new(text.part(word), None)).collect()
@@ -240,6 +246,11 @@ impl<'a> Commands<'a> {
 pub(super) fn is_bootstrap(job: &Job, container: Node) -> bool {
     let is_its_flag = |item: &str| ["--scenario=", "--repo=", "--job="].iter().any(|flag| item.starts_with(flag));
     !job.decorate && !container.get("command").is_filled() && container.get("args").texts().any(is_its_flag)
+}
+
+/// `kubetest2 gce` only hands its arguments to `kubetest2-gce`, which a job may start itself.
+fn is_deployer(name: &str) -> bool {
+    name.strip_prefix("kubetest2-").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 fn arguments_of<'a>(text: &Text<'a>, words: Vec<words::Word>) -> Vec<Argument<'a>> {
@@ -284,7 +295,9 @@ fn inner_command(arguments: &[Argument]) -> Option<usize> {
     let (first, rest) = arguments.split_first()?;
     let found = match first.base_name() {
         "echo" | "printf" | "make" | "go" | "docker" | "kubectl" | "ssh" | "gcloud" => None,
-        "runner.sh" | "wrapper.sh" | "env" | "exec" | "sudo" | "bash" | "sh" | "source" | "." => {
+        name if WRAPPERS.contains(&name)
+            || matches!(name, "env" | "exec" | "sudo" | "bash" | "sh" | "source" | ".") =>
+        {
             rest.iter().position(|argument| !argument.text.starts_with('-'))
         }
         _ => (0..rest.len()).find(|&at| {

@@ -94,6 +94,12 @@ impl BootFile<'_> {
         self.key == "user-data" && self.path.ends_with(".ign")
     }
 
+    /// Older files set the kernel's arguments from a unit, so any mention of them counts.
+    fn keeps_stock_cgroup(&self) -> bool {
+        let marks = ["cgroup_hierarchy", "CGROUP_ENABLE_LEGACY", "kargs"];
+        self.is_ignition() && self.content.is_some() && !marks.iter().any(|mark| self.says(mark))
+    }
+
     fn sets_systemd(&self) -> bool {
         self.says("SystemdCgroup = true")
             || ["CONTAINERD_SYSTEMD_CGROUP", "SystemdCgroup"].iter().any(|name| self.setting(name) == Some("true"))
@@ -126,6 +132,8 @@ pub struct Machine {
     pub cgroup: Option<Cgroup>,
     /// Fedora CoreOS, set up by an Ignition file.
     pub uses_ignition: bool,
+    /// Whether such a file leaves the cgroup version to the OS.
+    pub has_stock_cgroup: bool,
     /// Whether the runtime is the containerd of the OS image, and not one installed at boot.
     pub has_stock_containerd: bool,
     /// Such a containerd cannot tell the kubelet its driver.
@@ -147,6 +155,7 @@ impl Machine {
             driver: runtime.and_then(|runtime| driver(runtime, files)),
             cgroup: files.iter().find_map(BootFile::cgroup),
             uses_ignition: files.iter().any(BootFile::is_ignition),
+            has_stock_cgroup: files.iter().any(BootFile::keeps_stock_cgroup),
             has_stock_containerd: files.iter().any(|file| file.key == "containerd-config"),
             has_containerd_1: runtime == Some(Runtime::Containerd) && has_containerd_1(image, files),
             files: files.iter().map(|file| file.path.to_owned()).collect(),

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use call::{Argument, Call, Program, Split};
 pub use checkout::{Checkouts, Cloner};
-pub use command::{Commands, Script, Variable};
+pub use command::{Commands, Script, Variable, WRAPPERS};
 pub use machine::{Cgroup, Driver, Machine, Runtime};
 pub use paths::{NamedPath, Use};
 pub use repository::{Repository, meant_path};
@@ -42,6 +42,8 @@ pub struct ImageConfig<'a> {
     pub resolved: Option<String>,
     /// Empty unless the file is in the tree.
     pub machines: Arc<[Machine]>,
+    /// Why the file is not YAML.
+    pub fault: Option<String>,
 }
 
 impl<'a> Workload<'a> {
@@ -107,13 +109,15 @@ impl<'a> Workload<'a> {
         };
         let written = setting("image-config-file", "IMAGE_CONFIG_FILE")?;
         let path = match setting("image-config-dir", "IMAGE_CONFIG_DIR") {
-            Some(directory) if !written.starts_with(['/', '$']) => format!("{directory}/{written}"),
+            // The launcher joins the two even where the file's path is absolute.
+            Some(directory) if !written.starts_with('$') => format!("{directory}/{written}"),
             _ => written.to_string(),
         };
-        let machines = repository::meant_path(&path).and_then(|path| self.repository.machines(path));
+        let read = repository::meant_path(&path).and_then(|path| self.repository.machines(path));
         Some(ImageConfig {
             resolved: self.resolve_for_launcher(&path),
-            machines: machines.unwrap_or_default(),
+            fault: read.clone().and_then(Result::err),
+            machines: read.and_then(Result::ok).unwrap_or_default(),
             written,
         })
     }

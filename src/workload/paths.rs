@@ -1,12 +1,12 @@
 //! The paths that a job expects its checkouts to provide.
 
-use super::checkout::{BOOTSTRAP_TEST_INFRA, IMAGE_SOURCES, PROW_SOURCES, join, within};
-use super::{Call, Checkouts, Cloner, Commands, Program, Split, Text};
+use super::checkout::{BOOTSTRAP_TEST_INFRA, IMAGE_SOURCES, PROW_SOURCES, WORKSPACE, join, within};
+use super::{Argument, Call, Checkouts, Cloner, Commands, Program, Split, Text};
 use crate::yaml::Node;
 
 /// The last is what is left of the one before it where a text is cut at spaces.
-const GOPATH_SOURCES: [&str; 5] =
-    ["$GOPATH/src", "${GOPATH}/src", "$(GOPATH)/src", "$(go env GOPATH)/src", "GOPATH)/src"];
+const GOPATH_SOURCES: [&str; 6] =
+    ["$GOPATH/src", "${GOPATH}/src", "${GOPATH:-/go}/src", "$(GOPATH)/src", "$(go env GOPATH)/src", "GOPATH)/src"];
 
 /// What makes a part of a path depend on the shell.
 const UNFIXED: [char; 6] = ['$', '*', '?', '{', '[', '`'];
@@ -44,16 +44,23 @@ pub fn resolve(path: &str, directory: Option<&str>, checkouts: &Checkouts) -> Op
 
 /// Whether only a checkout can provide an absolute path.
 pub fn is_in_sources(path: &str) -> bool {
-    [PROW_SOURCES, IMAGE_SOURCES, BOOTSTRAP_TEST_INFRA].iter().any(|top| within(path, top).is_some())
+    import_path(path).is_some() || within(path, BOOTSTRAP_TEST_INFRA).is_some()
+}
+
+/// An absolute path relative to the directory that repositories are cloned into, if it lies in one.
+pub fn import_path(path: &str) -> Option<&str> {
+    // The workspace holds much else.
+    let is_hosted = |rest: &&str| ["github.com/", "k8s.io/", "sigs.k8s.io/"].iter().any(|host| rest.starts_with(host));
+    within(path, PROW_SOURCES)
+        .or_else(|| within(path, IMAGE_SOURCES))
+        .or_else(|| within(path, WORKSPACE).filter(is_hosted))
 }
 
 pub fn named<'a>(commands: &Commands<'a>, checkouts: &Checkouts<'a>) -> Vec<NamedPath<'a>> {
-    let directory = checkouts.first().filter(|_| checkouts.cloner == Cloner::Prow).map(|first| first.directory.clone());
-    let mut finder = Finder { checkouts, directory, found: Vec::new(), made: Vec::new() };
-    for call in commands.calls.iter().take_while(|call| !clones(call)) {
-        finder.call(call);
-    }
-    if !commands.calls.iter().any(clones) {
+    let directory =
+        checkouts.first().filter(|_| checkouts.cloner != Cloner::Unknown).map(|first| first.directory.clone());
+    let mut finder = Finder { checkouts, directory, found: Vec::new(), made: Vec::new(), has_built: false };
+    if commands.calls.iter().try_for_each(|call| finder.follow(call)).is_some() {
         // Whoever reads a variable may do so from any directory.
         finder.directory = None;
         for variable in &commands.variables {
@@ -65,10 +72,12 @@ pub fn named<'a>(commands: &Commands<'a>, checkouts: &Checkouts<'a>) -> Vec<Name
     found
 }
 
-/// Whether a command fetches a repository, after which any path may exist.
+/// Whether a command fetches a repository.
 fn clones(call: &Call) -> bool {
     let has = |word| call.arguments.iter().any(|argument| &*argument.text == word);
-    call.runs(&["git"]) && (has("clone") || has("worktree")) || call.runs(&["go"]) && has("get")
+    // With a version, `go get` fills only the module cache.
+    let has_version = || call.arguments.iter().any(|argument| argument.text.contains('@'));
+    call.runs(&["git"]) && (has("clone") || has("worktree")) || call.runs(&["go"]) && has("get") && !has_version()
 }
 
 /// Whether [`resolve`] keeps all of a path.
@@ -86,10 +95,29 @@ struct Finder<'c, 'a> {
     directory: Option<String>,
     found: Vec<NamedPath<'a>>,
     made: Vec<String>,
+    /// Whether a command so far may have left a binary in a checkout.
+    has_built: bool,
 }
 
 impl<'a> Finder<'_, 'a> {
+    /// Gives up at a clone whose place is not known, after which any path may exist.
+    fn follow(&mut self, call: &Call<'a>) -> Option<()> {
+        if clones(call) {
+            let [.., url, target] = &call.arguments[..] else { return None };
+            let is_target = call.runs(&["git"]) && url.text.contains("://") && !target.is_flag();
+            let directory = self.resolve(&target.text).filter(|_| is_target && is_exact(&target.text))?;
+            self.made.push(directory);
+        } else {
+            self.call(call);
+        }
+        Some(())
+    }
+
     fn call(&mut self, call: &Call<'a>) {
+        if call.runs(&["cp"]) {
+            let sources = call.arguments.iter().rev().skip(1);
+            sources.for_each(|source| self.mentions(&source.text, None));
+        }
         if call.runs(&MAKERS) {
             let target = call.arguments.iter().skip(1).rfind(|argument| !argument.is_flag());
             self.made.extend(target.and_then(|target| self.resolve(&target.text)));
@@ -106,7 +134,14 @@ impl<'a> Finder<'_, 'a> {
         for (index, argument) in call.arguments.iter().enumerate() {
             let is_executable = index == 0 && call.executable().is_some() && argument.text.contains('/');
             let follows = |flag: &str| index > 0 && &*call.arguments[index - 1].text == flag;
-            if is_executable || is_cd && index == 1 || follows("-C") && call.split == Split::Script {
+            if is_executable && self.has_built && !argument.base_name().contains('.') {
+                continue;
+            }
+            if argument.name() == "env-file" && call.program == Program::Kubetest {
+                self.env_file(argument);
+            } else if let Some(root) = argument.value.as_ref().filter(|_| argument.name() == "repo-root") {
+                self.add(root.clone(), Use::Mentioned, None);
+            } else if is_executable || is_cd && index == 1 || follows("-C") && call.split == Split::Script {
                 self.add(argument.text.clone(), Use::Needed, None);
             } else if !argument.holds_flags()
                 && !matches!(argument.name(), "env" | "image-config-file" | "image-config-dir")
@@ -114,9 +149,18 @@ impl<'a> Finder<'_, 'a> {
                 self.mentions(&argument.text, None);
             }
         }
+        self.has_built |= call.runs(&["make", "go", "bazel"]);
         if is_cd {
             let target = call.arguments.get(1).filter(|target| !call.is_nested && is_exact(&target.text));
             self.directory = target.and_then(|target| self.resolve(&target.text));
+        }
+    }
+
+    /// The scenario opens it relative to the test-infra that it was started from.
+    fn env_file(&mut self, flag: &Argument<'a>) {
+        let Some(written) = flag.value.clone().filter(|_| self.checkouts.cloner == Cloner::Bootstrap) else { return };
+        if let Some(resolved) = resolve(&written, Some(BOOTSTRAP_TEST_INFRA), self.checkouts) {
+            self.found.push(NamedPath { written, resolved, usage: Use::Needed, preset: None });
         }
     }
 
@@ -125,15 +169,22 @@ impl<'a> Finder<'_, 'a> {
         let bytes = text.as_bytes();
         let is_telling = |slash: usize| {
             let (before, after) = bytes.split_at(slash);
-            before.ends_with(b"..") || after.starts_with(b"/src/") || after.starts_with(b"/test-infra")
+            before.ends_with(b"..")
+                || after.starts_with(b"/src/")
+                || after.starts_with(b"/test-infra")
+                || after.starts_with(b"/workspace/")
         };
         if !memchr::memchr_iter(b'/', bytes).any(is_telling) {
             return;
         }
         for piece in text.split(['=', ',', '<', ' ', '\n', ';', '"', '\'']) {
             let is_absolute = piece.starts_with('/') || under_gopath(piece).is_some();
-            if is_absolute && !piece.contains(':')
-                || piece.starts_with("../") && piece.trim_start_matches("../").contains('/')
+            let relative = piece.trim_start_matches("./");
+            // Many jobs still set a variable to where bootstrap put Kubernetes, and never read it.
+            if is_absolute
+                && !under_gopath(piece).unwrap_or(piece).contains(':')
+                && piece != "/workspace/k8s.io/kubernetes"
+                || relative.starts_with("../") && relative.trim_start_matches("../").contains('/')
             {
                 self.add(text.part(piece), Use::Mentioned, preset);
             }

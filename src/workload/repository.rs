@@ -15,9 +15,12 @@ pub struct Repository<'a> {
     /// Absent for a fragment, which holds none of the files that jobs name.
     root: Option<&'a Path>,
     files: Memo<Option<Arc<SourceFile>>>,
-    image_configs: Memo<Option<Arc<[Machine]>>>,
+    image_configs: Memo<Option<Machines>>,
     existence: Memo<bool>,
 }
+
+/// What an image config boots, or why it is not YAML.
+type Machines = Result<Arc<[Machine]>, String>;
 
 #[derive(serde::Deserialize)]
 struct ImageConfig {
@@ -36,6 +39,11 @@ impl<'a> Repository<'a> {
         Self { source, root, files: Memo::default(), image_configs: Memo::default(), existence: Memo::default() }
     }
 
+    /// Whether the jobs come with their Prow config.
+    pub fn is_checkout(&self) -> bool {
+        self.root.is_some()
+    }
+
     pub fn has(&self, path: &str) -> bool {
         let root = self.root.filter(|_| paths::stays_inside(path));
         root.is_some_and(|root| self.existence.get(path, || self.source.kind(&root.join(path)).is_some()))
@@ -49,10 +57,14 @@ impl<'a> Repository<'a> {
     }
 
     /// What the image config at `path` boots, if it can be read.
-    pub fn machines(&self, path: &str) -> Option<Arc<[Machine]>> {
+    pub fn machines(&self, path: &str) -> Option<Machines> {
         self.image_configs.get(path, || {
-            let config: ImageConfig = serde_yaml::from_str(&self.read(path)?.text).ok()?;
-            Some(config.images.values().map(|image| self.machine(image)).collect())
+            let text = &self.read(path)?.text;
+            match serde_yaml::from_str::<ImageConfig>(text) {
+                Ok(config) => Some(Ok(config.images.values().map(|image| self.machine(image)).collect())),
+                // The launcher is more lenient about types and repeated keys, so only syntax counts.
+                Err(_) => serde_yaml::Deserializer::from_str(text).next().and_then(syntax_error).map(Err),
+            }
         })
     }
 
@@ -71,6 +83,10 @@ impl<'a> Repository<'a> {
         let root = self.root.filter(|_| paths::stays_inside(path))?;
         self.files.get(path, || self.source.read(&root.join(path)).ok())
     }
+}
+
+fn syntax_error(document: serde_yaml::Deserializer) -> Option<String> {
+    <serde::de::IgnoredAny as serde::Deserialize>::deserialize(document).err().map(|error| error.to_string())
 }
 
 /// The file of test-infra that a path in a pod is meant to be, wherever test-infra was cloned.

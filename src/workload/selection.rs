@@ -62,7 +62,7 @@ impl<'a> Selection<'a> {
         let mut families: Vec<(&str, Vec<Filter>)> = Vec::new();
         let mut is_preset = false;
         for Variable { name, value, preset } in &commands.variables {
-            let Some((family, role)) = role_of_variable(name) else { continue };
+            let Some((family, role)) = role_of_variable(name).or_else(|| role_by_value(name, value)) else { continue };
             is_preset |= preset.is_some();
             if preset.is_none() {
                 let filter = Filter { role, text: received(value, is_node_make) };
@@ -106,6 +106,16 @@ pub fn role_of_variable(name: &str) -> Option<(&str, Role)> {
     let found = roles.into_iter().find_map(|(suffix, role)| Some((name.strip_suffix(suffix)?, role)));
     found
         .filter(|(family, _)| family.is_empty() || ["GINKGO_", "E2E_", "TEST_"].iter().any(|end| family.ends_with(end)))
+}
+
+/// A variable such as `SKIP_TESTS` is a filter only if it holds a tag. It has no known partner.
+fn role_by_value<'n>(name: &'n str, value: &str) -> Option<(&'n str, Role)> {
+    let role = name.split('_').find_map(|word| match word {
+        "FOCUS" => Some(Role::Focus),
+        "SKIP" => Some(Role::Skip),
+        _ => None,
+    })?;
+    (!value.starts_with('-') && (value.contains(r"\[") || value.contains(r"\]"))).then_some((name, role))
 }
 
 fn filter_in_flag<'a>(call: &Call<'a>, flag: &Argument<'a>) -> Option<Filter<'a>> {

@@ -28,7 +28,7 @@ const BRANCH_MISMATCH: Rule = Rule {
     summary: "a branch is unlike the repository's others, or not the one in the job's name",
     why: "The clone fails, a presubmit never triggers, or the job tests another release than it says. Each `base_ref`, \
           `branches` entry and bootstrap `--repo` is compared with what other jobs name in that repository, and with the \
-          version in the job's name. Skew and upgrade jobs may name any version.",
+          version in the job's name. Repositories that branch with Kubernetes must be at its release. Skew and upgrade jobs may name any version.",
     needs: &[],
     bad: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release-1.7}",
     good: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release/1.7}",
@@ -71,6 +71,7 @@ fn branch_mismatch(context: &Context, report: &mut Report) {
         }
         if is_sound {
             version_in_name(job, mentions, &repos, report);
+            out_of_step(job, mentions, &repos, report);
         }
     }
 }
@@ -93,6 +94,11 @@ fn mentions_of<'a>(job: &Job<'a>) -> Vec<Mention<'a>> {
 fn branch_in_repo(job: &Job, report: &mut Report) {
     for entry in job.refs().filter(|entry| !entry.is_own) {
         let is_release = version_at_end(entry.repo).is_some_and(|(prefix, ..)| prefix.contains("release"));
+        let branch = entry.node.get("base_ref");
+        if branch.text().contains(['^', '*', '\\']) {
+            let message = format!("`{}` is a pattern, not a branch", branch.text());
+            report.add(branch, message, "write the branch's plain name").about(job).severity(Error);
+        }
         if is_release || matches!(entry.repo, "master" | "main") || entry.repo.contains(['=', '@', ':']) {
             let help = "write only the repository's name here, and the branch in `base_ref`";
             let message = format!("`{}` names a branch, not just a repository", entry.repo);
@@ -160,12 +166,24 @@ fn meant_branch(repo: Repo, name: &str, usage: &Usage) -> Option<String> {
         };
         return is_other.then(|| other.to_owned());
     }
-    misspelt_stem(name).or_else(|| {
+    misspelt_stem(name).or_else(|| with_same_digits(name, usage)).or_else(|| {
         let (form, version) = Form::of(name).filter(|(form, _)| form.prefix.contains("release"))?;
         let usual = known.and_then(|[_, release]| Form::of(release)).map(|(form, _)| form);
         let usual = usual.filter(|usual| usual.resembles(form)).or_else(|| usual_form(form, usage))?;
         if usual == form { without_extra_digit(form, version, usage) } else { Some(usual.with(version)) }
     })
+}
+
+/// For `1.26`, `release-126` or `releases-1.26`, the `release-1.26` that more jobs name.
+fn with_same_digits(name: &str, usage: &Usage) -> Option<String> {
+    let only = |text: &str, keep: fn(&char) -> bool| text.chars().filter(keep).collect::<String>();
+    let (letters, digits) = (only(name, char::is_ascii_alphabetic), only(name, char::is_ascii_digit));
+    let is_sound = Form::of(name).is_some() && letters == "release";
+    if is_sound || !matches!(&*letters, "" | "release" | "releases") {
+        return None;
+    }
+    let likelier = usage.releases().filter(|(form, _, uses)| form.prefix.contains("release") && *uses > usage.of(name));
+    likelier.map(|(form, version, _)| form.with(version)).find(|meant| only(meant, char::is_ascii_digit) == digits)
 }
 
 fn misspelt_stem(name: &str) -> Option<String> {
@@ -231,23 +249,39 @@ fn named_version(name: &str) -> Option<(Version, bool)> {
 }
 
 fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
-    let Some((named, claims_branch)) = named_version(job.name) else { return };
+    let Some((named, claims_branch)) = named_version(job.name) else { return default_in_name(job, mentions, report) };
     if mentions.iter().any(|mention| versions_in(&mention.name).any(|version| version == named)) {
+        return;
+    }
+    let is_unrestricted = !job.get("branches").is_filled() && !job.get("skip_branches").is_filled();
+    if let Some(usage) = job.repo.split_once('/').and_then(|own| repos.get(&own))
+        && let Some((form, ..)) = usage.releases().find(|(_, version, _)| *version == named)
+        && claims_branch
+        && is_unrestricted
+    {
+        let message = format!("the job's name says {}.{}, but it runs on every branch", named.0, named.1);
+        report.add(job.location(), message, format!("add `branches: [^{}$]`", form.with(named))).about(job);
         return;
     }
     let wrong = mentions.iter().find_map(|mention| {
         let mut releases = repos.get(&mention.repo)?.releases();
         let Some((form, version)) = Form::of(&mention.name) else {
-            let (form, ..) = releases.find(|(_, version, _)| *version == named)?;
+            let (form, ..) = releases.find(|(_, version, _)| is_near(*version, named))?;
             let has_release = mentions.iter().any(|it| Form::of(&it.name).is_some());
             return (claims_branch && mention.is_primary && !has_release).then_some((mention, form));
         };
-        let is_of_repo = version.0 == named.0 && version.1.abs_diff(named.1) <= 3 || releases.any(|it| it.1 == named);
+        let has_named = releases.clone().any(|it| it.1 == named);
+        let is_of_repo = is_near(version, named) || has_named;
+        // The name may give the version of the cluster under test, unless the settings call that a release too.
+        let is_of_cluster = || {
+            let release = format!("release-{}.{}", named.0, named.1);
+            let is_branch = has_named && settings(job).any(|text| text.contains(&release));
+            mention.repo != WELL_KNOWN[0].0 && settings_name(job, named) && !is_branch
+        };
         let is_explained = match mention.is_primary {
-            // The name may give the version of the cluster under test.
-            true => !claims_branch && mention.repo != WELL_KNOWN[0].0 && settings_name(job, named),
+            true => !claims_branch && is_of_cluster(),
             // A job that agrees with its ref everywhere else was moved and kept its name.
-            false => settings_name(job, version) || mention.repo != WELL_KNOWN[0].0 && settings_name(job, named),
+            false => settings_name(job, version) || is_of_cluster(),
         };
         (is_of_repo && !is_explained).then_some((mention, form))
     });
@@ -258,12 +292,54 @@ fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usag
     }
 }
 
-/// Whether the job's arguments or variables hold a version.
-fn settings_name(job: &Job, version: Version) -> bool {
-    job.containers().any(|container| {
+/// A repository that branches with Kubernetes, cloned at another release than Kubernetes is.
+fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
+    let mut kubernetes = mentions.iter().filter(|mention| mention.repo == WELL_KNOWN[0].0);
+    let (Some(only), None) = (kubernetes.next(), kubernetes.next()) else { return };
+    if !only.is_primary || Form::of(&only.name).is_none() || TWO_VERSIONS.iter().any(|word| job.name.contains(word)) {
+        return;
+    }
+    for Mention { repo, name, written, .. } in mentions.iter().filter(|it| it.repo.0 == "kubernetes") {
+        // A tool such as kOps is rightly used from its default branch.
+        if *name != only.name
+            && Form::of(name).is_some()
+            && repos.get(repo).is_some_and(|usage| usage.of(&only.name) > 0)
+        {
+            let message = format!("Kubernetes is at `{}`, but {}/{} at `{name}`", only.name, repo.0, repo.1);
+            report.add(written, message, format!("write `{}`", only.name)).about(job);
+        }
+    }
+}
+
+fn is_near(a: Version, b: Version) -> bool {
+    a.0 == b.0 && a.1.abs_diff(b.1) <= 3
+}
+
+/// A job named for the default branch that has only a release branch of its repository.
+fn default_in_name(job: &Job, mentions: &[Mention], report: &mut Report) {
+    let Some(named) = job.name.rsplit('-').find(|word| matches!(*word, "main" | "master")) else { return };
+    let is_release =
+        |mention: &Mention| Form::of(&mention.name).is_some_and(|(form, _)| form.prefix.contains("release"));
+    // The name may speak of any of the job's repositories.
+    if let Some(Mention { repo: (org, repo), name, written, .. }) = mentions.iter().find(|mention| mention.is_primary)
+        && mentions.iter().all(is_release)
+        && versions_in(job.name).next().is_none()
+        && !TWO_VERSIONS.iter().any(|word| job.name.contains(word))
+    {
+        let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
+        report.add(written, message, format!("write `{named}`, or rename the job")).about(job);
+    }
+}
+
+/// The job's arguments and the values of its variables.
+fn settings<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
+    job.containers().flat_map(|container| {
         let values = container.get("env").items().map(|entry| entry.get("value").text());
         let items = container.get("command").texts().chain(container.get("args").texts());
-        let mut texts = items.filter(|item| !item.starts_with("--repo=")).chain(values);
-        texts.any(|text| versions_in(text).any(|found| found == version))
+        items.filter(|item| !item.starts_with("--repo=")).chain(values)
     })
+}
+
+fn settings_name(job: &Job, version: Version) -> bool {
+    settings(job).flat_map(versions_in).any(|found| found == version)
 }

@@ -4,9 +4,11 @@ use crate::finding::RuleName;
 use crate::finding::Severity::{Error, Warning};
 use crate::lint::{Check, Input, Report, Rule};
 use crate::words::nearest;
-use crate::workload::checkout::{BOOTSTRAP_TEST_INFRA, IMAGE_SOURCES, PROW_SOURCES, within};
-use crate::workload::paths::is_in_sources;
-use crate::workload::{Call, Checkouts, Cloner, NamedPath, Program, Repository, Text, Use, Workload};
+use crate::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
+use crate::workload::paths::{import_path, is_in_sources};
+use crate::workload::{
+    Call, Checkouts, Cloner, ImageConfig, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload,
+};
 
 pub const RULES: &[Rule] = &[PATH_NOT_CLONED, MISSING_FILE];
 
@@ -62,7 +64,8 @@ const PATH_NOT_CLONED: Rule = Rule {
     summary: "a path leads into a repository that the job does not clone there",
     why: "Prow clones the job's own repository and each of `extra_refs` under `/home/prow/go/src`, at its `path_alias` or \
           else at `github.com/ORG/REPO`. `/go/src` and `/workspace/test-infra` are where bootstrap cloned. Paths in the \
-          job's presets and in its image config count too. A path that is only handed to a program is a warning.",
+          job's presets and in its image config count too, as does the Kubernetes that a node test builds. \
+          A path that is only handed to a program is a warning.",
     needs: &[],
     bad: "# in the container of a periodic\nargs: [../kubeadm/kinder/ci/kinder-run.sh]",
     good: "# in a periodic\nextra_refs:\n\
@@ -89,6 +92,9 @@ fn path_not_cloned(workload: &Workload, report: &mut Report) {
     if checkouts.cloner == Cloner::Prow && checkouts.list.is_empty() {
         nothing_cloned(workload, report);
     }
+    if reported.is_empty() {
+        kubernetes_not_cloned(workload, report);
+    }
 }
 
 fn is_provided(workload: &Workload, path: &str) -> bool {
@@ -114,10 +120,6 @@ fn repository_directory(path: &str) -> &str {
     &path[..path.len() - import_path.len() + length]
 }
 
-fn import_path(path: &str) -> Option<&str> {
-    within(path, PROW_SOURCES).or_else(|| within(path, IMAGE_SOURCES))
-}
-
 fn how_to_clone(directory: &str, checkouts: &Checkouts) -> String {
     let name = directory.rsplit('/').next().unwrap_or_default();
     let alias = import_path(directory).unwrap_or("k8s.io/test-infra");
@@ -130,9 +132,27 @@ fn how_to_clone(directory: &str, checkouts: &Checkouts) -> String {
     }
 }
 
+/// Node tests are built from a checkout of Kubernetes, which no argument need name.
+fn kubernetes_not_cloned(workload: &Workload, report: &mut Report) {
+    const DIRECTORY: &str = "/home/prow/go/src/k8s.io/kubernetes";
+    let (checkouts, calls) = (&workload.checkouts, &workload.commands.calls);
+    if checkouts.cloner != Cloner::Prow || calls.iter().any(|call| call.runs(&["git"])) {
+        return;
+    }
+    let by_kubetest = workload.value(Program::Kubetest, "deployment").filter(|deployment| &***deployment == "node");
+    let by_tester = workload.value(Program::NodeTester, "repo-root").filter(|root| &***root == ".");
+    // kubetest looks in `$GOPATH`; the tester runs `make` wherever the job starts.
+    let lacking = (by_kubetest.filter(|_| !is_provided(workload, DIRECTORY)))
+        .or(by_tester.filter(|_| !checkouts.list.iter().any(|checkout| checkout.repo == "kubernetes")));
+    if let Some(at) = lacking {
+        let message = format!("node tests are built in `{DIRECTORY}`, which is not cloned");
+        report.add(at, message, how_to_clone(DIRECTORY, checkouts)).severity(Warning);
+    }
+}
+
 /// A job with no refs that starts by running a file of some repository.
 fn nothing_cloned(workload: &Workload, report: &mut Report) {
-    let is_preamble = |call: &&Call| call.runs(&["runner.sh", "wrapper.sh", "bash", "sh", "env", "set", "export"]);
+    let is_preamble = |call: &&Call| call.runs(&WRAPPERS) || call.runs(&["bash", "sh", "env", "set", "export"]);
     let first = workload.commands.calls.iter().find(|call| !is_preamble(call)).and_then(Call::executable);
     let is_in_repository = |path: &str| path == "make" || path.contains('/') && !path.starts_with(['/', '$', '~']);
     if let Some(first) = first.map(|first| &first.text).filter(|first| is_in_repository(first)) {
@@ -148,8 +168,8 @@ const MISSING_FILE: Rule = Rule {
     severity: Error,
     summary: "a path into test-infra names no file of the tree",
     why: "The runner cannot open its image config, a machine's start-up file or a script. Paths into the job's checkout of \
-          test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config. In a \
-          partial copy of test-infra, paths into what was left out are not judged.",
+          test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config, which \
+          must be valid YAML. In a partial copy of test-infra, paths into what was left out are not judged.",
     needs: &[Input::Checkout],
     bad: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak-test.sh]",
     good: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak.sh]",
@@ -158,10 +178,16 @@ const MISSING_FILE: Rule = Rule {
 
 fn missing_file(workload: &Workload, report: &mut Report) {
     let (repository, mut reported) = (workload.repository, Vec::new());
+    if let Some(ImageConfig { written, fault: Some(fault), .. }) = &workload.image_config {
+        report.add(written, format!("the image config is not valid YAML: {fault}"), "mend that file");
+    }
     for wanted in &Wanted::all(workload) {
-        let Some(path) = in_test_infra(&wanted.path, &workload.checkouts) else { continue };
-
-        let is_explicit = !matches!(wanted.origin, Origin::Job(path) if !path.written.contains("test-infra/"));
+        let Some(path) = in_test_infra(&wanted.path, &workload.checkouts) else {
+            sought_in_kubernetes(wanted, workload, report);
+            continue;
+        };
+        let is_implicit = |written: &Text| !written.contains("test-infra/") && !written.starts_with("jobs/");
+        let is_explicit = !matches!(wanted.origin, Origin::Job(path) if is_implicit(&path.written));
         let top = path.split('/').next().unwrap_or_default();
         // Jobs that start in test-infra use far more of it, and may run what they have just built.
         let is_judged = || match is_explicit {
@@ -172,6 +198,17 @@ fn missing_file(workload: &Workload, report: &mut Report) {
             reported.push(path.to_owned());
             wanted.report(workload, path, "is not in test-infra", what_is_there(path, repository), report);
         }
+    }
+}
+
+/// A file of test-infra's `jobs/`, named as if the launcher ran there.
+fn sought_in_kubernetes(wanted: &Wanted, workload: &Workload, report: &mut Report) {
+    if let Some((checkout, path)) = workload.checkouts.holding(&wanted.path)
+        && checkout.is("kubernetes/kubernetes")
+        && path.starts_with("jobs/e2e_node/")
+    {
+        let help = "give its whole path in the checkout of test-infra".to_owned();
+        wanted.report(workload, path, "is looked for in Kubernetes, not in test-infra", help, report);
     }
 }
 

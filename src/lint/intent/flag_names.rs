@@ -17,8 +17,9 @@ pub fn common(program: Program) -> &'static [&'static str] {
             "test-cmd", "test-cmd-args", "test-cmd-name", "test_args", "timeout", "upgrade_args", "use-logexporter",
         ],
         Kubetest2 => &[
-            "build", "cloud-provider", "cluster-name", "create-args", "gcp-project", "gcp-zone", "kops-version-marker",
-            "kubernetes-version", "legacy-mode", "num-nodes", "repo-root", "target-build-arch",
+            "admin-access", "boskos-resource-type", "build", "cloud-provider", "cluster-name", "create-args",
+            "feature-gates", "gcp-project", "gcp-zone", "instance-type", "kops-binary-path", "kops-version-marker",
+            "kubernetes-version", "legacy-mode", "num-nodes", "repo-root", "runtime-config", "target-build-arch", "test",
         ],
         NodeTester => &[
             "delete-instances", "focus-regex", "gcp-project", "gcp-project-type", "gcp-zone", "image-config-dir",
@@ -49,13 +50,30 @@ pub fn common(program: Program) -> &'static [&'static str] {
             "container-runtime-endpoint", "fail-cgroupv1", "fail-swap-on", "feature-gates", "kernel-memcg-notification",
             "kubelet-cgroups", "network-plugin", "runtime-cgroups", "system-cgroups",
         ],
+        // Also those of the image builder, ClusterLoader, kOps and the control plane.
         NodeMake | Other => &[
-            "feature-gates", "focus-regex", "ginkgo.focus", "ginkgo.label-filter", "ginkgo.skip", "ginkgo.timeout",
-            "kubelet-flags", "kubernetes-version", "label-filter", "report-dir", "runtime-config", "skip-regex",
-            "timeout",
+            "build-dir", "contention-profiling", "control-plane-count", "control-plane-size", "env-passthrough",
+            "feature-gates", "focus-regex", "gcb-config", "ginkgo.focus", "ginkgo.label-filter", "ginkgo.skip",
+            "ginkgo.timeout", "kube-api-burst", "kube-api-qps", "kubelet-flags", "kubernetes-version", "label-filter",
+            "max-mutating-requests-inflight", "max-requests-inflight", "minStartupPods", "networking", "node-count",
+            "node-os-distro", "node-size", "report-dir", "runtime-config", "scratch-bucket", "skip-regex", "testconfig",
+            "testoverrides", "timeout", "with-git-dir",
         ],
     }
 }
+
+/// What follows `ginkgo.` in the flags that Ginkgo 1 and 2 give a test binary.
+#[rustfmt::skip]
+pub const OF_SUITES: [&str; 49] = [
+    "always-emit-ginkgo-writer", "debug", "dry-run", "dryRun", "fail-fast", "fail-on-empty", "fail-on-pending",
+    "failFast", "failOnPending", "flake-attempts", "flakeAttempts", "focus", "focus-file", "force-newlines",
+    "github-output", "gojson-report", "grace-period", "json-report", "junit-report", "label-filter", "no-color",
+    "noColor", "noisyPendings", "noisySkippings", "output-interceptor-mode", "poll-progress-after",
+    "poll-progress-interval", "progress", "randomize-all", "randomizeAllSpecs", "regexScansFilePath", "reportFile",
+    "reportPassed", "seed", "sem-ver-filter", "show-node-events", "silence-skips", "skip", "skip-file",
+    "skipMeasurements", "slow-spec-threshold", "slowSpecThreshold", "source-root", "succinct", "teamcity-report",
+    "timeout", "trace", "v", "vv",
+];
 
 /// What to write in place of a flag that belongs to another program.
 pub fn instead_of(program: Program, flag: &str) -> Option<&'static str> {
@@ -83,10 +101,12 @@ pub fn instead_of(program: Program, flag: &str) -> Option<&'static str> {
         (Kubetest, "scenario" | "repo" | "root") => {
             "remove it; it is bootstrap's, and a decorated job has `extra_refs`"
         }
+        (Ginkgo, "ginkgo.focus" | "ginkgo.skip" | "ginkgo.label-filter") => "leave out `ginkgo.`",
         (Ginkgo, "focus-regex") => "write `--focus`",
         (Ginkgo, "skip-regex") => "write `--skip`",
-        (ClusterSuite, "focus-regex") => "write `--ginkgo.focus`",
-        (ClusterSuite, "skip-regex") => "write `--ginkgo.skip`",
+        (ClusterSuite, "label-filter") => "write `--ginkgo.label-filter`",
+        (ClusterSuite, "focus-regex" | "focus") => "write `--ginkgo.focus`",
+        (ClusterSuite, "skip-regex" | "skip") => "write `--ginkgo.skip`",
         (NodeSuite, "cgroup-driver" | "cgroup-root" | "cgroups-per-qos" | "fail-cgroupv1" | "fail-swap-on")
         | (NodeSuite, "kubelet-cgroups" | "runtime-cgroups") => "move it inside the quotes of `--kubelet-flags`",
         (Kubelet, "container-runtime-process-name" | "extra-log" | "kubelet-flags" | "service-feature-gates") => {
@@ -108,8 +128,10 @@ pub fn is_single_valued(program: Program, flag: &str) -> bool {
         (Bootstrap, "repo")
             | (Kubetest, "extract" | "env-file" | "test-cmd-args")
             | (NodeSuite, "kubelet-flags" | "extra-log")
-            | (Kubelet, "feature-gates")
-            | (_, "focus" | "skip" | "ginkgo.focus" | "ginkgo.skip")
+            | (Kubelet | NodeMake | Other, "feature-gates")
+            | (NodeMake | Other, "kubelet-flags" | "runtime-config" | "testconfig" | "testoverrides")
     );
-    !is_list && common(program).contains(&flag)
+    // These have no lists but the ones above.
+    let is_well_known = matches!(program, Kubetest | ClusterTester);
+    !is_list && (is_well_known || common(program).contains(&flag))
 }

@@ -1,6 +1,4 @@
-//! Flags that a program refuses or misreads, and settings given twice.
-
-use rustc_hash::FxHashMap;
+//! Flags that a program refuses or misreads.
 
 use super::{flag_names, misspelling_of};
 use crate::finding::RuleName;
@@ -8,16 +6,17 @@ use crate::finding::Severity::{Error, Warning};
 use crate::grammar::words;
 use crate::lint::{Check, Report, Rule};
 use crate::words::shorten;
-use crate::workload::{Argument, Call, Cloner, Program, Split, Text, Variable, Workload};
+use crate::workload::{Argument, Call, Program, Split, Variable, Workload};
 
-pub const RULES: &[Rule] = &[MALFORMED_FLAG, DUPLICATE_SETTING, MALFORMED_JSON];
+pub const RULES: &[Rule] = &[MALFORMED_FLAG];
 
 const MALFORMED_FLAG: Rule = Rule {
     name: RuleName("intent/malformed-flag"),
     severity: Error,
     summary: "a flag is misspelt, fused with its neighbour or given to the wrong program",
     why: "The runner or the kubelet exits on a flag that it does not know, or a value silently swallows the next flag. \
-          Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags.",
+          Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags, and the values of \
+          `--timeout` and `--feature-gates` are read.",
     needs: &[],
     bad: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --node-test-args=--standalone-mode]",
     good: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --test-args=--standalone-mode]",
@@ -32,9 +31,9 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
         for argument in &call.arguments {
             let checks: &[fn(&Call, &Argument) -> Complaint] = match argument.is_flag() {
                 true if may_hold_another(argument) => {
-                    &[repeated_name, fused, swallowed, dashes_in_name, one_dash, wrong_name]
+                    &[repeated_name, fused, swallowed, dashes_in_name, one_dash, wrong_name, wrong_value]
                 }
-                true => &[one_dash, wrong_name, unitless_timeout],
+                true => &[one_dash, wrong_name, wrong_value],
                 false => &[almost_a_flag],
             };
             if let Some((message, help)) = checks.iter().find_map(|check| check(call, argument)) {
@@ -141,16 +140,63 @@ fn wrong_name(call: &Call, flag: &Argument) -> Complaint {
     let help = flag_names::instead_of(call.program, flag.name()).map(str::to_owned).or_else(|| {
         let meant = misspelling_of(flag.name(), flag_names::common(call.program).iter().copied(), 1)?;
         let is_same = call.program == Program::Kubelet && flag.name().replace('_', "-") == meant;
-        (!is_same).then(|| format!("did you mean `--{meant}`?"))
-    })?;
+        // An unknown program may well have the plural.
+        let is_plural = call.program == Program::Other && flag.name().strip_suffix('s') == Some(meant);
+        (!is_same && !is_plural).then(|| format!("did you mean `--{meant}`?"))
+    });
+    let help = help.or_else(|| unknown_to_ginkgo(flag.name()))?;
     Some((format!("{} has no flag `{}`", call.program.name(), flag.flag()), help))
 }
 
-fn unitless_timeout(call: &Call, flag: &Argument) -> Complaint {
-    let takes_duration = !matches!(call.program, Program::Bootstrap | Program::Other | Program::NodeMake);
-    let minutes = flag.value.as_ref().filter(|_| takes_duration && flag.name() == "timeout")?.parse::<u32>().ok()?;
-    let message = || format!("{} needs a unit in `--timeout={minutes}`", call.program.name());
-    (minutes > 0).then(|| (message(), format!("write `--timeout={minutes}m` for minutes")))
+fn unknown_to_ginkgo(name: &str) -> Option<String> {
+    let name = name.strip_prefix("ginkgo.").filter(|name| !flag_names::OF_SUITES.contains(name))?;
+    // A later Ginkgo may add flags, so the name must be a piece or an extension of a known one.
+    let is_akin =
+        |known: &&str| known.len() > 3 && (known.ends_with(name) || name.replace('_', "-").starts_with(known));
+    let meant = flag_names::OF_SUITES.into_iter().find(is_akin)?;
+    Some(format!("did you mean `--ginkgo.{meant}`?"))
+}
+
+fn wrong_value(call: &Call, flag: &Argument) -> Complaint {
+    let value = flag.value.as_ref().filter(|_| !matches!(call.program, Program::Other | Program::NodeMake))?;
+    match flag.name() {
+        name if value.starts_with('=') => Some((format!("`--{name}` has two `=`"), "remove one".to_owned())),
+        "timeout" => timeout_unit(call.program, value),
+        "feature-gates" | "service-feature-gates" if call.is_whole && value.is_literal() => feature_gates(call, value),
+        _ => None,
+    }
+}
+
+/// Bootstrap counts bare minutes, and the others read Go's durations.
+fn timeout_unit(program: Program, value: &str) -> Complaint {
+    if program == Program::Bootstrap {
+        let message = || format!("bootstrap takes no unit in `--timeout={value}`");
+        return value.ends_with(['s', 'm', 'h']).then(|| (message(), "write a number of minutes".to_owned()));
+    }
+    let minutes = value.parse::<u32>().ok().filter(|minutes| *minutes > 0)?;
+    let message = format!("{} needs a unit in `--timeout={minutes}`", program.name());
+    Some((message, format!("write `--timeout={minutes}m` for minutes")))
+}
+
+fn feature_gates(call: &Call, gates: &str) -> Complaint {
+    const BOOLEANS: [&str; 6] = ["true", "false", "t", "f", "1", "0"];
+    let is_gate = |gate: &str| {
+        let value = gate.split_once('=').map_or("", |(_, value)| value.trim_matches([' ', '"', '\'']));
+        BOOLEANS.iter().any(|boolean| boolean.eq_ignore_ascii_case(value))
+    };
+    // After a comma and a space, the next gate is an argument of its own.
+    let following = call.arguments.iter().skip_while(|it| it.value.as_deref() != Some(gates)).skip(1);
+    if gates.ends_with(',')
+        && let Some(stray) =
+            following.take(1).map(|it| &it.text).find(|text| !text.starts_with('-') && text.split(',').any(is_gate))
+    {
+        return Some((format!("a space cuts `{}` off the feature gates", shorten(stray, 60)), "remove it".to_owned()));
+    }
+    let gate = gates.split(',').find(|gate| !gate.trim_matches(['"', '\'']).is_empty() && !is_gate(gate))?;
+    Some((
+        format!("`{}` does not set a feature gate", shorten(gate, 60)),
+        "write `NAME=true` or `NAME=false`".to_owned(),
+    ))
 }
 
 /// A known flag behind too many, too few or typographic dashes, or with its value in the same word.
@@ -164,95 +210,4 @@ fn almost_a_flag(call: &Call, argument: &Argument) -> Complaint {
     flag_names::common(call.program)
         .contains(&name)
         .then(|| (format!("{} does not read `{}` as a flag", call.program.name(), shorten(&argument.text, 40)), help()))
-}
-
-const DUPLICATE_SETTING: Rule = Rule {
-    name: RuleName("intent/duplicate-setting"),
-    severity: Error,
-    summary: "two refs share a directory, or a flag is given twice",
-    why: "Two clones into one directory fail the job as it starts; a presubmit's or postsubmit's own repository counts. \
-          Of two values for one flag the first is silently lost, which is a warning. Flags that are lists may repeat.",
-    needs: &[],
-    bad: "# in a presubmit of example/app\nextra_refs:\n- {org: example, repo: app, base_ref: main}",
-    good: "# in a presubmit of example/app\nextra_refs:\n- {org: example, repo: tools, base_ref: main}",
-    check: Check::Workload(|workload, report| {
-        duplicate_checkouts(workload, report);
-        for call in workload.commands.calls.iter().filter(|call| call.program != Program::Other) {
-            duplicate_flags(call, report);
-        }
-    }),
-};
-
-fn duplicate_checkouts(workload: &Workload, report: &mut Report) {
-    let checkouts = &workload.checkouts;
-    if checkouts.cloner == Cloner::Unknown || checkouts.list.len() < 2 {
-        return;
-    }
-    let mut first_in = FxHashMap::default();
-    for checkout in &checkouts.list {
-        if let Some(earlier) = first_in.insert(&checkout.directory, checkout) {
-            let message = format!("two repositories are cloned into `{}`", checkout.directory);
-            report
-                .add(checkout.node, message, "remove one of them, or give it another `path_alias`")
-                .related(earlier.node, if earlier.branch.is_some() { "the other" } else { "the job's own repository" });
-        }
-    }
-}
-
-fn duplicate_flags(call: &Call, report: &mut Report) {
-    let mut seen: Vec<&Argument> = Vec::new();
-    for flag in call.flags().filter(|flag| flag_names::is_single_valued(call.program, flag.name())) {
-        match seen.iter().find(|earlier| earlier.name() == flag.name()) {
-            Some(earlier) => {
-                let message = format!("`--{}` is given to {} twice", flag.name(), call.program.name());
-                report
-                    .add(&flag.written, message, "keep one, with everything that is meant in its value")
-                    .related(&earlier.written, "first given here")
-                    .severity(Warning);
-            }
-            None => seen.push(flag),
-        }
-    }
-}
-
-const MALFORMED_JSON: Rule = Rule {
-    name: RuleName("intent/malformed-json"),
-    severity: Error,
-    summary: "a value that starts as a JSON object is not one",
-    why: "Variables such as `FEATURE_GATES` and `RUNTIME_CONFIG` are pasted into a cluster's config, and `--extra-log` is \
-          parsed by the node tests. With broken JSON the cluster or the suite does not start.",
-    needs: &[],
-    bad: "# in the container of a periodic\nenv:\n- {name: FEATURE_GATES, value: '{\"AllBeta=true\"}'}",
-    good: "# in the container of a periodic\nenv:\n- {name: FEATURE_GATES, value: '{\"AllBeta\": true}'}",
-    check: Check::Workload(|workload, report| {
-        for variable in workload.own_variables() {
-            if variable.value.strip_prefix('{').is_some_and(|members| members.trim_start().starts_with('"')) {
-                json(
-                    &variable.name,
-                    &variable.value,
-                    "write each member as `\"key\": value`, with commas between",
-                    report,
-                );
-            }
-        }
-        let logs = workload.calls_to(Program::NodeSuite).filter(|call| call.is_whole).flat_map(Call::flags);
-        for value in logs.filter(|flag| flag.name() == "extra-log").filter_map(|flag| flag.value.as_ref()) {
-            json(
-                "--extra-log",
-                value,
-                "put the object in double quotes, and write each quote inside as `\\\"`",
-                report,
-            );
-        }
-    }),
-};
-
-fn json(name: &str, value: &Text, help: &str, report: &mut Report) {
-    if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(value)
-        && value.is_literal()
-    {
-        let error = error.to_string();
-        let reason = error.split(" at line ").next().unwrap_or_default();
-        report.add(value, format!("`{name}` is not valid JSON: {reason}"), help);
-    }
 }

@@ -73,10 +73,16 @@ fn meant_annotation(key: &str) -> Option<String> {
     if key.starts_with("preset-") {
         return Some("move it to `labels`".to_owned());
     }
+    if FIELDS.contains(&key) {
+        return meant_field(key);
+    }
     let letters = key.to_lowercase().replace(['-', '_'], "");
     let claims_reader = letters.starts_with("testgrid") || letters.starts_with("forkper");
-    let differs_by_prefix =
-        |known: &&str| known.strip_prefix("testgrid-") == Some(key) || key.strip_prefix("testgrid-") == Some(known);
+    // TestGrid's own config spells the same settings with underscores.
+    let dashed = key.replace('_', "-");
+    let differs_by_prefix = |known: &&str| {
+        known.strip_prefix("testgrid-") == Some(&dashed) || dashed.strip_prefix("testgrid-") == Some(known)
+    };
     let meant = (ANNOTATIONS.into_iter().find(differs_by_prefix))
         .or_else(|| if claims_reader { nearest(key, ANNOTATIONS) } else { misspelling_of(key, ANNOTATIONS, 3) });
     match meant {

@@ -11,6 +11,8 @@ pub const RULES: &[Rule] = &[RUNTIME_MISMATCH, CGROUP_MISMATCH, DRIVER_MISMATCH,
 const ASKS_FOR_DRIVER: u32 = 31;
 /// The OS images of earlier releases than Kubernetes 1.34 ship containerd 1.x.
 const STOCK_CONTAINERD_2: u32 = 34;
+/// Fedora CoreOS has booted cgroup v2 since the summer of 2021, when master was Kubernetes 1.22.
+const FEDORA_BOOTS_V2: u32 = 22;
 /// From Kubernetes 1.35 the kubelet refuses cgroup v1 unless told otherwise.
 const REFUSES_V1: u32 = 35;
 
@@ -35,7 +37,8 @@ const RUNTIME_MISMATCH: Rule = Rule {
     severity: Error,
     summary: "a node test names two container runtimes",
     why: "The image config, the endpoint, the process name, the runtime's cgroup, the extra log and the job's own titles must \
-          all name the same runtime. With the wrong endpoint the tests dial a socket that does not exist; the rest are warnings.",
+          all name the same runtime. With the wrong endpoint the tests dial a socket that does not exist; the rest are warnings, \
+          as is CRI-O with no endpoint.",
     needs: &[],
     bad: "# in a periodic\nname: ci-node-crio\n# in its container\n\
           args: [kubetest2, noop, --test=node, --, --test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock]",
@@ -66,10 +69,20 @@ fn runtime_mismatch(workload: &Workload, report: &mut Report) {
     let calls = workload.calls_to(Program::NodeSuite).chain(workload.calls_to(Program::Kubelet));
     for flag in calls.flat_map(Call::flags).filter(|flag| FLAGS.contains(&flag.name())) {
         if let Some(value) = &flag.value {
-            compare(&format!("`--{}`", flag.name()), value, if flag.name() == ENDPOINT { Error } else { Warning });
+            // A log's name is free; its unit follows `journalctl`.
+            let unit = value.split_once("journalctl").map(|(_, unit)| value.part(unit));
+            let telling = unit.filter(|_| Runtime::named_in(value).is_none()).unwrap_or_else(|| value.clone());
+            compare(&format!("`--{}`", flag.name()), &telling, if flag.name() == ENDPOINT { Error } else { Warning });
         }
     }
     titles(workload).iter().for_each(|(what, title)| compare(what, title, Warning));
+    let has_endpoint = workload.commands.calls.iter().any(|call| call.flag(ENDPOINT).is_some())
+        || workload.variable("CONTAINER_RUNTIME_ENDPOINT").is_some();
+    if runtime == Runtime::Crio && !has_endpoint && has_all_kubelet_flags(workload) {
+        let message = format!("the image config is for CRI-O, but the default `--{ENDPOINT}` is not");
+        let help = format!("give the node test binary `--{ENDPOINT}=unix:///var/run/crio/crio.sock`");
+        report.add(source_at, message, help).severity(Warning);
+    }
 }
 
 const CGROUP_MISMATCH: Rule = Rule {
@@ -90,7 +103,9 @@ const CGROUP_MISMATCH: Rule = Rule {
 fn cgroup_mismatch(workload: &Workload, report: &mut Report) {
     let Some(config) = workload.image_config.as_ref().map(|config| &config.written) else { return };
     let is_recent = workload.kubernetes_minor().is_some_and(|minor| minor >= REFUSES_V1);
-    let (set, named) = (agreed(workload, |machine| machine.cgroup), Cgroup::named_in(config));
+    let fedora = workload.kubernetes_minor().filter(|minor| *minor >= FEDORA_BOOTS_V2).map(|_| Cgroup::V2);
+    let set = agreed(workload, |machine| machine.cgroup.or(fedora.filter(|_| machine.has_stock_cgroup)));
+    let named = Cgroup::named_in(config);
     // The OS images of recent releases all boot v2 unless they are told not to.
     let by_default =
         is_recent && !workload.machines().is_empty() && workload.machines().iter().all(|it| it.cgroup.is_none());

@@ -1,14 +1,14 @@
 //! Focus and skip patterns that do not match what they seem to.
 
-use super::misspelling_of;
+use super::tags::{COMMON_TAGS, tags_in};
 use crate::finding::RuleName;
 use crate::finding::Severity::{Error, Warning};
 use crate::grammar::go_regex::{GoRegex, alternatives};
 use crate::lint::{Check, Report, Rule};
 use crate::words::shorten;
-use crate::workload::{Filter, Role, Selection, Workload};
+use crate::workload::{Filter, Role, Selection, Text};
 
-pub const RULES: &[Rule] = &[REGEX_BRACKET, REGEX_MISSING_PIPE, TAG_TYPO];
+pub const RULES: &[Rule] = &[REGEX_BRACKET, REGEX_MISSING_PIPE];
 
 const REGEX_BRACKET: Rule = Rule {
     name: RuleName("intent/regex-bracket"),
@@ -35,6 +35,10 @@ fn regex_brackets(Filter { role, text }: &Filter, report: &mut Report) {
                 format!("the {role} does not compile: {reason}"),
                 "escape what is meant as text with `\\`",
             );
+        } else if let Some(tag) = turned_bracket(text) {
+            let message = format!("a bracket of `{tag}` in the {role} faces the wrong way");
+            let help = format!("write `\\[{}\\]`", tag.trim_matches(['\\', '[', ']']));
+            report.add(&text.part(tag), message, help).severity(Warning);
         }
         return;
     };
@@ -65,6 +69,14 @@ fn tag_as_class(pattern: &str) -> Option<(usize, &str)> {
         }
     }
     None
+}
+
+/// An alternative `\]Tag\]` or `\[Tag\[`.
+fn turned_bracket(pattern: &str) -> Option<&str> {
+    pattern.split('|').find(|alternative| {
+        let between = |bracket| alternative.strip_prefix(bracket)?.strip_suffix(bracket);
+        between(r"\[").or_else(|| between(r"\]")).is_some_and(|body| !body.contains(['[', ']']) && reads_like_tag(body))
+    })
 }
 
 fn reads_like_tag(body: &str) -> bool {
@@ -100,18 +112,34 @@ const REGEX_MISSING_PIPE: Rule = Rule {
 };
 
 fn missing_pipes(selection: &Selection, Filter { role, text }: &Filter, report: &mut Report) {
+    let mut add = |pair: &Text, meant: String| {
+        let message = format!("`{}` in the {role} is one alternative, not two", shorten(pair, 80));
+        report.add(pair, message, format!("write `{meant}`"));
+    };
     for joint in [r"]\[", r"]\|\[", r"],\[", r"]/\["] {
         let Some((at, _)) = text.match_indices(joint).find(|(at, _)| ends_tag(&text[..*at])) else { continue };
-        // Other suites may well write their tags side by side.
-        if !selection.is_standard && !is_list_of_tags(text, joint) {
-            continue;
-        }
         let start = text[..at].rfind(r"\[").unwrap_or(0);
         let end = text[at + 1..].find(']').map_or(text.len(), |length| at + length + 2);
         let pair = text.slice(start..end);
-        let help = format!("write `{}`", pair.replacen(joint, r"]|\[", 1));
-        report.add(&pair, format!("`{}` in the {role} is one alternative, not two", shorten(&pair, 80)), help);
+        // Other suites may well write their tags side by side.
+        if selection.is_standard || is_list_of_tags(text, joint) || is_of_kubernetes(&pair) {
+            add(&pair, pair.replacen(joint, r"]|\[", 1));
+        }
     }
+    // In a test's name a space follows each tag.
+    let tag_ends = text.match_indices(r"\]").filter(|(at, _)| *at > 0 && !text[..*at].ends_with('|'));
+    let fused = tag_ends.map(|(at, _)| at + 2).find(|&at| text[at..].starts_with(char::is_alphabetic));
+    if let Some(at) = fused.filter(|_| selection.is_standard) {
+        let start = text[..at].rfind(r"\[").unwrap_or(0);
+        let end = text[at..].find('|').map_or(text.len(), |length| at + length);
+        add(&text.slice(start..end), format!("{}|{}", &text[start..at], &text[at..end]));
+    }
+}
+
+/// Whether two tags are Kubernetes' own. Suites that borrow some do write `[Serial][Slow]`.
+fn is_of_kubernetes(pair: &str) -> bool {
+    let tags = tags_in(pair);
+    tags != ["Serial", "Slow"] && tags.len() == 2 && tags.iter().all(|tag| COMMON_TAGS.contains(tag))
 }
 
 /// Whether a `]` after this text closes a tag and not a character class.
@@ -124,54 +152,4 @@ fn is_list_of_tags(pattern: &str, joint: &str) -> bool {
     let others = alternatives(pattern).into_iter().filter(|alternative| !alternative.contains(joint));
     let (tags, texts): (Vec<_>, Vec<_>) = others.partition(|other| other.starts_with(r"\[") && other.ends_with(']'));
     tags.len() > texts.len().min(1)
-}
-
-/// Fixed, and not gathered from the tree, because a typo gets copied from job to job.
-#[rustfmt::skip]
-const COMMON_TAGS: [&str; 24] = [
-    "Alpha", "alpha", "Benchmark", "Beta", "beta", "Conformance", "Deprecated", "Disruptive", "Driver", "Environment",
-    "Feature", "FeatureGate", "Flaky", "LinuxOnly", "NodeAlphaFeature", "NodeConformance", "NodeFeature",
-    "NodeSpecialFeature", "Privileged", "Serial", "Slow", "Testpattern", "WindowsOnly", "sig",
-];
-
-const TAG_TYPO: Rule = Rule {
-    name: RuleName("intent/tag-typo"),
-    severity: Warning,
-    summary: "a test tag is a slip away from a common one",
-    why: "The alternative matches nothing, so tests are wrongly kept or left out. Suites define tags of their own, so only \
-          near misses of Kubernetes' common tags are reported.",
-    needs: &[],
-    bad: "# in the container of a periodic\nenv:\n- {name: SKIP, value: '\\[Flakey\\]'}",
-    good: "# in the container of a periodic\nenv:\n- {name: SKIP, value: '\\[Flaky\\]'}",
-    check: Check::Workload(tag_typos),
-};
-
-fn tag_typos(workload: &Workload, report: &mut Report) {
-    for (selection, Filter { role, text }) in workload.filters() {
-        let tags = if *role == Role::Labels { labels_in(text) } else { tags_in(text) };
-        for tag in tags {
-            let Some(meant) = misspelling_of(tag, COMMON_TAGS, if tag.len() > 5 { 2 } else { 1 }) else { continue };
-            let may_be_own = tag.eq_ignore_ascii_case(meant) && (*role == Role::Labels || !selection.is_standard);
-            if meant.len() > 3 && !may_be_own {
-                let message = format!("`{tag}` in the {role} is not a known tag");
-                report.add(&text.part(tag), message, format!("did you mean `{meant}`?"));
-            }
-        }
-    }
-}
-
-/// The names in `\[Name\]` and `\[Name:...`. A name that a wildcard completes is left out.
-fn tags_in(pattern: &str) -> Vec<&str> {
-    let names = pattern.split(r"\[").skip(1).filter_map(|tag| {
-        let (name, rest) = tag.split_at(tag.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(tag.len()));
-        (rest.starts_with([':', ']']) || rest.starts_with(r"\]")).then_some(name)
-    });
-    names.collect()
-}
-
-/// The labels and keys of a label filter, without the values in its sets.
-fn labels_in(filter: &str) -> Vec<&str> {
-    let outside_sets = filter.split(['{', '}']).step_by(2).flat_map(|part| part.split('/').step_by(2));
-    let terms = outside_sets.flat_map(|part| part.split(['&', '|', '!', '(', ')', ',']));
-    terms.filter_map(|term| term.split(':').next()).map(|label| label.trim_matches([' ', '"', '\''])).collect()
 }

@@ -79,7 +79,8 @@ fn job_limit<'a>(workload: &Workload<'a>) -> Option<JobLimit<'a>> {
     let decoration = &workload.job.decoration;
     let own = Some(decoration.own.get("timeout")).filter(|own| own.is_filled());
     // A fragment has no defaults, and those of its tree are not known.
-    let is_known = workload.job.decorate && (own.is_some() || !decoration.defaults.is_empty());
+    let is_known = workload.job.decorate
+        && (own.is_some() || !decoration.defaults.is_empty() || workload.repository.is_checkout());
     let duration = decoration.timeout().filter(|duration| is_known && duration.0 > 0)?;
     Some(JobLimit { duration, setting: "`decoration_config.timeout`", written: own })
 }
@@ -96,7 +97,11 @@ fn inner_limits<'w, 'a>(workload: &'w Workload<'a>) -> impl Iterator<Item = (Tex
         family.is_some_and(|it| it.is_empty() || ["GINKGO_", "TEST_", "E2E_"].iter().any(|end| it.ends_with(end)))
     });
     let in_variables = variables.map(|variable| (Program::Other, variable.name.clone(), &variable.value));
-    in_flags.chain(in_variables).filter_map(|(program, name, value)| {
+    let in_commands = workload.commands.calls.iter().filter(|call| call.runs(&["timeout"])).filter_map(|call| {
+        let limit = call.arguments.iter().skip(1).find(|argument| !argument.is_flag() && !argument.is_value)?;
+        Some((Program::Other, call.executable()?.text.clone(), &limit.text))
+    });
+    in_flags.chain(in_variables).chain(in_commands).filter_map(|(program, name, value)| {
         let duration = value.trim_matches(['"', '\'']).parse().ok()?;
         (duration < NO_LIMIT || program == Program::Kubetest).then_some((name, value, duration))
     })
@@ -138,7 +143,7 @@ const UNDEFINED_PRESET: Rule = Rule {
     summary: "a preset label selects no preset",
     why: "The label adds nothing, so the credentials or settings that it stands for are absent. Presets are gathered from the \
           Prow config and from every job file.",
-    needs: &[Input::Checkout, Input::EveryJobFile],
+    needs: &[Input::Checkout],
     bad: "# in a periodic\nlabels: {preset-service-acount: \"true\"}",
     good: "# in a periodic\nlabels: {preset-service-account: \"true\"}",
     check: Check::Tree(undefined_preset),
@@ -149,11 +154,16 @@ fn undefined_preset(context: &Context, report: &mut Report) {
     for label in context.tree.prow.presets.iter().flat_map(|preset| preset.get("labels").entries()) {
         values_of.entry(label.key()).or_default().push(label.text());
     }
+    // A file that does not parse may define the presets that it mentions, and one that is unread any preset.
+    let broken: Vec<_> = context.tree.files.prow_documents().filter(|file| file.fault.is_some()).collect();
+    let may_be_hidden = |key: &str| broken.iter().any(|it| it.file.text.is_empty() || it.file.text.contains(key));
     let mut verdicts = FxHashMap::default();
     for job in &context.tree.prow.jobs {
         for label in job.get("labels").entries() {
             let (key, value) = (label.key(), label.text());
-            let verdict = verdicts.entry((key, value)).or_insert_with(|| judge_label(key, value, &values_of));
+            let verdict = verdicts
+                .entry((key, value))
+                .or_insert_with(|| judge_label(key, value, &values_of).filter(|_| !may_be_hidden(key)));
             if let Some((message, help)) = verdict {
                 report.add(label.key_location(), &*message, &*help).about(job);
             }
@@ -171,7 +181,11 @@ fn judge_label(key: &str, value: &str, values_of: &FxHashMap<&str, Vec<&str>>) -
         return is_meant
             .then(|| (format!("no preset selects `{key}: {value}`"), format!("its values are {}", choices())));
     }
-    let near = if key.starts_with("preset") { nearest(key, keys) } else { Some(misspelling_of(key, keys, 2)?) };
+    let prefixed = || keys.clone().find(|known| known.strip_prefix("preset-") == Some(key)).filter(|_| value == "true");
+    let near = match key.starts_with("preset") {
+        true => nearest(key, keys.clone()),
+        false => Some(prefixed().or_else(|| misspelling_of(key, keys.clone(), 2))?),
+    };
     let help = near.map_or_else(String::new, |near| format!("; the nearest name is `{near}`"));
     Some((format!("no preset selects `{key}`"), format!("remove the label, or define the preset{help}")))
 }

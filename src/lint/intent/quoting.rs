@@ -40,6 +40,14 @@ fn unbalanced_quotes(workload: &Workload, report: &mut Report) {
     for quote in &workload.commands.open_quotes {
         add(quote, "a list of flags");
     }
+    let runners = workload.commands.calls.iter().filter(|it| it.split == Split::Items && it.program != Program::Other);
+    for flag in runners.flat_map(Call::flags).filter(|flag| !flag.holds_flags() && role_of_flag(flag.name()).is_none())
+    {
+        let is_stray = |value: &&Text| flag.name() != "env" && value.ends_with('"') && value.matches('"').count() == 1;
+        if let Some(value) = flag.value.as_ref().filter(is_stray) {
+            add(&value.slice(value.len() - 1..value.len()), &format!("`{}`", flag.flag()));
+        }
+    }
     // A filter that was cut out of a list has been judged with that list.
     let whole = workload.filters().filter(|(selection, _)| selection.program != Program::ClusterSuite);
     for (_, filter) in whole.filter(|(_, filter)| filter.text.matches('"').count() % 2 == 1) {
@@ -68,7 +76,9 @@ const QUOTING_FOR_WRONG_RUNNER: Rule = Rule {
             cut_at_space(call, report);
         }
         if workload.calls_to(Program::NodeMake).next().is_some() {
-            quoted_variables(workload, report);
+            quoted_variables(workload, "cancel those that `make test-e2e-node` adds", report);
+        } else if workload.commands.calls.iter().any(|call| call.runs(&["e2e-k8s.sh"])) {
+            quoted_variables(workload, "reach Ginkgo as part of the value", report);
         }
     }),
 };
@@ -94,11 +104,11 @@ fn kept_quotes(call: &Call, flag: &Argument, report: &mut Report) {
     }
 }
 
-fn quoted_variables(workload: &Workload, report: &mut Report) {
+fn quoted_variables(workload: &Workload, effect: &str, report: &mut Report) {
     for variable in workload.own_variables() {
         let is_read = &*variable.name == "TEST_ARGS" || role_of_variable(&variable.name).is_some();
         if is_read && variable.value.inside_quotes().is_some_and(|inside| !inside.is_empty()) {
-            let message = format!("the quotes around `{}` cancel those that `make test-e2e-node` adds", variable.name);
+            let message = format!("the quotes around `{}` {effect}", variable.name);
             report.add(&variable.value, message, "remove them");
         }
     }
@@ -155,7 +165,8 @@ fn cut_at_space(call: &Call, report: &mut Report) {
     for (flag, next) in call.arguments.iter().zip(call.arguments.iter().skip(1)) {
         let is_filter = role_of_flag(flag.name()).is_some() && flag.text.contains('=');
         let is_reported = flag.value.as_ref().is_some_and(|value| value.starts_with(['"', '\'']));
-        let goes_on = next.written.starts_with(|c: char| c.is_alphabetic() || c == '|') || next.text.contains('[');
+        let goes_on =
+            next.written.starts_with(|c: char| c.is_alphabetic() || "|&!(".contains(c)) || next.text.contains('[');
         if is_filter && !is_reported && goes_on && !next.text.trim_start().starts_with('-') {
             let help = match call.split {
                 Split::Spaces => r"write the space as `\s` or `.`; quotes do not group here",

@@ -5,7 +5,7 @@ use crate::finding::Severity::{Error, Warning};
 use crate::grammar::shell::FaultKind;
 use crate::lint::{Check, Report, Rule};
 use crate::words::shorten;
-use crate::workload::{Script, Split, Workload};
+use crate::workload::{Call, Script, Split, Workload};
 
 pub const RULES: &[Rule] = &[SHELL_SYNTAX, MISSING_LINE_CONTINUATION];
 
@@ -14,14 +14,20 @@ const KEEP_LINES: &str = "write the script as a `|` block, since `>` and plain s
 const SHELL_SYNTAX: Rule = Rule {
     name: RuleName("intent/shell-syntax"),
     severity: Error,
-    summary: "an inline script does not parse",
+    summary: "an inline script does not parse, or not as it is meant",
     why: "The script after `bash -c` or `sh -c` is parsed by Bash's grammar, as it stands after YAML has folded it. A `>` \
-          block or a plain scalar loses the line breaks that `if`, `for` and comments need.",
+          block or a plain scalar loses the line breaks that `if`, `for` and comments need. A script that parses gets \
+          a warning where `set`, `cd` or `export` swallows the next command, or a space is lost or added around `=` or `]`.",
     needs: &[],
     bad: "# in the container of a periodic\nargs: [bash, -c, 'for dir in pkg cmd do make -C $dir; done']",
     good: "# in the container of a periodic\nargs: [bash, -c, 'for dir in pkg cmd; do make -C $dir; done']",
     check: Check::Workload(|workload, report| {
         workload.commands.scripts.iter().for_each(|script| shell_syntax(script, report));
+        for call in &workload.commands.calls {
+            if let Some((at, message, help)) = misread(call) {
+                report.add(&call.arguments[at].written, message, help).severity(Warning);
+            }
+        }
     }),
 };
 
@@ -54,6 +60,38 @@ fn shell_syntax(script: &Script, report: &mut Report) {
         FaultKind::OpenQuote | FaultKind::TooDeep => return,
     };
     report.add(&token, message, help);
+}
+
+/// A command that parses and cannot be what was meant: the argument to blame, a message and its help.
+fn misread(call: &Call) -> Option<(usize, String, &'static str)> {
+    let name = &*call.executable().filter(|_| call.split == Split::Script)?.written;
+    let mut words = call.arguments.iter().map(|argument| &*argument.written).enumerate().skip(1);
+    let is_name = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let (at, swallowed) = match name {
+        "[" if call.arguments.last().is_some_and(|last| last.text.len() > 1 && last.text.ends_with(']')) => {
+            return Some((0, "the `]` of this test is part of the word before it".to_owned(), "put a space before it"));
+        }
+        // Options come first, and `-o` takes a name. Positional parameters are given after `--`.
+        "set" if call.arguments.get(1)?.text.starts_with(['-', '+']) => {
+            let is_operand = |(at, word): &(usize, &str)| {
+                let before = &call.arguments[at - 1].text;
+                let names_option = before.starts_with(['-', '+']) && before.ends_with('o');
+                !word.starts_with(['-', '+']) && !names_option
+            };
+            words.take_while(|(_, word)| *word != "--").find(is_operand)?
+        }
+        "cd" => words.filter(|(_, word)| !word.starts_with('-') || *word == "-").nth(1)?,
+        "export" => words.skip_while(|(_, word)| word.starts_with('-')).find(|(_, word)| {
+            let variable = word.split('=').next().unwrap_or_default().trim_end_matches('+');
+            !is_name(variable) && !variable.contains(['$', '`', '"', '\'', '\\'])
+        })?,
+        _ if is_name(name) && !name.contains(char::is_lowercase) && words.next()?.1.starts_with('=') => {
+            return Some((0, format!("`{name}` is run as a command, not set"), "remove the spaces around `=`"));
+        }
+        _ => return None,
+    };
+    let help = "end the command before it with `;`, or with a line break in a `|` block";
+    Some((at, format!("`{}` is an argument of `{name}`", shorten(swallowed, 40)), help))
 }
 
 fn folding_hint(is_one_line: bool) -> String {

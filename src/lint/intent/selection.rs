@@ -1,5 +1,6 @@
 //! Selections that leave no test, or every test.
 
+use super::tags::COMMON_TAGS;
 use crate::finding::RuleName;
 use crate::finding::Severity::{Error, Warning};
 use crate::grammar::go_regex::{GoRegex, alternatives};
@@ -14,12 +15,13 @@ const ANYTHING: char = '\u{1}';
 /// Groups that one pattern may open before it counts as not understood.
 const GROUPS: usize = 16;
 /// Features whose node tests are all serial.
-const SERIAL_FEATURES: [&str; 5] = ["Eviction", "CPUManager", "MemoryManager", "TopologyManager", "HugePages"];
+const SERIAL_FEATURES: [&str; 6] =
+    ["Eviction", "CPUManager", "MemoryManager", "TopologyManager", "HugePages", "SeparateDisk"];
 
 const SKIP_CANCELS_FOCUS: Rule = Rule {
     name: RuleName("intent/skip-cancels-focus"),
     severity: Error,
-    summary: "the skip drops every test that the focus selects",
+    summary: "the skip drops every test that the focus or label filter selects",
     why: "No test runs, and the job may still pass. An empty alternative in a skip matches every test. kubetest2's node \
           tester and `make test-e2e-node` skip flaky, slow and serial tests unless they are given a skip, even an empty one.",
     needs: &[],
@@ -45,6 +47,11 @@ fn written_skip(selection: &Selection, report: &mut Report) {
         } else if let Some(focus) = cancelled_focus(selection, skip) {
             let help = "take what is focused on out of the skip";
             report.add(skip, "the skip drops every test that the focus selects", help).related(focus, "the focus");
+        } else if let Some(labels) = cancelled_labels(selection, skip) {
+            let (message, help) =
+                ("the skip drops every test that the label filter selects", "take that tag out of the skip");
+            // Kubernetes' suites repeat each label in the test's name; others need not.
+            report.add(skip, message, help).related(labels, "the label filter").severity(Warning);
         }
     }
 }
@@ -95,6 +102,22 @@ fn cancelled_focus<'s, 'a>(selection: &'s Selection<'a>, skip: &str) -> Option<&
     focuses.clone().all(is_cancelled).then_some(first)
 }
 
+/// The label filter, if `skip` matches the tag of a label that it requires.
+fn cancelled_labels<'s, 'a>(selection: &'s Selection<'a>, skip: &str) -> Option<&'s Text<'a>> {
+    let is_conjunction = |labels: &&Text| labels.is_literal() && !labels.contains(['|', ',', '(', '/']);
+    let is_skipped = |term: &str| {
+        let words: Vec<_> = term.split([' ', '{', '}', ':']).filter(|word| !word.is_empty()).collect();
+        let tag = match words[..] {
+            [label] => format!("[{label}]"),
+            [key, "containsAny" | "containsAll" | "consistsOf", value] => format!("[{key}:{value}]"),
+            _ => return false,
+        };
+        alternatives(skip).iter().any(|skip| matches(skip, &tag))
+    };
+    let mut filters = selection.with_role(Role::Labels).filter(is_conjunction);
+    filters.find(|labels| labels.split("&&").filter(|term| !term.contains('!')).any(is_skipped))
+}
+
 /// Whether an alternative matches a sample wherever in a test's name the sample stands.
 fn matches(alternative: &str, sample: &str) -> bool {
     // Compiling a pattern is slow, and its plain start rules most samples out.
@@ -111,14 +134,16 @@ fn matches(alternative: &str, sample: &str) -> bool {
 fn samples(pattern: &str, groups_left: &mut usize) -> Option<Vec<String>> {
     let mut all = Vec::new();
     for alternative in alternatives(pattern) {
-        let Some((before, rest)) = alternative.split_once('(') else {
-            all.push(sample(alternative)?);
+        let Some((before, rest)) = alternative.rsplit_once('(') else {
+            // The bare name of a common tag is found in its brackets.
+            let (name, text) = (alternative.split(':').next().unwrap_or_default(), sample(alternative)?);
+            let is_tag = COMMON_TAGS.contains(&name) && name.starts_with(char::is_uppercase) && !text.contains(']');
+            all.push(if is_tag { format!("[{text}]") } else { text });
             continue;
         };
-        let (group, after) =
-            rest.split_once(')').filter(|(group, _)| !group.contains('(') && !before.ends_with('\\'))?;
+        let (group, after) = rest.split_once(')').filter(|_| !before.ends_with('\\'))?;
         *groups_left = groups_left.checked_sub(1)?;
-        for choice in alternatives(group) {
+        for choice in alternatives(group.strip_prefix("?:").unwrap_or(group)) {
             all.extend(samples(&format!("{before}{choice}{after}"), groups_left)?);
         }
     }
@@ -131,11 +156,13 @@ fn sample(pattern: &str) -> Option<String> {
     while let Some(c) = characters.next() {
         text.push(match c {
             '\\' => match characters.next()? {
+                's' if characters.next_if_eq(&'*').is_some() => ANYTHING,
                 's' => ' ',
                 escaped => Some(escaped).filter(char::is_ascii_punctuation)?,
             },
             '.' => {
                 characters.next_if(|next| matches!(next, '*' | '+'));
+                characters.next_if_eq(&'?');
                 ANYTHING
             }
             '^' | '$' => continue,

@@ -15,6 +15,7 @@ fn tree_with_machines() -> Sandbox {
         ("fedora", "user-data", "crio/a.ign", "{}".to_owned()),
         ("legacy", "user-data", "crio/b.ign", ignition("shouldExist")),
         ("unified", "user-data", "crio/c.ign", ignition("shouldNotExist")),
+        ("by-unit", "user-data", "crio/d.ign", json!({"systemd": "ExecStart=rpm-ostree kargs"}).to_string()),
         ("stock", "containerd-config", "a.toml", "# no cgroupv1 here\n  SystemdCgroup = true".to_owned()),
         ("stock-plain", "containerd-config", "b.toml", "# SystemdCgroup = true".to_owned()),
         ("main", "containerd-env", "a.env", installed("main")),
@@ -35,6 +36,10 @@ fn booting(config: &str, test_args: &str) -> Job {
     node_tester(&[&config_flag(config), &format!("--test-args={test_args}")])
 }
 
+fn old_crio(config: &str, more: &[&str]) -> Job {
+    old_booting(config, &format!("{CRIO} {SYSTEMD}"), more)
+}
+
 fn old_booting(config: &str, test_args: &str, more: &[&str]) -> Job {
     let flags = [format!("--node-args={}", config_flag(config)), format!("--node-test-args={test_args}")];
     bootstrap(&["--repo=k8s.io/test-infra"], &[&[&*flags[0], &*flags[1]], more].concat())
@@ -52,6 +57,10 @@ fn runtime_mismatch() {
             booting("main", "--container-runtime-process-name=/usr/local/bin/crio").gets(RULE, "process"),
             booting("main", "--kubelet-flags=--runtime-cgroups=/system.slice/crio.service").gets(RULE, "cgroups"),
             node_scenario(&[&format!("--node-test-args={CONTAINERD} {log}")]).gets(RULE, "extra-log"),
+            booting("fedora", SYSTEMD).env(&SSH).gets(RULE, "fedora"),
+            booting("fedora", "$MORE").env(&SSH).passes(),
+            booting("stock", r#"--extra-log="{\"name\": \"containerd\", \"journalctl\": [\"-u\", \"crio\"]}""#)
+                .gets(RULE, "extra-log"),
             booting("stock", CONTAINERD).named("ci-crio").gets(RULE, "name"),
             booting("stock", CONTAINERD).with("annotations: {description: Runs with CRI-O}").gets(RULE, "description"),
             booting("fedora", &format!("{CRIO} {log}")).env(&SSH).named("ci-crio").passes(),
@@ -70,15 +79,17 @@ fn cgroup_mismatch() {
         &tree_with_machines(),
         &[
             booting("cos-mode", ALLOWED).named("ci-cgroupv2").gets(RULE, "name"),
-            old_booting("legacy", SYSTEMD, &[]).env(&SSH).named("ci-cgrpv2").gets(RULE, "name"),
-            old_booting("unified", SYSTEMD, &[]).env(&SSH).named("ci-cgroup-v1").gets(RULE, "name"),
+            old_crio("legacy", &[]).env(&SSH).named("ci-cgrpv2").gets(RULE, "name"),
+            old_crio("unified", &[]).env(&SSH).named("ci-cgroup-v1").gets(RULE, "name"),
             booting("stock", "").named("ci-cgroupsv1").gets(RULE, "name"),
             node_tester(&["--image-config-file=cgrpv1.yaml"]).named("ci-cgroupv2").gets(RULE, "name"),
             booting("cos-mode", "").gets(RULE, "cos-mode"),
             old_booting("cos-mode", "--kubelet-flags=--fail-cgroupv1=true", &[]).gets(RULE, "fail-cgroupv1"),
             booting("cos-mode", ALLOWED).named("ci-cgroupv1").passes(),
             booting("stock", "").named("ci-cgroupv2").passes(),
-            old_booting("fedora", SYSTEMD, &[]).env(&SSH).named("ci-cgroupv1").passes(),
+            old_crio("fedora", &[]).env(&SSH).named("ci-cgroupv1").gets(RULE, "name"),
+            old_crio("by-unit", &[]).env(&SSH).named("ci-cgroupv1").passes(),
+            old_crio("fedora", &[]).env(&SSH).named("ci-cgroupv1").in_image(IMAGE_OF_2020).passes(),
         ],
     );
 }
@@ -93,7 +104,7 @@ fn driver_mismatch() {
             booting("pinned", "--kubelet-flags=--cgroup-root=/").gets(RULE, "kubelet-flags"),
             booting("main", "").cloning(&[&old_kubernetes, TEST_INFRA]).gets(RULE, "main.yaml"),
             old_booting("stock", "", &[]).gets(RULE, "stock.yaml"),
-            old_booting("fedora", "", &[]).env(&SSH).gets(RULE, "fedora.yaml"),
+            old_booting("fedora", CRIO, &[]).env(&SSH).gets(RULE, "fedora.yaml"),
             old_booting("stock-plain", SYSTEMD, &[]).gets(RULE, "systemd"),
             booting("stock", "--kubelet-flags=--cgroup-driver=cgroupfs").gets(RULE, "cgroupfs"),
             booting("stock-plain", "").named("ci-systemd").gets(RULE, "name"),
@@ -120,8 +131,8 @@ fn crio_ssh_env_missing() {
             booting("fedora", CRIO).env(&SSH[..1]).gets(RULE, "fedora"),
             booting("fedora", CRIO).env(&SSH[1..]).gets(RULE, "fedora"),
             booting("fedora", CRIO).env(&[("KUBE_SSH_USER", "prow"), SSH[1]]).gets(RULE, "fedora"),
-            old_booting("fedora", SYSTEMD, &["--env=KUBE_SSH_USER=core"]).gets(RULE, "fedora"),
-            old_booting("fedora", SYSTEMD, &["--env=KUBE_SSH_USER=core"]).env(&SSH[1..]).passes(),
+            old_crio("fedora", &["--env=KUBE_SSH_USER=core"]).gets(RULE, "fedora"),
+            old_crio("fedora", &["--env=KUBE_SSH_USER=core"]).env(&SSH[1..]).passes(),
             booting("fedora", CRIO).env(&SSH[1..]).with("labels: {preset-a: \"true\"}").passes(),
             plain().named("ci-minikube-crio").passes(),
         ],

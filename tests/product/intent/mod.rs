@@ -15,6 +15,7 @@ const JOBS: &str = "config/jobs/cases.yaml";
 const KUBERNETES: &str = "{org: kubernetes, repo: kubernetes, base_ref: master, path_alias: k8s.io/kubernetes}";
 const TEST_INFRA: &str = "{org: kubernetes, repo: test-infra, base_ref: master, path_alias: k8s.io/test-infra}";
 const E2E_NODE: &str = "/home/prow/go/src/k8s.io/test-infra/jobs/e2e_node";
+const IMAGE_OF_2020: &str = "kubekins-e2e:v20201105-c47a42a-master";
 const SCENARIO: &str = "/workspace/scenarios/kubernetes_e2e.py";
 
 #[derive(Clone)]
@@ -80,7 +81,7 @@ fn node_make() -> Job {
 fn bootstrap(own: &[&str], flags: &[&str]) -> Job {
     let before = ["--repo=k8s.io/kubernetes=master", "--root=/go/src"];
     let job = runs(&[&before, own, &["--scenario=kubernetes_e2e", "--", "--deployment=node"], flags]);
-    Job { is_decorated: false, refs: Vec::new(), image: "kubekins-e2e:v20211014-1439a9f025-master", ..job }
+    job.undecorated().in_image("kubekins-e2e:v20211014-1439a9f025-master")
 }
 
 fn block(style: &str, text: &str) -> Job {
@@ -103,6 +104,14 @@ fn indent(text: &str, width: usize) -> String {
 impl Job {
     fn named(self, name: &str) -> Self {
         Self { name: name.to_owned(), ..self }
+    }
+
+    fn undecorated(self) -> Self {
+        Self { is_decorated: false, refs: Vec::new(), ..self }
+    }
+
+    fn in_image(self, image: &'static str) -> Self {
+        Self { image, ..self }
     }
 
     fn presubmit_of(self, repo: &'static str) -> Self {
@@ -192,6 +201,17 @@ fn a_job_with_other_faults_is_still_checked() {
     let findings = tree.check(&[]).findings("intent/");
     let rules: Vec<_> = findings.iter().map(|finding| finding["rule"].as_str().unwrap()).collect();
     assert_eq!(rules, ["intent/unbalanced-quotes", "intent/regex-bracket", "intent/timeout-exceeds-job"]);
+}
+
+#[test]
+fn runners_are_known_under_their_other_names() {
+    check(&[
+        command(&["kubetest2-gce", "--test=node", "--", "--node-test-args=-v"]).gets("malformed-flag", "node-test"),
+        script("hack/ginkgo-e2e.sh --skip-regex=a").gets("malformed-flag", "skip"),
+        script("${ginkgo} run --nodes=1 --nodes=2 e2e.test").gets("duplicate-setting", "nodes"),
+        runs(&[&["runner", "make"]]).with("labels: {preset-dind-enabled: 'true'}").gets("dind-not-privileged", "dind"),
+        script("cd kubetest2-ec2\nkubetest2-tester-ginkgo --focus-regex=a").passes(),
+    ]);
 }
 
 #[test]

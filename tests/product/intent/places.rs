@@ -12,6 +12,7 @@ fn tree_with_files() -> Sandbox {
         .write("jobs/e2e_node/workspace.yaml", config("/workspace/test-infra/jobs/e2e_node/init.yaml"))
         .write("jobs/e2e_node/go.yaml", config("/go/src/github.com/containerd/containerd/init.yaml"))
         .write("jobs/e2e_node/relative.yaml", config("test/e2e_node/jenkins/init.yaml"))
+        .write("jobs/e2e_node/odd.yaml", "images: {cos: {image: a, image: b}}")
         .write("jobs/e2e_node/garbled.yaml", "images: [");
     tree
 }
@@ -53,6 +54,20 @@ fn path_not_cloned() {
             command(&["./hack/e2e.sh"]).cloning(&[]).gets(RULE, "e2e.sh"),
             runs(&[&["make", "test"]]).cloning(&[]).gets(RULE, "make"),
             plain().with("labels: {preset-a: \"true\"}").gets(RULE, "preset-a"),
+            cluster_scenario(&["--env=A=user-data=/workspace/github.com/containerd/cri/a.yaml"]).gets(RULE, "cri/"),
+            bootstrap(&[], &["--env=A=/workspace/github.com/containerd/cri/a.yaml"]).gets(RULE, "cri/"),
+            runs(&[&["--repo=k8s.io/a", "--scenario=execute", "--", "../b/run.sh"]]).undecorated().gets(RULE, "run.sh"),
+            script("go get sigs.k8s.io/kubetest2@latest\ncd ../kops").gets(RULE, "kops"),
+            script("git clone https://example.com/a /tmp/a\ncd ../kops").gets(RULE, "kops"),
+            script("cp ${GOPATH:-/go}/src/k8s.io/kops/a.txt /tmp").gets(RULE, "kops"),
+            script("python3 ./../kops/hack/a.py").gets(RULE, "kops"),
+            node_tester(&["--repo-root=../kubernets"]).gets(RULE, "repo-root"),
+            node_tester(&["--repo-root=."]).cloning(&[TEST_INFRA]).gets(RULE, "repo-root"),
+            node_scenario(&[]).presubmit_of("kubernetes/kubernetes").gets(RULE, "deployment"),
+            node_scenario(&[]).presubmit_of("kubernetes/kubernetes").with("path_alias: k8s.io/kubernetes").passes(),
+            plain().env(&[("REPO_DIR", "/workspace/k8s.io/kubernetes"), ("A", "/workspace/bin/b")]).passes(),
+            script("git clone -b main https://example.com/a\ncd ../kops").passes(),
+            script("go get example.com/a\ncd $GOPATH/src/example.com/a").passes(),
             booting("prow.yaml").passes(),
             booting("prow.yaml").presubmit_of("kubernetes/test-infra").with("path_alias: k8s.io/test-infra").passes(),
             bootstrap_booting(&["--repo=github.com/containerd/containerd=main"], "go.yaml").passes(),
@@ -81,7 +96,16 @@ fn missing_file() {
             bootstrap_booting(&[], "absent.yaml").gets(RULE, "absent"),
             script("make\nbash $GOPATH/src/k8s.io/test-infra/experiment/walk.sh").gets(RULE, "walk"),
             booting("relative.yaml").passes(),
-            booting("garbled.yaml").passes(),
+            booting("garbled.yaml").gets(RULE, "garbled"),
+            booting("odd.yaml").passes(),
+            node_tester(&[
+                &format!("--image-config-dir={E2E_NODE}"),
+                &format!("--image-config-file={E2E_NODE}/prow.yaml"),
+            ])
+            .gets(RULE, "prow.yaml"),
+            node_tester(&["--image-config-file=jobs/e2e_node/prow.yaml"]).gets(RULE, "prow.yaml"),
+            bootstrap(&[], &["--env-file=jobs/absent.env"]).gets(RULE, "absent"),
+            bootstrap(&[], &["--env-file=jobs/e2e_node/init.yaml"]).passes(),
             bootstrap_booting(&[], "workspace.yaml").passes(),
             script("../test-infra/experiment/run.sh ../test-infra/experiment/$NAME.sh").passes(),
             node_make().env(&[("IMAGE_CONFIG_DIR", "config"), ("IMAGE_CONFIG_FILE", "aws.yaml")]).passes(),
@@ -94,6 +118,7 @@ fn missing_file() {
             in_test_infra("./experiment/walk.sh").gets(RULE, "walk"),
             in_test_infra("./experiment/run.sh").passes(),
             in_test_infra("./bin/built").passes(),
+            script("cd experiment\ngo build .\n./experiment").cloning(&[TEST_INFRA]).passes(),
         ],
     );
 }
@@ -118,6 +143,9 @@ fn branch_mismatch() {
     let on = |repo: &str, branch: &str| plain().cloning(&[&entry(repo, branch)]);
     let app = |branch: &str| on("example/app", branch);
     let triggered_by = |pattern: &str| plain().presubmit_of("example/app").with(&format!("branches: ['{pattern}']"));
+    let beside_kubernetes = |branch: &str| {
+        plain().cloning(&[&entry("kubernetes/kubernetes", "release-1.30"), &entry("kubernetes/perf-tests", branch)])
+    };
     let containerd = entry("containerd/containerd", "release/2.1");
     check(&[
         app("master").passes(),
@@ -150,5 +178,18 @@ fn branch_mismatch() {
         on("example/release-1.26", "master").gets(RULE, "repo"),
         on("example/app=release-1.26", "master").gets(RULE, "repo"),
         on("kubernetes/release", "master").passes(),
+        app("^release-1.26$").gets(RULE, "base_ref"),
+        app("release-126").gets(RULE, "base_ref"),
+        app("releases-1.26").gets(RULE, "base_ref"),
+        app("'1.26'").gets(RULE, "base_ref"),
+        app("v1.26").passes(),
+        app("master").named("ci-release-1-28").gets(RULE, "base_ref"),
+        app("release-1.26").named("ci-main").gets(RULE, "base_ref"),
+        app("release-1.26").named("ci-upgrade-main").passes(),
+        app("release-1.27").named("ci-1-26").env(&[("DIRECTORY", "release-1.26")]).gets(RULE, "base_ref"),
+        plain().presubmit_of("example/app").named("pull-release-1-26").gets(RULE, "name"),
+        beside_kubernetes("release-1.30").passes(),
+        beside_kubernetes("master").passes(),
+        beside_kubernetes("release-1.29").gets(RULE, "perf-tests"),
     ]);
 }

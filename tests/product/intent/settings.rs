@@ -14,6 +14,7 @@ fn timeouts() {
         script("make\nkubetest2 kops --test=kops -- \\\n  --test-args=\"-test.timeout=3h\"").gets(RULE, "3h"),
         node_make().env(&[("TIMEOUT", "4h")]).gets(RULE, "4h"),
         plain().env(&[("KUBE_TIMEOUT", "-timeout=4h")]).gets(RULE, "4h"),
+        script("timeout -s TERM 3h make").gets(RULE, "3h"),
         bootstrap(&["--timeout=60"], &["--timeout=65m"]).gets(RULE, "65m"),
         node_tester(&["--timeout=2h"]).gets("timeout-equals-job", "2h"),
         bootstrap(&["--timeout=320"], &["--timeout=300m"]).passes(),
@@ -34,6 +35,23 @@ fn the_default_timeout_of_an_older_prow_config() {
             cluster_scenario(&["--timeout=50m"]).passes(),
         ],
     );
+}
+
+#[test]
+fn prows_own_timeout_applies_where_the_config_sets_none() {
+    let tree = Sandbox::tree();
+    tree.write("config/prow/config.yaml", "plank: {}\n");
+    check_in(&tree, &[cluster_scenario(&["--timeout=150m"]).gets("timeout-exceeds-job", "150m")]);
+}
+
+#[test]
+fn a_faulty_job_file_hides_only_the_presets_that_it_mentions() {
+    let tree = Sandbox::tree();
+    tree.write("config/jobs/anchors.yaml", "templates: {}\n")
+        .write("config/jobs/broken.yaml", "presets: [{labels: {preset-a: 'true'}\n")
+        .write(JOBS, plain().with("labels: {preset-a: 'true', preset-gone: 'true'}").to_yaml("ci-a"));
+    let findings = tree.check(&[]).findings("intent/undefined-preset");
+    assert_eq!(findings.iter().map(|it| &it["message"]).collect::<Vec<_>>(), ["no preset selects `preset-gone`"]);
 }
 
 #[test]
@@ -64,6 +82,7 @@ fn undefined_preset() {
             labelled("preset-ssh: 'true'").gets(RULE, "labels"),
             labelled("preset-k8s-ssh-key: 'true'").gets(RULE, "labels"),
             labelled("prest-k8s-ssh: 'true'").gets(RULE, "labels"),
+            labelled("k8s-ssh: 'true'").gets(RULE, "labels"),
             labelled("preset-elsewhere: b").gets(RULE, "labels"),
             labelled("preset-elsewhere: a, preset-k8s-ssh: 'false', prow.k8s.io/refs.org: b, app: c").passes(),
         ],
@@ -79,6 +98,8 @@ fn ignored_key() {
         annotated("testgrid-description: a").gets(RULE, "annotations"),
         annotated("testgrid-colour: a").gets(RULE, "annotations"),
         annotated("tesgrid-tab-name: a").gets(RULE, "annotations"),
+        annotated("num_failures_to_alert: '1'").gets(RULE, "annotations"),
+        annotated("max_concurrency: '1'").gets(RULE, "annotations"),
         annotated("decription: a").gets(RULE, "annotations"),
         annotated("preset-k8s-ssh: 'true'").gets(RULE, "annotations"),
         annotated("fork-per-release: 'yes'").gets(RULE, "annotations"),
@@ -96,16 +117,25 @@ fn ignored_key() {
 fn duplicates_and_json() {
     const TWICE: &str = "duplicate-setting";
     const JSON: &str = "malformed-json";
+    let two_skips = || cluster_scenario(&["--test_args=--ginkgo.skip=a --ginkgo.skip=b"]);
     let own = || plain().presubmit_of("kubernetes/kubernetes").cloning(&[KUBERNETES]);
     check(&[
         plain().cloning(&[TEST_INFRA, TEST_INFRA]).gets(TWICE, "test-infra"),
         own().with("path_alias: k8s.io/kubernetes").gets(TWICE, "base_ref"),
         cluster_scenario(&["--gcp-zone=a", "--gcp-zone=b"]).gets(TWICE, "zone=b"),
         node_tester(&[r#"--test-args=--kubelet-flags="--cgroup-root=/ --cgroup-root=/a""#]).gets(TWICE, "root"),
+        cluster_scenario(&["--aksengine-location=a", "--aksengine-location=b"]).gets(TWICE, "location=b"),
+        cluster_scenario(&["--env=A=b", "--env=C=d", "--env=A=e"]).gets(TWICE, "A=e"),
+        script("./run.sh --report-dir=a --report-dir=b").gets(TWICE, "report-dir"),
+        two_skips().in_image(IMAGE_OF_2020).gets(TWICE, "skip"),
+        two_skips().passes(),
+        cluster_scenario(&["--env=A=b", "--env=A=b"]).passes(),
+        script("tool --set=a --set=b --timeout=1m -- --timeout=2m").passes(),
         own().passes(),
         cluster_scenario(&["--env=A=b", "--env=C=d", "--extract=a", "--extract=b"]).passes(),
         node_scenario(&["--timeout=1h", "--test_args=--timeout=50m"]).passes(),
         plain().env(&[("FEATURE_GATES", r#"{"A":true,"B=false"}"#)]).gets(JSON, "FEATURE"),
+        plain().env(&[("FEATURE_GATES", r#"{A":true}"#)]).gets(JSON, "FEATURE"),
         script("make\nexport RUNTIME_CONFIG='{\"api/all\":\"true\"'").gets(JSON, "RUNTIME"),
         node_tester(&[r#"--test-args=--extra-log="{"name":"a"}""#]).gets(JSON, "extra-log"),
         plain().env(&[("A", r#"{"b": true}"#), ("C", r#"{"d": $(E)}"#), ("F", "{{.G}}")]).passes(),

@@ -1,0 +1,78 @@
+//! Checkouts and settings that are given twice.
+
+use rustc_hash::FxHashMap;
+
+use super::flag_names;
+use crate::finding::RuleName;
+use crate::finding::Severity::{Error, Warning};
+use crate::lint::{Check, Report, Rule};
+use crate::workload::{Argument, Call, Cloner, Program, Workload};
+
+pub const RULES: &[Rule] = &[DUPLICATE_SETTING];
+
+/// Up to Kubernetes 1.24, Ginkgo kept only the last focus and the last skip.
+const JOINS_FILTERS: u32 = 25;
+
+const DUPLICATE_SETTING: Rule = Rule {
+    name: RuleName("intent/duplicate-setting"),
+    severity: Error,
+    summary: "two refs share a directory, or a flag is given twice",
+    why: "Two clones into one directory fail the job as it starts; a presubmit's or postsubmit's own repository counts. \
+          Of two values for one flag the first is silently lost, which is a warning. Flags that are lists may repeat; so \
+          may a focus or skip from Kubernetes 1.25.",
+    needs: &[],
+    bad: "# in a presubmit of example/app\nextra_refs:\n- {org: example, repo: app, base_ref: main}",
+    good: "# in a presubmit of example/app\nextra_refs:\n- {org: example, repo: tools, base_ref: main}",
+    check: Check::Workload(|workload, report| {
+        duplicate_checkouts(workload, report);
+        workload.commands.calls.iter().for_each(|call| duplicate_flags(call, workload, report));
+    }),
+};
+
+fn duplicate_checkouts(workload: &Workload, report: &mut Report) {
+    let checkouts = &workload.checkouts;
+    if checkouts.cloner == Cloner::Unknown || checkouts.list.len() < 2 {
+        return;
+    }
+    let mut first_in = FxHashMap::default();
+    for checkout in &checkouts.list {
+        if let Some(earlier) = first_in.insert(&checkout.directory, checkout) {
+            let message = format!("two repositories are cloned into `{}`", checkout.directory);
+            report
+                .add(checkout.node, message, "remove one of them, or give it another `path_alias`")
+                .related(earlier.node, if earlier.branch.is_some() { "the other" } else { "the job's own repository" });
+        }
+    }
+}
+
+fn duplicate_flags(call: &Call, workload: &Workload, report: &mut Report) {
+    let is_lost = |flag: &Argument| match flag.name() {
+        "env" => call.program == Program::Kubetest && setting(flag) != "env",
+        "focus" | "skip" | "ginkgo.focus" | "ginkgo.skip" => {
+            call.program != Program::Other && workload.kubernetes_minor().is_some_and(|minor| minor < JOINS_FILTERS)
+        }
+        name => flag_names::is_single_valued(call.program, name),
+    };
+    // After a bare `--` the flags are another program's.
+    let own = call.arguments.iter().take_while(|argument| &*argument.text != "--");
+    let mut flags: Vec<_> = own.filter(|argument| argument.is_flag()).collect();
+    flags.sort_by_key(|flag| setting(flag));
+    for [earlier, flag] in flags.iter().zip(flags.iter().skip(1)).map(<[_; 2]>::from) {
+        // A variable that is set twice to one value loses nothing.
+        if setting(earlier) == setting(flag) && is_lost(flag) && (flag.name() != "env" || *earlier.text != *flag.text) {
+            let message = format!("`--{}` is given to {} twice", setting(flag), call.program.name());
+            report
+                .add(&flag.written, message, "keep one, with everything that is meant in its value")
+                .related(&earlier.written, "first given here")
+                .severity(Warning);
+        }
+    }
+}
+
+/// A flag's name, or `env=NAME`.
+fn setting<'f>(flag: &'f Argument) -> &'f str {
+    match flag.text.strip_prefix("--env=").and_then(|assignment| assignment.find('=')) {
+        Some(length) => &flag.text["--".len().."--env=".len() + length],
+        None => flag.name(),
+    }
+}
