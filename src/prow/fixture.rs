@@ -100,8 +100,7 @@ fn scalar(text: &str) -> String {
 /// `12:30`, which YAML 1.1 reads as a number, or a date.
 fn is_time(text: &str) -> bool {
     static TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"^(?:[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d?:\d\S*)?)$")
-            .ok()
+        Regex::new(r"^(?:[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?|\d{4}-\d\d?-\d\d?(?:[Tt ]\d\d?:\d\d?:\d\S*)?)$").ok()
     });
     text.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
         && TIME.as_ref().is_some_and(|time| time.is_match(text))

@@ -64,6 +64,10 @@ pub struct Job<'a> {
     pub node: Node<'a>,
     /// The list that holds the job; its key is the repository.
     pub list: Node<'a>,
+    /// These three are looked up once, since most rules look into them.
+    pub(super) labels: Node<'a>,
+    pub(super) annotations: Node<'a>,
+    pub(super) containers: Node<'a>,
     /// `decorate`, after the main config's default.
     pub decorate: bool,
     pub decoration: Decoration<'a>,
@@ -98,16 +102,19 @@ impl Ref<'_> {
 }
 
 impl<'a> Job<'a> {
+    #[inline]
     pub fn get(&self, field: &str) -> Node<'a> {
         self.node.get(field)
     }
 
+    #[inline]
     pub fn label(&self, key: &str) -> Node<'a> {
-        self.get("labels").entry(key)
+        self.labels.entry(key)
     }
 
+    #[inline]
     pub fn annotation(&self, key: &str) -> Node<'a> {
-        self.get("annotations").entry(key)
+        self.annotations.entry(key)
     }
 
     pub fn path(&self) -> &'a Path {
@@ -165,7 +172,7 @@ impl<'a> Job<'a> {
     }
 
     pub fn containers(&self) -> impl ExactSizeIterator<Item = Node<'a>> + Clone + use<'a> {
-        self.get("spec").get("containers").items()
+        self.containers.items()
     }
 
     /// The list `field` of a container (`env`, `volumeMounts`) or of the pod (`volumes`,

@@ -2,9 +2,9 @@
 
 /// A name as TestGrid compares it for uniqueness: its letters and digits, in lower case.
 pub fn normalised(name: &str) -> String {
-    let mut key = String::with_capacity(name.len());
-    key.extend(name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| char::from(byte.to_ascii_lowercase())));
-    key
+    let mut key = name.as_bytes().to_ascii_lowercase();
+    key.retain(u8::is_ascii_alphanumeric);
+    String::from_utf8(key).unwrap_or_default()
 }
 
 /// Go's `path.Join`: empty parts, `.` and doubled slashes go, and `..` takes the part before it.

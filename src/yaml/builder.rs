@@ -47,11 +47,12 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(file: Arc<SourceFile>) -> Self {
-        let size = file.text.len();
+        // Most lines hold a key and a value, and every few a list or map begins.
+        let values = (memchr::memchr_iter(b'\n', file.text.as_bytes()).count() * 9 / 4).min(limits::YAML_VALUES);
         let mut document = Document::empty(file, None);
-        document.slots.reserve(size / 16);
-        document.children.reserve(size / 16);
-        document.texts.reserve(size);
+        document.slots.reserve(values);
+        document.children.reserve(values);
+        document.marks.reserve(values);
         let (open, pending, anchors, aliased) = Default::default();
         Self { document, open, pending, anchors, aliased, last_end: 0 }
     }
@@ -81,10 +82,16 @@ impl Builder {
             },
             _ => (Kind::Text, text.into()),
         };
-        let start = self.document.texts.len() as u32;
-        self.document.texts.push_str(&text);
+        self.document.has_not_finite |= kind == Kind::NotFinite;
+        let Document { file, texts, .. } = &mut self.document;
+        let in_file = text.as_ptr().addr().checked_sub(file.text.as_ptr().addr()).filter(|at| *at < file.text.len());
+        let start = in_file.unwrap_or_else(|| {
+            texts.push_str(&text);
+            texts.len() - text.len()
+        }) as u32;
         self.last_end = self.last_end.max(span.1);
-        let slot = Slot { kind, is_plain, span, content: (start, start + text.len() as u32) };
+        let slot =
+            Slot { kind, is_plain, is_verbatim: in_file.is_some(), span, content: (start, start + text.len() as u32) };
         self.add(slot, Weight { values: 1, bytes: text.len() + 8, depth: 0 }, anchor)
     }
 
@@ -171,13 +178,13 @@ impl Builder {
             self.document.children.extend_from_slice(&self.pending[open.first_child..]);
         }
         self.pending.truncate(open.first_child);
-        self.document.marks.resize(self.document.children.len(), 0);
-        for at in (first..self.document.children.len()).step_by(2).filter(|_| open.kind == Kind::Map) {
-            self.document.marks[at] = mark(self.document.text_of(self.document.children[at]));
+        self.document.marks.resize(self.document.children.len() + 8, 0);
+        for entry in (0..(self.document.children.len() - first) / 2).filter(|_| open.kind == Kind::Map) {
+            self.document.marks[first + entry] = mark(self.document.text_of(self.document.children[first + 2 * entry]));
         }
         let content = (first as u32, self.document.children.len() as u32);
         let span = (open.start, self.last_end);
-        self.add(Slot { kind: open.kind, is_plain: false, span, content }, open.weight, open.anchor)
+        self.add(Slot { kind: open.kind, is_plain: false, is_verbatim: false, span, content }, open.weight, open.anchor)
     }
 
     /// go-yaml applies `<<` where it stands, and lets any later key replace an earlier one.
@@ -227,7 +234,11 @@ impl MapUnderway {
     fn insert(&mut self, document: &mut Document, key: Id, value: Id, is_merged: bool) {
         let text = document.text_of(key);
         let entries = document.children[self.first..].as_chunks::<2>().0;
-        let searched = entries.iter().take(Self::SEARCHED).position(|&[other, _]| document.text_of(other) == text);
+        let is_same = |other: Id| {
+            let (start, end) = document.slots[other as usize].content;
+            (end - start) as usize == text.len() && document.text_of(other) == text
+        };
+        let searched = entries.iter().take(Self::SEARCHED).position(|&[other, _]| is_same(other));
         let next = entries.len();
         let position = match searched {
             Some(position) => position,

@@ -46,9 +46,11 @@ pub(super) const NO_ID: Id = Id::MAX;
 pub(super) struct Slot {
     pub kind: Kind,
     pub is_plain: bool,
+    /// Whether a scalar's value stands in the file as it is, and so needs no copy.
+    pub is_verbatim: bool,
     /// Where it is written.
     pub span: (u32, u32),
-    /// A range of `Document::texts` for a scalar, of `Document::children` otherwise.
+    /// For a scalar a range of the file's text or of `Document::texts`, otherwise of `Document::children`.
     pub content: (u32, u32),
 }
 
@@ -78,11 +80,14 @@ pub struct Document {
     pub ignored_from: Option<usize>,
     /// A syntax error past the first document.
     pub later_fault: Option<Fault>,
+    /// Whether any value is [`Kind::NotFinite`], which spares searching for one.
+    pub(super) has_not_finite: bool,
     pub(super) root: Id,
     pub(super) slots: Vec<Slot>,
     /// A list's items, or a map's keys and values in turn.
     pub(super) children: Vec<Id>,
-    /// The [`mark`] of each of `children` that is a key, so that a lookup reads little but these.
+    /// Where a map starts in `children`, the [`mark`] of each of its keys in a row, so that a lookup
+    /// tests eight at once. Eight bytes longer than `children`.
     pub(super) marks: Vec<u8>,
     pub(super) texts: String,
     pub(super) repeats: Vec<Repeat>,
@@ -90,13 +95,14 @@ pub struct Document {
 
 impl Document {
     pub(super) fn empty(file: Arc<SourceFile>, fault: Option<Fault>) -> Self {
-        let null = Slot { kind: Kind::Null, is_plain: true, span: (0, 0), content: (0, 0) };
+        let null = Slot { kind: Kind::Null, is_plain: true, is_verbatim: false, span: (0, 0), content: (0, 0) };
         let (children, marks, texts, repeats) = Default::default();
         Self {
             file,
             fault,
             ignored_from: None,
             later_fault: None,
+            has_not_finite: false,
             root: 0,
             slots: vec![null],
             children,
@@ -142,8 +148,10 @@ impl Document {
         Node { document: self, id, key, is_absent: false }
     }
 
+    #[inline]
     pub(super) fn text_of(&self, id: Id) -> &str {
-        &self.texts[range(self.slots[id as usize].content)]
+        let slot = &self.slots[id as usize];
+        &(if slot.is_verbatim { &self.file.text } else { &self.texts })[range(slot.content)]
     }
 
     pub(super) fn children_of(&self, id: Id) -> &[Id] {
@@ -214,6 +222,7 @@ impl<'a> Node<'a> {
         self.is_set() && self.slot().content.0 < self.slot().content.1
     }
 
+    #[inline]
     pub fn text(self) -> &'a str {
         if matches!(self.kind(), Kind::Null | Kind::List | Kind::Map) { "" } else { self.document.text_of(self.id) }
     }
@@ -270,37 +279,59 @@ impl<'a> Node<'a> {
     }
 
     /// The key that this value stands under; empty for a list item.
+    #[inline]
     pub fn key(self) -> &'a str {
         if self.key == NO_ID || self.is_absent { "" } else { self.document.text_of(self.key) }
     }
 
     /// A field of a Go struct, matched in any letter case. Of two spellings Go keeps the greater.
+    #[inline]
     pub fn get(self, field: &str) -> Node<'a> {
         let mut found = self.absent();
-        for &[key, id] in self.entries_like(field) {
-            let text = self.document.text_of(key);
-            if text == field {
-                return self.document.node(id, key);
-            } else if text.eq_ignore_ascii_case(field) && text > found.key() {
-                found = self.document.node(id, key);
+        self.search(field, |text, entry| {
+            let is_exact = text == field;
+            if is_exact || text.eq_ignore_ascii_case(field) && text > found.key() {
+                found = entry;
             }
-        }
+            is_exact
+        });
         found
     }
 
     /// An entry of a Go map, such as a label, matched exactly.
+    #[inline]
     pub fn entry(self, key: &str) -> Node<'a> {
-        let found = self.entries_like(key).find(|[other, _]| self.document.text_of(*other) == key);
-        found.map_or(self.absent(), |&[key, id]| self.document.node(id, key))
+        let mut found = self.absent();
+        self.search(key, |text, entry| (text == key).then(|| found = entry).is_some());
+        found
     }
 
-    /// The entries whose key has the mark of `key`.
+    /// Offers `is_done` at least the entries whose key has the mark of `key`.
     #[inline]
-    fn entries_like(self, key: &str) -> impl Iterator<Item = &'a [Id; 2]> + use<'a> {
-        let content = if self.kind() == Kind::Map { range(self.slot().content) } else { 0..0 };
-        let (marks, wanted) = (self.document.marks[content.clone()].as_chunks::<2>().0, mark(key));
-        let entries = self.document.children[content].as_chunks().0.iter().zip(marks);
-        entries.filter(move |(_, [mark, _])| *mark == wanted).map(|(entry, _)| entry)
+    fn search(self, key: &str, mut is_done: impl FnMut(&str, Node<'a>) -> bool) {
+        const EACH_BYTE: u64 = u64::MAX / 255;
+        if self.kind() != Kind::Map {
+            return;
+        }
+        let (document, content) = (self.document, range(self.slot().content));
+        let (entries, wanted) =
+            (document.children[content.clone()].as_chunks::<2>().0, u64::from(mark(key)) * EACH_BYTE);
+        let mut first = 0;
+        while let Some(marks) = document.marks[content.start + first..].first_chunk().filter(|_| first < entries.len())
+        {
+            // The top bit is set in each byte that is zero, and perhaps in later ones.
+            let difference = u64::from_le_bytes(*marks) ^ wanted;
+            let mut hits = difference.wrapping_sub(EACH_BYTE) & !difference & EACH_BYTE << 7;
+            while hits != 0
+                && let Some(&[key, id]) = entries.get(first + hits.trailing_zeros() as usize / 8)
+            {
+                if is_done(document.text_of(key), document.node(id, key)) {
+                    return;
+                }
+                hits &= hits - 1;
+            }
+            first += 8;
+        }
     }
 
     /// An absent value, located here.

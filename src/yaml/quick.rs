@@ -29,14 +29,16 @@ pub fn parse(file: &Arc<SourceFile>) -> Option<Document> {
 /// Whether two readings of a file are the same. The parser starts a list at or after its first hyphen.
 pub fn agrees(quick: &Document, full: &Document) -> bool {
     let slots = |document: &Document| {
-        let slots = document.slots.iter().map(|slot| {
-            (slot.kind, slot.is_plain, slot.content, slot.span.1, (slot.kind != Kind::List).then_some(slot.span.0))
+        let slots = document.slots.iter().zip(0..).map(|(slot, id)| {
+            let content = match slot.kind {
+                Kind::List | Kind::Map => Err(slot.content),
+                _ => Ok(document.text_of(id).to_owned()),
+            };
+            (slot.kind, slot.is_plain, content, slot.span.1, (slot.kind != Kind::List).then_some(slot.span.0))
         });
         slots.collect::<Vec<_>>()
     };
-    quick.fault.is_some() == full.fault.is_some()
-        && (&quick.texts, &quick.children) == (&full.texts, &full.children)
-        && slots(quick) == slots(full)
+    quick.fault.is_some() == full.fault.is_some() && quick.children == full.children && slots(quick) == slots(full)
 }
 
 /// No tabs, no control characters, and no line break but `\n`.
@@ -199,7 +201,7 @@ impl<'t> Reader<'t> {
     fn can_start_plain(&self, at: usize) -> bool {
         match self.byte(at) {
             b'-' | b'.' => !matches!(self.byte(at + 1), b' ' | b'\n') && at > self.line_start,
-            first => !b"\0?:,[]{}#&*!|>'\"%@`".contains(&first),
+            first => first.is_ascii_alphanumeric() || !b"\0?:,[]{}#&*!|>'\"%@`".contains(&first),
         }
     }
 

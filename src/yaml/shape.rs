@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
+use super::document::mark;
 use super::{Kind, Node};
 use crate::grammar::duration::Duration;
 use crate::grammar::quantity::Quantity;
@@ -28,7 +29,12 @@ enum Definition {
     Scalar(Scalar),
     List(usize),
     Map(usize),
-    Struct { fields: Vec<(String, usize)>, is_open: bool },
+    /// `marks` has the [`mark`] of each field's name.
+    Struct {
+        fields: Vec<(String, usize)>,
+        marks: Vec<u8>,
+        is_open: bool,
+    },
 }
 
 /// The compiled `$defs` of one schema.
@@ -76,7 +82,8 @@ impl Schema {
                     return Definition::Map(self.add(&schema["additionalProperties"]));
                 };
                 let fields = properties.iter().map(|(name, field)| (name.clone(), self.add(field))).collect();
-                return Definition::Struct { fields, is_open: schema["additionalProperties"] == true };
+                let marks = properties.keys().map(|name| mark(name)).collect();
+                return Definition::Struct { fields, marks, is_open: schema["additionalProperties"] == true };
             }
             _ => return Definition::Any,
         })
@@ -142,8 +149,11 @@ impl<'s> Shape<'s> {
 
     /// A struct's field, with its proper spelling.
     pub fn field(self, key: &str) -> Option<(&'s str, Self)> {
-        let exact = self.fields().iter().find(|(name, _)| name == key);
-        let found = exact.or_else(|| self.fields().iter().find(|(name, _)| name.eq_ignore_ascii_case(key)));
+        let Definition::Struct { fields, marks, .. } = self.definition() else { return None };
+        let wanted = mark(key);
+        let alike = || marks.iter().zip(fields).filter(|(mark, _)| **mark == wanted).map(|(_, field)| field);
+        let found =
+            alike().find(|(name, _)| name == key).or_else(|| alike().find(|(name, _)| name.eq_ignore_ascii_case(key)));
         found.map(|(name, id)| (name.as_str(), self.with(*id)))
     }
 
@@ -204,6 +214,7 @@ impl<'a> Checker<'a> {
             (_, Kind::NotFinite) => self.wrong(node, "has no JSON form".to_owned(), quote_it(node)),
             (Definition::Scalar(scalar), _) => self.scalar(*scalar, node),
             (_, Kind::Null) => {}
+            (Definition::Any, _) if !node.document().has_not_finite => {}
             (Definition::Any | Definition::List(_), Kind::List) => {
                 node.items().for_each(|item| self.check(shape.element(), item))
             }
@@ -213,8 +224,9 @@ impl<'a> Checker<'a> {
             (Definition::Any, _) => {}
             (Definition::Struct { is_open, .. }, Kind::Map) => {
                 for entry in node.entries() {
-                    match shape.field(entry.key()) {
-                        Some((_, field)) => self.descend(field, entry.key(), entry),
+                    let key = entry.key();
+                    match shape.field(key) {
+                        Some((_, field)) => self.descend(field, key, entry),
                         None if *is_open => {}
                         None => self.unknown(shape, entry),
                     }

@@ -286,6 +286,16 @@ fn the_criteria_are_errors_only_for_a_job_that_moves_up() {
 }
 
 #[test]
+fn the_budget_of_an_undecorated_job_is_bootstraps_timeout() {
+    for (args, expected) in [("--timeout=151, --", &["blocking-budget"][..]), ("--timeout=150, --, --timeout=200", &[])]
+    {
+        let job = periodic("ci-soak", BLOCKING).replace("decorate: true", "decorate: false");
+        let tree = Sandbox::tree();
+        assert_eq!(found(&tree.periodics(&[job + &format!("      args: [{args}]\n")]).check(&[])), expected);
+    }
+}
+
+#[test]
 fn a_tide_milestone_is_a_warning_and_a_declared_freeze_an_error() {
     let tree = soaking();
     let tide =

@@ -3,6 +3,7 @@
 
 use crate::finding::Severity::{Error, Warning};
 use crate::finding::{Finding, RuleName};
+use crate::grammar::duration::Duration;
 use crate::lint::{Check, Context, Report, Rule};
 use crate::promotion::Stage;
 use crate::prow::{Job, JobKind, Schedule};
@@ -112,12 +113,22 @@ fn blocking_budget<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report
         let message = format!("this release-blocking job waits up to {wait} between runs");
         report.add(field, message, format!("run it at least every {interval}, or keep it informing"));
     }
-    if let Some(allowed) = job.decoration.timeout().filter(|allowed| job.decorate && *allowed > timeout) {
-        let own = job.decoration.own.get("timeout");
+    if let Some((allowed, own)) = time_allowed(job).filter(|(allowed, _)| *allowed > timeout) {
         let message = format!("this release-blocking job may run for {allowed}");
         let help = format!("make it finish within a timeout of {timeout}, or keep it informing");
         report.add(own.or(job.get("name")), message, help);
     }
+}
+
+/// Prow's timeout, or for an undecorated job bootstrap's, which is in minutes.
+fn time_allowed<'a>(job: &Job<'a>) -> Option<(Duration, Node<'a>)> {
+    if job.decorate {
+        return Some((job.decoration.timeout()?, job.decoration.own.get("timeout")));
+    }
+    let mut own_flags = job.containers().next()?.get("args").items().take_while(|arg| arg.text() != "--");
+    own_flags.find_map(|arg| {
+        Some((Duration::minutes(arg.text().strip_prefix("--timeout=")?.parse::<u16>().ok()?.into()), arg))
+    })
 }
 
 fn missing_alert_email<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
