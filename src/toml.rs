@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toml_edit::{Item, TableLike};
 
-use crate::source::{Encoding, Location, SourceFile};
+use crate::source::{Encoding, Location, SourceFile, slip};
 use crate::yaml::{Data, Value};
 
 pub struct SyntaxError {
@@ -35,17 +35,19 @@ pub fn parse(file: &Arc<SourceFile>) -> Result<Value, SyntaxError> {
     }
     let document = toml_edit::Document::parse(file.text.as_str()).map_err(|error| {
         let range = error.span().unwrap_or_default();
-        refuse(range.clone(), error.message().trim(), help_for(error.message(), file.line(file.line_of(range.start))))
+        refuse(range.clone(), error.message().trim(), help_for(error.message(), file, range.start))
     })?;
     Ok(Reader { file }.table(document.as_table(), Some(0..0)))
 }
 
-fn help_for(message: &str, line: &str) -> &'static str {
-    let key = line.split('=').next().unwrap_or_default().trim();
+fn help_for(message: &str, file: &SourceFile, offset: usize) -> &'static str {
+    let key = file.line(file.line_of(offset)).split('=').next().unwrap_or_default().trim();
     if ["date", "from", "until", "expires"].contains(&key) {
         "write a date as YYYY-MM-DD, as in 2026-07-23"
-    } else if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
-        "replace the typographic quotes or no-break spaces on this line with plain ones"
+    } else if message.contains("carriage return") {
+        "save the file with Unix or Windows line ends"
+    } else if let Some(remedy) = slip::remedy(&file.text, offset) {
+        remedy
     } else if message.contains("escape") {
         "write text with backslashes in single quotes, which keep them as they are"
     } else if message.contains("duplicate") {

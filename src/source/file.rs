@@ -66,7 +66,9 @@ impl SourceFile {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            // YAML also takes a lone CR for a line break.
+            let end = if self.text.contains('\n') { b'\n' } else { b'\r' };
+            let after_breaks = memchr::memchr_iter(end, self.text.as_bytes()).map(|at| at as u32 + 1);
             std::iter::once(0).chain(after_breaks).collect()
         })
     }

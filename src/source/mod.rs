@@ -8,6 +8,7 @@ pub mod git;
 mod overlay;
 pub mod paths;
 mod revision;
+pub mod slip;
 pub mod write;
 
 use std::io;

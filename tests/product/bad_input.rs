@@ -69,6 +69,25 @@ fn a_job_file_reads_the_same_however_it_was_saved_and_only_yamllint_objects() {
 }
 
 #[test]
+fn a_slip_of_pasting_merging_or_saving_is_named() {
+    type Slip = fn(&str) -> String;
+    let slips: [(Slip, &str); 4] = [
+        (|text| format!("```\n{text}```\n"), "Markdown fences"),
+        (|text| format!("{text}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n"), "merge conflict"),
+        (|text| text.replace("interval: ", "interval:\u{a0}").replace("cpu =", "cpu\u{a0}="), "no-break spaces"),
+        (|text| text.replace('\n', "\r"), "save the file with Unix"),
+    ];
+    for (slip, says) in slips {
+        for (sandbox, path) in [(Sandbox::tree(), BASE), (Sandbox::shipped(), "jobs.toml")] {
+            sandbox.write(path, slip(&sandbox.read(path))).check(&[]).exits(1).says(says);
+        }
+    }
+    let tree = Sandbox::tree();
+    let line = tree.edit(BASE, "always_run", "always-run").line_of(BASE, "always-run");
+    assert_eq!(tree.write(BASE, tree.read(BASE).replace('\n', "\r")).check(&[]).findings("prow/")[0]["line"], line);
+}
+
+#[test]
 fn a_job_file_past_a_limit_is_refused() {
     let bomb: String = (1..30)
         .map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", ")))

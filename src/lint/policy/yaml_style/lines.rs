@@ -38,7 +38,11 @@ pub fn problems(text: &str, has_bom: bool) -> Vec<Problem> {
     if start < text.len() {
         found.extend(trailing_spaces(&text[start..], start));
         let at = text.len()..text.len();
-        found.push(Problem::new("new-line-at-end-of-file", at, "the last line does not end in a newline", "add one"));
+        let (message, help) = match start == 0 && text.contains('\r') {
+            true => ("lines end in CR alone", "save the file with Unix line ends"),
+            false => ("the last line does not end in a newline", "add one"),
+        };
+        found.push(Problem::new("new-line-at-end-of-file", at, message, help));
     }
     found
 }
