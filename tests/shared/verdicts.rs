@@ -81,6 +81,25 @@ fn every_scalar_loads_where_it_does_in_prow() {
     });
 }
 
+#[test]
+fn every_scalar_that_loads_has_the_value_that_prow_gives_it() {
+    let sandbox = Sandbox::new();
+    for (number, case) in cases("yaml-scalars").iter().enumerate() {
+        for (position, recorded) in case["positions"].as_object().unwrap().iter().filter(|(_, it)| it["load"] == "ok") {
+            let value = if position == "optional" {
+                text(&recorded["value"]).to_owned()
+            } else {
+                recorded["value"].to_string()
+            };
+            for (side, scalar) in [("written", text(&case["scalar"])), ("recorded", &value)] {
+                let job = job_with(position, scalar).replace("name: unit", &format!("name: unit-{number}"));
+                sandbox.write(&format!("{side}/{position}-{number}.yaml"), job);
+            }
+        }
+    }
+    sandbox.run(&["diff", "written", "recorded", "--exit-code"]).exits(0);
+}
+
 /// Applies an overlay, checks the tree, and puts it back.
 fn check_overlay(tree: &Sandbox, case: &Json) -> Run {
     let mut before = Vec::new();
