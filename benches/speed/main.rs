@@ -87,7 +87,11 @@ fn history() {
     compare(
         &sandbox,
         5,
-        [moved, Subject::jobgen("`diff --base`, the same, back to the job's creation", &["diff", "--base", "HEAD"])],
+        [
+            moved,
+            Subject::jobgen("`diff --base`, the same, back to the job's creation", &["diff", "--base", "HEAD"]),
+            Subject::jobgen("`status`, back to each job's creation", &["status"]),
+        ],
     );
     assert!(sandbox.run(&["diff", "--base", "HEAD"]).stdout.contains("informing"));
 }
