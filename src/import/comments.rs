@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::draft::layer_path;
 use super::table::Comment;
 use crate::grammar::words;
+use crate::manifest::fields::RESOURCES;
 use crate::yaml::{Document, Kind, Node};
 
 /// A run of comment lines, or one comment at the end of a line.
@@ -67,11 +68,12 @@ pub fn of_jobs(document: &Document, jobs: &[Node]) -> Vec<Vec<Comment>> {
             ["name"] => Vec::new(),
             ["spec", "containers", "args", flag] => layer_path(&["flags", flag]),
             ["spec", "containers", "env", name, ..] => layer_path(&["env", name]),
+            ["spec", "containers", "resources", _, name] if RESOURCES.contains(&name) => layer_path(&[name]),
             ["spec", "containers", field, ..] => layer_path(&[field]),
             ["labels" | "annotations" | "decoration_config" | "spec", _, ..] => layer_path(&path[..2]),
             _ => layer_path(&path[..path.len().min(1)]),
         };
-        comments[index].push(Comment { subject, text: block.text });
+        comments[index].push(Comment { subject, kind: None, text: block.text });
     }
     comments
 }

@@ -246,14 +246,18 @@ impl Placer<'_> {
             .iter()
             .flat_map(|draft| &draft.comments)
             .for_each(|comment| *authors.entry(comment.clone()).or_default() += 1);
+        let mut reached = FxHashMap::<(usize, Option<JobKind>), usize>::default();
+        for (draft, reach) in self.drafts.iter().zip(&self.reach) {
+            let scopes = reach.iter().flat_map(|&table| [(table, None), (table, Some(draft.kind))]);
+            scopes.for_each(|scope| *reached.entry(scope).or_default() += 1);
+        }
         for (index, draft) in self.drafts.iter().enumerate().filter(|(_, draft)| !draft.comments.is_empty()) {
             let mut reach: Vec<usize> = self.reach[index].iter().rev().copied().collect();
             let mut next = 0;
             while let Some(&table) = reach.get(next) {
                 next += 1;
-                let is_for_job = |setting: &&Setting| {
-                    setting.is_use() && (setting.path.len() == 1 || setting.field() == draft.kind.name())
-                };
+                let is_for_job =
+                    |setting: &&Setting| setting.is_use() && setting.kind().is_none_or(|kind| kind == draft.kind);
                 let used: Vec<usize> = self.tables[table]
                     .settings
                     .iter()
@@ -264,14 +268,16 @@ impl Placer<'_> {
                 reach.splice(next..next, used);
             }
             for comment in &draft.comments {
-                let holder = reach
-                    .iter()
-                    .copied()
-                    .find(|&table| self.tables[table].settings.iter().any(|setting| comment.is_about(setting)));
-                let is_general =
-                    |table: &usize| authors[comment] > if *table == 0 { self.drafts.len() / 4 } else { 0 }.max(1);
-                let table = holder.filter(is_general).unwrap_or(own_tables[index]);
-                self.tables[table].add_comment(comment.clone());
+                let own = Comment { kind: Some(draft.kind), ..comment.clone() };
+                let holder = reach.iter().find_map(|&table| {
+                    Some((table, self.tables[table].settings.iter().find(|setting| own.is_about(setting))?.kind()))
+                });
+                let fits = |scope: &(usize, Option<JobKind>)| {
+                    let enough = if scope.0 == 0 { self.drafts.len() / 4 } else { 0 }.max(1);
+                    authors[comment] > enough || reached.get(scope) == Some(&1)
+                };
+                let table = holder.filter(fits).map_or(own_tables[index], |(table, _)| table);
+                self.tables[table].add_comment(Comment { kind: holder.and_then(|(_, kind)| kind), ..own });
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The parts that a manifest is put together from.
 
+use crate::manifest::fields::RESOURCES;
+use crate::prow::JobKind;
 use crate::yaml::{Key, Value};
 
 /// Arguments and env variables keep their order, so settings of one chain cannot pass each other freely.
@@ -41,6 +43,11 @@ impl Setting {
 
     pub fn field(&self) -> &str {
         self.path.first().map_or("", |key| key)
+    }
+
+    /// The only kind of job that it is for, as in `periodic.cpu`.
+    pub fn kind(&self) -> Option<JobKind> {
+        JobKind::named(self.field())
     }
 
     pub fn is_use(&self) -> bool {
@@ -91,15 +98,21 @@ impl std::hash::Hash for Setting {
 pub struct Comment {
     /// The setting that it stood at; empty for the job as a whole.
     pub subject: Vec<Key>,
+    /// Tells `periodic.cpu` from `presubmit.cpu`, in a table that has both.
+    pub kind: Option<JobKind>,
     pub text: String,
 }
 
 impl Comment {
     pub fn is_about(&self, setting: &Setting) -> bool {
-        let in_arguments = |path: &[Key]| path.first().is_some_and(|field| &**field == "flags");
-        !self.subject.is_empty()
-            && (setting.subject().starts_with(&self.subject)
-                || in_arguments(&self.subject) && setting.subject() == ["args".into()])
+        let ([own, ..], [field, ..]) = (&self.subject[..], setting.subject()) else { return false };
+        let is_other_spelling = match (&**own, &**field) {
+            ("flags", "args") => true,
+            ("resources", name) | (name, "resources") => RESOURCES.contains(&name),
+            _ => false,
+        };
+        self.kind.zip(setting.kind()).is_none_or(|(own, other)| own == other)
+            && (setting.subject().starts_with(&self.subject) || is_other_spelling)
     }
 }
 

@@ -28,7 +28,7 @@ pub fn manifest<'t>(tables: impl Iterator<Item = &'t Table>, style: Style) -> St
         // Each comment stands above the first setting that it is about, or else above the table.
         let place_of = |comment: &super::table::Comment| {
             let exact =
-                settings.iter().position(|setting| !comment.subject.is_empty() && setting.subject() == comment.subject);
+                settings.iter().position(|setting| comment.is_about(setting) && setting.subject() == comment.subject);
             exact.or_else(|| settings.iter().position(|setting| comment.is_about(setting)))
         };
         let write_comments = |text: &mut String, position: Option<usize>| {
@@ -77,7 +77,7 @@ fn with_uses_joined(settings: &[Setting]) -> Vec<Setting> {
         let lead = ["version", "name", "axes", "only", "use", "description"]
             .iter()
             .position(|key| setting.subject().first().is_some_and(|first| **first == **key));
-        (crate::prow::JobKind::named(setting.field()), lead.unwrap_or(usize::MAX))
+        (setting.kind(), lead.unwrap_or(usize::MAX))
     };
     joined.sort_by_key(rank);
     joined
@@ -119,14 +119,26 @@ fn spread(value: &Value, indent: usize, style: Style) -> String {
     {
         return line;
     }
-    let mut lines: Vec<String> = Vec::new();
-    for item in value.items().iter().map(inline) {
-        match lines.last_mut().filter(|line| style == Style::Dense && line.len() + item.len() < WIDTH) {
-            Some(line) => *line += &format!(" {item},"),
-            None => lines.push(format!("  {item},")),
-        }
+    let items = value.items().iter().map(inline);
+    match style {
+        Style::Open => format!("[\n{}]", items.map(|item| format!("  {item},\n")).collect::<String>()),
+        Style::Dense => format!("[{}]", filled(items, indent)),
     }
-    format!("[\n{}\n]", lines.join("\n"))
+}
+
+/// Items with commas between, as many to a line as fit. The first line starts at column `indent`.
+fn filled(items: impl Iterator<Item = String>, indent: usize) -> String {
+    let (mut text, mut column) = (String::new(), indent);
+    for item in items {
+        if !text.is_empty() {
+            let fits = column + item.len() < WIDTH;
+            text.push_str(if fits { ", " } else { ",\n  " });
+            column = 2 + if fits { column } else { 0 };
+        }
+        text.push_str(&item);
+        column += item.len();
+    }
+    text
 }
 
 fn inline(value: &Value) -> String {

@@ -96,6 +96,23 @@ fn twins_axes_comments_presets_and_waivers_come_along() {
 }
 
 #[test]
+fn a_comment_stands_at_the_setting_of_the_job_that_made_it() {
+    let job = |name: &str, trigger: &str, memory: &str, comment: &str| {
+        format!(
+            "  - name: {name}\n    {trigger}\n    spec:\n      containers:\n      - image: a\n        command: [make, test]\n        \
+             resources:\n          limits: {{cpu: 1, memory: {memory}}}\n          requests:\n            cpu: 1\n            memory: {memory} {comment}\n"
+        )
+    };
+    let periodic = job("ci-unit", "interval: 1h", "2Gi", "");
+    let presubmit = job("pull-unit", "optional: true", "9Gi", "# It builds first.");
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.yaml", format!("periodics:\n{periodic}presubmits:\n  a/b:\n{presubmit}"));
+    sandbox.run(&["import", "in", "--into", "out"]).exits(0);
+    let manifest = sandbox.read("out/jobs.toml");
+    assert!(manifest.contains("# It builds first.\npresubmit.memory = \"9Gi\""), "{manifest}");
+}
+
+#[test]
 fn a_runner_serves_one_runtime_and_is_named_for_what_it_does() {
     let job = |(name, runtime): &(&str, &str)| {
         format!(
