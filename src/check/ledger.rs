@@ -16,32 +16,25 @@ const HELP: &str =
 pub fn check(change: &Change, findings: &mut Vec<Finding>) {
     removed_manifests(change, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
     for manifest in change.head.project.manifests.iter().map(|rendered| &rendered.manifest) {
-        let (source, path) = (change.base.tree.source, &manifest.file.path);
-        let mut compare_with =
-            |earlier| compare(earlier, manifest, &mut Report::new(&REWRITTEN_LEDGER, None, findings));
-        // Mending a manifest that was merged broken is no licence to rewrite its ledger.
-        let mended = match change.earlier(manifest) {
-            Some(earlier) => {
-                compare_with(earlier);
-                continue;
-            }
-            None if !source.is_file(path) => continue,
-            None if source.read(path).is_err() => Err(Gap::MissingObject),
-            None => history::ledger::last_sound(change.repository, change.commit, path),
-        };
-        match &mended {
-            Ok(earlier) => earlier.iter().for_each(compare_with),
-            Err(gap) => {
-                let message = format!("cannot compare the ledger with the merged one: {}", gap.reason());
-                findings.push(Finding::error(
-                    UNVERIFIED.name,
-                    Location::of_line(&manifest.file, 1),
-                    message,
-                    gap.remedy(),
-                ));
-            }
+        if let Err(gap) = compare_with_merged(change, manifest, &mut Report::new(&REWRITTEN_LEDGER, None, findings)) {
+            let message = format!("cannot compare the ledger with the merged one: {}", gap.reason());
+            findings.push(Finding::error(UNVERIFIED.name, Location::of_line(&manifest.file, 1), message, gap.remedy()));
         }
     }
+}
+
+fn compare_with_merged(change: &Change, manifest: &Manifest, report: &mut Report) -> Result<(), Gap> {
+    let (source, path) = (change.base.tree.source, &manifest.file.path);
+    if let Some(earlier) = change.earlier(manifest) {
+        compare(earlier, manifest, report);
+    } else if source.is_file(path) {
+        source.read(path).map_err(|_| Gap::MissingObject)?;
+        // Mending a manifest that was merged broken is no licence to rewrite its ledger.
+        if let Some(earlier) = history::ledger::last_sound(change.repository, change.commit, path)? {
+            compare(&earlier, manifest, report);
+        }
+    }
+    Ok(())
 }
 
 /// A manifest may go along with its jobs, but not leave them behind without their ledger.

@@ -97,7 +97,6 @@ pub fn runtime_in(text: &str) -> Option<&'static str> {
 }
 
 /// How much of a set of job names has each word.
-#[derive(Default)]
 pub struct Vocabulary(FxHashMap<String, f64>);
 
 impl Vocabulary {

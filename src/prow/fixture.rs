@@ -2,10 +2,10 @@
 //! policy test compares byte for byte.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use std::fmt::Write;
 
 use super::{Job, JobKind};
 use crate::yaml::{Node, emit};

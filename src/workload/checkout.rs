@@ -105,9 +105,14 @@ fn by_prow(Ref { org, repo, node, is_own }: Ref) -> Checkout {
     Checkout { org, repo, directory, branch: (!is_own).then(|| Text::of(node.get("base_ref"))), node }
 }
 
+/// The arguments that bootstrap reads itself; those after `--` are its scenario's.
+pub fn bootstrap_arguments<'a>(container: Node<'a>) -> impl Iterator<Item = Node<'a>> + Clone {
+    container.get("args").items().take_while(|item| item.text() != "--")
+}
+
 /// Each `--repo=PATH[=BRANCH]`, under `--root`.
 fn by_bootstrap<'a>(job: &Job<'a>, container: Node<'a>) -> Vec<Checkout<'a>> {
-    let own = container.get("args").items().take_while(|item| item.text() != "--");
+    let own = bootstrap_arguments(container);
     let root = own.clone().filter_map(|item| item.text().strip_prefix("--root=")).last().unwrap_or(".");
     let root = join(WORKSPACE, &root.replace("$(GOPATH)", "/go"));
     let (own_org, own_repo) = job.repo.split_once('/').unwrap_or_default();

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::Sandbox;
 
 const BASE: &str = "config/jobs/kubernetes/base.yaml";
-const IMPORT: [&str; 4] = ["import", "config/jobs/kubernetes", "--into", "config/jobs/kubernetes"];
+pub const IMPORT: [&str; 4] = ["import", "config/jobs/kubernetes", "--into", "config/jobs/kubernetes"];
 const MANIFEST: &str = "config/jobs/kubernetes/jobs.toml";
 
 fn adopt(tree: &Sandbox) -> crate::support::Run {

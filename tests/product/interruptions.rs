@@ -1,9 +1,8 @@
 //! The commands that write, when the disk is full, when they are killed, and when run twice at once.
 
+use crate::import::IMPORT;
 use crate::moves::{LINK, manifest};
 use crate::support::{Run, Sandbox};
-
-const IMPORT: [&str; 4] = ["import", "config/jobs/kubernetes", "--into", "config/jobs/kubernetes"];
 
 /// A limit on file size stands in for a full disk. Unless its signal is ignored, it kills the process mid-write.
 fn assert_loses_nothing(tree: &Sandbox, args: &[&str]) {

@@ -135,6 +135,10 @@ impl<'n> Form<'n> {
         (!prefix.contains(|c: char| c.is_ascii_digit())).then_some((Self { prefix, separator }, version))
     }
 
+    fn says_release(self) -> bool {
+        self.prefix.contains("release")
+    }
+
     fn with(self, (major, minor): Version) -> String {
         format!("{}{major}{}{minor}", self.prefix, self.separator)
     }
@@ -167,7 +171,7 @@ fn meant_branch(repo: Repo, name: &str, usage: &Usage) -> Option<String> {
         return is_other.then(|| other.to_owned());
     }
     misspelt_stem(name).or_else(|| with_same_digits(name, usage)).or_else(|| {
-        let (form, version) = Form::of(name).filter(|(form, _)| form.prefix.contains("release"))?;
+        let (form, version) = Form::of(name).filter(|(form, _)| form.says_release())?;
         let usual = known.and_then(|[_, release]| Form::of(release)).map(|(form, _)| form);
         let usual = usual.filter(|usual| usual.resembles(form)).or_else(|| usual_form(form, usage))?;
         if usual == form { without_extra_digit(form, version, usage) } else { Some(usual.with(version)) }
@@ -182,7 +186,7 @@ fn with_same_digits(name: &str, usage: &Usage) -> Option<String> {
     if is_sound || !matches!(&*letters, "" | "release" | "releases") {
         return None;
     }
-    let likelier = usage.releases().filter(|(form, _, uses)| form.prefix.contains("release") && *uses > usage.of(name));
+    let likelier = usage.releases().filter(|(form, _, uses)| form.says_release() && *uses > usage.of(name));
     likelier.map(|(form, version, _)| form.with(version)).find(|meant| only(meant, char::is_ascii_digit) == digits)
 }
 
@@ -237,6 +241,10 @@ fn versions_in(text: &str) -> impl Iterator<Item = Version> {
     })
 }
 
+fn spans_versions(name: &str) -> bool {
+    TWO_VERSIONS.iter().any(|word| name.contains(word))
+}
+
 /// The version that a job's name gives its branch, and whether the name says `release` before it.
 fn named_version(name: &str) -> Option<(Version, bool)> {
     let after_release = name.rsplit_once("release-").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
@@ -245,7 +253,7 @@ fn named_version(name: &str) -> Option<(Version, bool)> {
     }
     let mut versions = versions_in(name);
     let only = versions.next().filter(|_| versions.next().is_none())?;
-    (!TWO_VERSIONS.iter().any(|word| name.contains(word))).then_some((only, false))
+    (!spans_versions(name)).then_some((only, false))
 }
 
 fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
@@ -296,7 +304,7 @@ fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usag
 fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
     let mut kubernetes = mentions.iter().filter(|mention| mention.repo == WELL_KNOWN[0].0);
     let (Some(only), None) = (kubernetes.next(), kubernetes.next()) else { return };
-    if !only.is_primary || Form::of(&only.name).is_none() || TWO_VERSIONS.iter().any(|word| job.name.contains(word)) {
+    if !only.is_primary || Form::of(&only.name).is_none() || spans_versions(job.name) {
         return;
     }
     for Mention { repo, name, written, .. } in mentions.iter().filter(|it| it.repo.0 == "kubernetes") {
@@ -318,13 +326,12 @@ fn is_near(a: Version, b: Version) -> bool {
 /// A job named for the default branch that has only a release branch of its repository.
 fn default_in_name(job: &Job, mentions: &[Mention], report: &mut Report) {
     let Some(named) = job.name.rsplit('-').find(|word| matches!(*word, "main" | "master")) else { return };
-    let is_release =
-        |mention: &Mention| Form::of(&mention.name).is_some_and(|(form, _)| form.prefix.contains("release"));
+    let is_release = |mention: &Mention| Form::of(&mention.name).is_some_and(|(form, _)| form.says_release());
     // The name may speak of any of the job's repositories.
     if let Some(Mention { repo: (org, repo), name, written, .. }) = mentions.iter().find(|mention| mention.is_primary)
         && mentions.iter().all(is_release)
         && versions_in(job.name).next().is_none()
-        && !TWO_VERSIONS.iter().any(|word| job.name.contains(word))
+        && !spans_versions(job.name)
     {
         let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
         report.add(written, message, format!("write `{named}`, or rename the job")).about(job);

@@ -7,7 +7,7 @@ use crate::finding::Severity::Error;
 use crate::grammar::go_regex::GoRegex;
 use crate::grammar::names::is_dns_label;
 use crate::lint::prow::conflict::clashes;
-use crate::lint::prow::duplicates::{context_of, namesakes, share_a_branch, shared_contexts};
+use crate::lint::prow::duplicates::{by_context, context_of, namesakes, share_a_branch, shared_contexts};
 use crate::lint::prow::metadata::has_valid_name;
 use crate::lint::prow::triggering::rerun_command_triggers;
 use crate::lint::{Check, Context, Rule};
@@ -156,7 +156,8 @@ const CUSTOM_CONTEXT: Rule = Rule {
         let mut custom: Vec<&Job> =
             prow.jobs.iter().filter(|job| has_custom_context(job) && !job.is_malformed()).collect();
         if !custom.is_empty() {
-            let refused = shared_contexts(prow, share_a_branch).into_iter().map(|(_, job)| std::ptr::from_ref(job));
+            let refused =
+                shared_contexts(by_context(prow), share_a_branch).into_iter().map(|(_, job)| std::ptr::from_ref(job));
             let refused: FxHashSet<_> = refused.collect();
             custom.retain(|job| !job.name.is_empty() && !refused.contains(&std::ptr::from_ref(*job)));
         }
@@ -176,7 +177,7 @@ const SHARED_CONTEXT: Rule = Rule {
     good: "# in a postsubmit\nbranches: [main]\n# in a postsubmit\nbranches: [release-1]",
     check: Check::Tree(|context, report| {
         let is_new = |a: &Job, b: &Job| !has_custom_context(a) && !has_custom_context(b) && !share_a_branch(a, b);
-        for (other, job) in shared_contexts(&context.tree.prow, is_new) {
+        for (other, job) in shared_contexts(by_context(&context.tree.prow), is_new) {
             let message = format!("`{}` has the same context", other.name);
             let finding = report.add(context_of(job), message, "remove `context`, so that it is the job's name");
             finding.about(job).related(context_of(other), "the other job's context");

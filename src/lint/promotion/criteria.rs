@@ -9,6 +9,7 @@ use crate::promotion::Stage;
 use crate::prow::{Job, JobKind, Schedule};
 use crate::source::Location;
 use crate::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
+use crate::workload::checkout::bootstrap_arguments;
 use crate::yaml::Node;
 
 pub const RULES: &[Rule] = &[BLOCKING_BUDGET, MISSING_ALERT_EMAIL, MISSING_DESCRIPTION, MISSING_OWNER];
@@ -125,8 +126,7 @@ fn time_allowed<'a>(job: &Job<'a>) -> Option<(Duration, Node<'a>)> {
     if job.decorate {
         return Some((job.decoration.timeout()?, job.decoration.own.get("timeout")));
     }
-    let mut own_flags = job.containers().next()?.get("args").items().take_while(|arg| arg.text() != "--");
-    own_flags.find_map(|arg| {
+    bootstrap_arguments(job.containers().next()?).find_map(|arg| {
         Some((Duration::minutes(arg.text().strip_prefix("--timeout=")?.parse::<u16>().ok()?.into()), arg))
     })
 }

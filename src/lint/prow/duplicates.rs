@@ -15,8 +15,8 @@ pub fn namesakes<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
     config.jobs_sharing(|job| (!job.name.is_empty() && !job.is_malformed()).then_some((job.kind, job.repo, job.name)))
 }
 
-fn refuse_crowds<'j>(sets: impl Iterator<Item = &'j Vec<&'j Job<'j>>>, shared: &str, report: &mut Report) {
-    for job in sets.filter_map(|set| set.get(limits::VARIANTS)) {
+fn refuse_crowds(sets: &[Vec<&Job>], shared: &str, report: &mut Report) {
+    for job in sets.iter().filter_map(|set| set.get(limits::VARIANTS)) {
         let message = format!("more than jobgen's limit of {} jobs have this {shared}", limits::VARIANTS);
         report.add(job.location(), message, "let one job serve several branches").about(*job);
     }
@@ -34,7 +34,7 @@ const DUPLICATE_JOB: Rule = Rule {
            # in a presubmit\nname: pull-app-unit\nbranches: [release-1.0]\nannotations: null",
     check: Check::Tree(|context, report| {
         let sets = namesakes(&context.tree.prow);
-        refuse_crowds(sets.iter(), "name", report);
+        refuse_crowds(&sets, "name", report);
         for (first, job) in clashes(sets, Job::duplicates) {
             let (message, help) = match job.kind {
                 JobKind::Periodic => ("another periodic has this name".to_owned(), "rename or remove one of them"),
@@ -49,7 +49,8 @@ const DUPLICATE_JOB: Rule = Rule {
     }),
 };
 
-fn by_context<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
+/// The sets of jobs that have one context under more than one name.
+pub fn by_context<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
     let has_context = |job: &Job| job.kind != JobKind::Periodic && !job.is_malformed();
     let mut sets = config.jobs_sharing(|job| has_context(job).then(|| (job.kind, job.repo, job.context())));
     sets.retain(|set| set.iter().any(|job| job.name != set[0].name));
@@ -59,10 +60,10 @@ fn by_context<'c, 'a>(config: &'c Config<'a>) -> Vec<Vec<&'c Job<'a>>> {
 /// Each job that has the context of an earlier job of another name, and of which `also` holds. The
 /// job that spells the context out comes second.
 pub fn shared_contexts<'c, 'a>(
-    config: &'c Config<'a>,
+    sets: Vec<Vec<&'c Job<'a>>>,
     also: impl Fn(&Job<'a>, &Job<'a>) -> bool,
 ) -> Vec<(&'c Job<'a>, &'c Job<'a>)> {
-    let pairs = clashes(by_context(config), |a, b| a.name != b.name && also(a, b));
+    let pairs = clashes(sets, |a, b| a.name != b.name && also(a, b));
     pairs.into_iter().map(|(a, b)| if b.context() == b.name { (b, a) } else { (a, b) }).collect()
 }
 
@@ -84,8 +85,9 @@ const DUPLICATE_CONTEXT: Rule = Rule {
     bad: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: build",
     good: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: publish",
     check: Check::Tree(|context, report| {
-        refuse_crowds(by_context(&context.tree.prow).iter(), "context", report);
-        for (other, job) in shared_contexts(&context.tree.prow, share_a_branch) {
+        let sets = by_context(&context.tree.prow);
+        refuse_crowds(&sets, "context", report);
+        for (other, job) in shared_contexts(sets, share_a_branch) {
             let message = format!("`{}` has the same context on the same branches", other.name);
             let finding = report.add(context_of(job), message, "remove `context`, so that it is the job's name");
             finding.about(job).related(context_of(other), "the other job's context");
