@@ -340,7 +340,10 @@ impl Found<'_> {
                 let is_own_tree = directory.starts_with(&root)
                     && self.source.is_directory(&manifest.layout(&root).jobs)
                     && manifest.get("tree").is_null();
-                is_own_tree || [directory, self.source.here().path()].iter().any(|top| root.starts_with(top))
+                let named = self.search.paths.iter().find(|path| directory.starts_with(path));
+                is_own_tree
+                    || root.starts_with(directory)
+                    || root.starts_with(named.map_or(self.source.here().path(), |it| it))
             }
         };
         (is_inside || self.search.paths.contains(&root)).then_some(root)

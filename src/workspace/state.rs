@@ -8,8 +8,10 @@ use anyhow::Result;
 
 use crate::base::source::git::{ObjectId, Repository};
 use crate::base::source::{self, Disk, Here, Overlay, Revision, Source, SourceFile, Walk, paths};
+use crate::generate::manifest::FILE_NAME;
+use crate::generate::render::header;
 use crate::model::tree::Files;
-use crate::settings::Layout;
+use crate::settings::{KUBERNETES, Layout};
 use crate::syntax::yaml::Documents;
 
 #[derive(Clone)]
@@ -21,6 +23,7 @@ pub struct Commit {
 #[derive(Clone)]
 pub struct State {
     pub source: Arc<dyn Source>,
+    disk: Disk,
     /// Set for a revision.
     pub commit: Option<Commit>,
     /// Shared with the states that are made from this one.
@@ -30,7 +33,12 @@ pub struct State {
 impl State {
     /// The files of the checkout that `path` lies in.
     pub fn around(path: &Path, here: &Here) -> Self {
-        Self { source: source::working_tree(path, here), commit: None, documents: Arc::default() }
+        // The manifest at hand counts as named, even if git ignores it.
+        if !here.path().join(FILE_NAME).is_symlink() {
+            here.absolute(Path::new(FILE_NAME));
+        }
+        let disk = Disk::of_trees(path, here, &KUBERNETES.layout.jobs, |text| header::owner(text).is_some());
+        Self { source: source::working_tree(path, disk.clone()), disk, commit: None, documents: Arc::default() }
     }
 
     /// Another directory, which probably has many of the same files.
@@ -39,8 +47,8 @@ impl State {
     }
 
     pub fn at(&self, commit: Commit) -> Result<Self> {
-        let source = Arc::new(Revision::open(&commit.repository, &commit.id, self.here())?);
-        Ok(Self { source, commit: Some(commit), documents: self.documents.clone() })
+        let source = Arc::new(Revision::open(&commit.repository, &commit.id, &self.disk)?);
+        Ok(Self { source, commit: Some(commit), ..self.clone() })
     }
 
     pub fn with_buffers(&self, buffers: impl IntoIterator<Item = Arc<SourceFile>>) -> Self {
@@ -64,9 +72,8 @@ impl State {
             places.for_each(|place| *votes.entry(place).or_default() += 1);
         }
         let places = votes.into_iter().map(|(place, votes)| (layout.moved(top, place), votes));
-        let gone = places.filter(|(layout, _)| {
-            !Walk::new(&Disk::around(top, self.here()), &layout.jobs).files.iter().any(|it| paths::is_yaml(it))
-        });
+        let gone =
+            places.filter(|(layout, _)| !Walk::new(&self.disk, &layout.jobs).files.iter().any(|it| paths::is_yaml(it)));
         gone.max_by_key(|(_, votes)| *votes).map(|(layout, _)| layout)
     }
 

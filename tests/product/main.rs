@@ -44,6 +44,7 @@ mod soak;
 mod status;
 #[path = "../support/mod.rs"]
 mod support;
+mod untrusted;
 mod update;
 mod upstream;
 #[path = "../support/web.rs"]

@@ -125,7 +125,7 @@ fn a_manifest_cannot_make_check_read_outside_the_checkout() {
     }
     sandbox.write("jobs.toml", manifest);
     symlink(outside.path("config/jobs/private.yaml"), sandbox.path("config/jobs/linked.yaml")).unwrap();
-    assert!(!sandbox.run(&["check"]).exits(1).says("leads out of the checkout").stdout.contains("private-text"));
+    assert!(!sandbox.run(&["check"]).exits(1).says("leads out of the tree").stdout.contains("private-text"));
 }
 
 #[test]

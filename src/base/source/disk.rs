@@ -3,33 +3,46 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::boundary::Boundary;
 use super::{EntryKind, Here, Source, paths};
 use crate::base::limits;
 
+/// Reads only what lies within its [`Boundary`]. A directory's entries leave out the files that git ignores.
+#[derive(Clone)]
 pub struct Disk {
-    here: Here,
-    /// A git checkout may hold an untrusted pull request, so its links may not lead out of it.
-    checkout: Option<PathBuf>,
+    boundary: Arc<Boundary>,
+    /// Whether a text is jobgen's own output, which is read even where git ignores it.
+    is_output: fn(&str) -> bool,
 }
 
 impl Disk {
     pub fn around(directory: &Path, here: &Here) -> Self {
-        Self { here: here.clone(), checkout: paths::git_root(directory).map(Path::to_owned) }
+        Self { boundary: Boundary::around(directory, here).into(), is_output: |_| false }
     }
 
-    pub(super) fn leads_out() -> io::Error {
-        io::Error::other("it is a link that leads out of the checkout; commit the file itself")
+    /// For trees of config, whose root holds `job_directory`.
+    pub fn of_trees(directory: &Path, here: &Here, job_directory: &'static str, is_output: fn(&str) -> bool) -> Self {
+        let mut boundary = Boundary::around(directory, here);
+        boundary.job_directory = Some(job_directory);
+        Self { boundary: boundary.into(), is_output }
     }
 
-    fn confine(&self, path: &Path) -> io::Result<()> {
-        match &self.checkout {
-            Some(checkout) if path.starts_with(checkout) && !path.canonicalize()?.starts_with(checkout) => {
-                Err(Self::leads_out())
-            }
-            _ => Ok(()),
-        }
+    fn holds_output(&self, path: &Path) -> bool {
+        let is_output =
+            |bytes: Vec<u8>| (self.is_output)(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+        paths::is_yaml(path) && read(path, limits::FILE_BYTES).is_ok_and(is_output)
     }
+}
+
+fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        // Opening a pipe or a device could wait for ever.
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    limits::read_within(fs::File::open(path)?, usize::try_from(metadata.len()).unwrap_or(usize::MAX), limit)
 }
 
 fn kind_of(file_type: fs::FileType) -> EntryKind {
@@ -38,7 +51,7 @@ fn kind_of(file_type: fs::FileType) -> EntryKind {
 
 impl Source for Disk {
     fn here(&self) -> &Here {
-        &self.here
+        &self.boundary.here
     }
 
     fn kind(&self, path: &Path) -> Option<EntryKind> {
@@ -47,21 +60,26 @@ impl Source for Disk {
     }
 
     fn entries(&self, directory: &Path) -> io::Result<Vec<(PathBuf, EntryKind)>> {
-        self.confine(directory)?;
-        let mut entries = fs::read_dir(directory)?
-            .map(|entry| entry.and_then(|entry| Ok((entry.path(), kind_of(entry.file_type()?)))))
-            .collect::<io::Result<Vec<_>>>()?;
+        let real = self.boundary.resolve(directory)?;
+        let (is_ignored, mut entries) = (self.boundary.ignored_in(&real), Vec::new());
+        for entry in fs::read_dir(&real)? {
+            let entry = entry?;
+            let (path, kind) = (entry.path(), kind_of(entry.file_type()?));
+            if kind == EntryKind::Directory || !is_ignored(&path) || self.holds_output(&path) {
+                entries.push((directory.join(entry.file_name()), kind));
+            }
+        }
         entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
         Ok(entries)
     }
 
     fn bytes(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.confine(path)?;
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            // Opening a pipe or a device could wait for ever.
-            return Err(io::Error::other("it is not a regular file"));
+        let real = self.boundary.resolve(path)?;
+        if self.boundary.ignored_in(real.parent().unwrap_or(&real))(&real) && !self.holds_output(&real) {
+            return Err(io::Error::other(
+                "git ignores it, or the file that it links to; add that to git, or name it on the command line",
+            ));
         }
-        limits::read_within(fs::File::open(path)?, usize::try_from(metadata.len()).unwrap_or(usize::MAX), limit)
+        read(&real, limit)
     }
 }

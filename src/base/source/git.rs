@@ -196,6 +196,16 @@ impl Repository {
         self.paths(&["ls-files", "--others", "--exclude-standard", "-z"])
     }
 
+    /// The files and whole directories that no commit would take: what git ignores, and its own directory.
+    pub(super) fn excluded(&self) -> Result<BTreeSet<PathBuf>> {
+        let mut paths =
+            self.paths(&["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"])?;
+        if !self.root.join(".git").symlink_metadata()?.is_dir() {
+            paths.insert(self.own_directory()?);
+        }
+        Ok(paths)
+    }
+
     /// The files that HEAD has changed since it left `branch`.
     pub fn changed_on_branch(&self, branch: &str) -> Result<BTreeSet<PathBuf>> {
         self.paths(&["diff", "--name-only", "-z", "--no-renames", &format!("{branch}...HEAD"), "--"])

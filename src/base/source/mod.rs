@@ -2,9 +2,11 @@
 //!
 //! Paths are absolute everywhere inside jobgen; [`Here::shown`] makes them relative for people.
 
+mod boundary;
 mod disk;
 mod file;
 pub mod git;
+mod here;
 pub mod links;
 mod overlay;
 pub mod paths;
@@ -15,7 +17,7 @@ pub mod write;
 
 pub use disk::Disk;
 pub use file::{Encoding, Location, SourceFile};
+pub use here::Here;
 pub use overlay::Overlay;
-pub use paths::Here;
 pub use reading::{EntryKind, Source, Walk};
 pub use revision::{Revision, working_tree};

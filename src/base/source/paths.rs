@@ -1,42 +1,6 @@
 //! Path arithmetic.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
-
-/// The directory that a command runs in. The process's own plays no part, so one process can serve several.
-#[derive(Clone)]
-pub struct Here(Arc<Path>);
-
-impl Here {
-    pub fn new(directory: &Path) -> std::io::Result<Self> {
-        // The `.` makes a file an error.
-        directory.join(".").metadata().and_then(|_| directory.canonicalize()).map(|path| Self(path.into()))
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
-    /// A path from the command line, made absolute. Links in its directories are resolved, so that two
-    /// spellings of one place compare equal; a file keeps its own name.
-    pub fn absolute(&self, path: &Path) -> PathBuf {
-        let path = self.0.join(path);
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if !path.is_dir() => resolve(parent).join(name),
-            _ => resolve(&path),
-        }
-    }
-
-    /// The root of the repository, from which code hosts expect paths; outside one, the same place.
-    pub fn at_root(&self) -> Self {
-        git_root(&self.0).map_or_else(|| self.clone(), |root| Self(root.into()))
-    }
-
-    /// A path as messages show it.
-    pub fn shown(&self, path: &Path) -> String {
-        if path.is_absolute() { relative(path, &self.0) } else { path.display().to_string() }
-    }
-}
 
 /// Resolves the links in as much of `path` as exists.
 pub fn resolve(path: &Path) -> PathBuf {
@@ -84,6 +48,10 @@ pub fn is_yaml(path: &Path) -> bool {
 /// The nearest directory at or above `path` that is a git checkout.
 pub fn git_root(path: &Path) -> Option<&Path> {
     path.ancestors().find(|directory| directory.join(".git").exists())
+}
+
+pub fn is_in_git_directory(path: &Path) -> bool {
+    path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
 }
 
 #[cfg(test)]

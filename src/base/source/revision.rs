@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::git::{Blob, ObjectId, Repository};
 use super::overlay::{Union, entries_in, kind_in};
-use super::{Disk, EntryKind, Here, Source, links};
+use super::{Disk, EntryKind, Here, Source, boundary, links};
 use crate::base::limits;
 
 /// The extensions of jobs, manifests, templates and the files that nodes boot with.
@@ -27,19 +27,13 @@ pub struct Revision {
 
 impl Revision {
     /// Files that the checkout shares with `commit` are read from the disk, which is faster.
-    pub fn open(repository: &Arc<Repository>, commit: &ObjectId, here: &Here) -> Result<Self> {
+    pub fn open(repository: &Arc<Repository>, commit: &ObjectId, disk: &Disk) -> Result<Self> {
         let (files, changed) = rayon::join(|| repository.files_at(commit), || repository.changed_since(commit));
-        Ok(Self { changed: changed.ok(), ..Self::of(repository, files?, here) })
+        Ok(Self { changed: changed.ok(), ..Self::of(repository, files?, disk) })
     }
 
-    fn of(repository: &Arc<Repository>, files: BTreeMap<PathBuf, Blob>, here: &Here) -> Self {
-        Self {
-            repository: repository.clone(),
-            files,
-            outside: Disk::around(&repository.root, here),
-            changed: None,
-            prefetched: Once::new(),
-        }
+    fn of(repository: &Arc<Repository>, files: BTreeMap<PathBuf, Blob>, disk: &Disk) -> Self {
+        Self { repository: repository.clone(), files, outside: disk.clone(), changed: None, prefetched: Once::new() }
     }
 
     fn is_on_disk(&self, path: &Path) -> bool {
@@ -75,7 +69,7 @@ impl Revision {
 
     /// As in the checkout, a link may not lead out of it.
     fn resolve_inside(&self, path: &Path) -> io::Result<PathBuf> {
-        Some(self.resolve(path)?).filter(|real| self.holds(real)).ok_or_else(Disk::leads_out)
+        Some(self.resolve(path)?).filter(|real| self.holds(real)).ok_or_else(boundary::leads_out)
     }
 }
 
@@ -117,10 +111,9 @@ impl Source for Revision {
 }
 
 /// The files of the checkout that `path` lies in. What a sparse checkout leaves out is read from git.
-pub fn working_tree(path: &Path, here: &Here) -> Arc<dyn Source> {
-    let disk = Disk::around(path, here);
+pub fn working_tree(path: &Path, disk: Disk) -> Arc<dyn Source> {
     match Repository::containing(path)
-        .map(|repository| Revision::of(&repository, repository.files_not_checked_out(), here))
+        .map(|repository| Revision::of(&repository, repository.files_not_checked_out(), &disk))
     {
         Some(hidden) if !hidden.files.is_empty() => Arc::new(Union(disk, hidden)),
         _ => Arc::new(disk),

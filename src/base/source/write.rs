@@ -29,7 +29,9 @@ impl Lock {
 /// Fails if a link on the way to `path` leads out of `root`.
 pub fn confine(path: &Path, root: &Path, here: &Here) -> Result<()> {
     let broken_link = |part: &Path| part.is_symlink() && !part.exists();
-    if !paths::resolve(path).starts_with(paths::resolve(root)) || path.ancestors().any(broken_link) {
+    let real = paths::resolve(path);
+    if !real.starts_with(paths::resolve(root)) || paths::is_in_git_directory(&real) || path.ancestors().any(broken_link)
+    {
         let [path, root] = [path, root].map(|path| here.shown(path));
         bail!("`{path}` leads out of `{root}` through a link; replace the link with a real directory or file");
     }

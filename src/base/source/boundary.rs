@@ -1,0 +1,94 @@
+//! Which files on disk may be read: those that are, or could be, part of a change.
+//!
+//! A tree may hold a stranger's pull request, and findings quote what jobgen reads. So no link or setting may reach
+//! git's own directory, a file that git ignores, or anything outside the tree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::git::Repository;
+use super::{Here, paths};
+
+pub(super) struct Boundary {
+    pub here: Here,
+    /// The git checkout that the command is about.
+    checkout: Option<PathBuf>,
+    /// Without git, a tree's root is known by having this directory.
+    pub job_directory: Option<&'static str>,
+    /// What each checkout keeps out of its commits, asked once.
+    excluded: Mutex<BTreeMap<PathBuf, Arc<BTreeSet<PathBuf>>>>,
+}
+
+pub(super) fn leads_out() -> io::Error {
+    io::Error::other("it is a link that leads out of the tree; put the file itself there")
+}
+
+impl Boundary {
+    pub fn around(directory: &Path, here: &Here) -> Self {
+        let checkout = paths::git_root(directory).map(Path::to_owned);
+        Self { here: here.clone(), checkout, job_directory: None, excluded: Mutex::default() }
+    }
+
+    /// Where `path` leads, unless that is out of its tree or into git's own directory.
+    pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        let real = path.canonicalize()?;
+        if real != path && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree)) {
+            return Err(leads_out());
+        }
+        if paths::is_in_git_directory(&real) {
+            return Err(io::Error::other("it lies in git's own directory, which jobgen does not read"));
+        }
+        Ok(real)
+    }
+
+    /// The directory that the links in `path` may not leave. A file that the user names outside any tree has none.
+    fn tree_of(&self, path: &Path) -> Option<PathBuf> {
+        let before_links = path.ancestors().find(|part| part.canonicalize().is_ok_and(|real| real == *part))?;
+        let checkout = self.checkout.as_deref().filter(|it| before_links.starts_with(it));
+        let named = self.here.named();
+        let is_named = |directory: &&Path| named.contains(*directory);
+        let here = Some(self.here.path()).filter(|here| before_links.starts_with(here));
+        (checkout.or_else(|| paths::git_root(before_links)))
+            .or_else(|| self.root_above(before_links))
+            .or_else(|| before_links.ancestors().find(is_named))
+            .or_else(|| (!named.contains(path)).then(|| here.unwrap_or(before_links)))
+            .map(Path::to_owned)
+    }
+
+    fn root_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().find(|root| self.job_directory.is_some_and(|jobs| root.join(jobs).is_dir()))
+    }
+
+    /// Tells whether git ignores a path in `directory`, which holds no link, and the user did not ask for it.
+    pub fn ignored_in(&self, directory: &Path) -> impl Fn(&Path) -> bool {
+        // A checkout inside this one has ignore rules of its own.
+        let outer = self.checkout.as_deref().filter(|it| directory.starts_with(it));
+        let lists: Vec<_> = outer.into_iter().chain(paths::git_root(directory)).map(|it| self.excluded(it)).collect();
+        move |path| {
+            let ignored = |list: &Arc<BTreeSet<PathBuf>>| {
+                let outermost = path.ancestors().filter(|part| !list.is_empty() && list.contains(*part)).last();
+                outermost.is_some_and(|ignored| !self.is_asked_for(path, ignored))
+            };
+            lists.iter().any(ignored)
+        }
+    }
+
+    /// Whether the user named `path`, or a directory, manifest or tree that holds it and lies in `ignored` too.
+    fn is_asked_for(&self, path: &Path, ignored: &Path) -> bool {
+        let named = self.here.named();
+        let inside = named.iter().map(PathBuf::as_path).chain([self.here.path()]).filter(|it| it.starts_with(ignored));
+        let mut asked = inside.flat_map(|it| {
+            let beside_manifest = it.parent().filter(|_| it.extension().is_some_and(|it| it == "toml"));
+            [Some(it), beside_manifest, self.root_above(it)].into_iter().flatten()
+        });
+        asked.any(|it| it.starts_with(ignored) && path.starts_with(it))
+    }
+
+    fn excluded(&self, checkout: &Path) -> Arc<BTreeSet<PathBuf>> {
+        let mut known = self.excluded.lock().unwrap_or_else(PoisonError::into_inner);
+        let ask = || Repository::containing(checkout).and_then(|it| it.excluded().ok()).unwrap_or_default().into();
+        known.entry(checkout.to_owned()).or_insert_with(ask).clone()
+    }
+}

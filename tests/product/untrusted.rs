@@ -1,0 +1,84 @@
+//! A stranger's change can make jobgen neither print a private file nor steer whatever reads its output.
+
+use std::os::unix::fs::symlink;
+
+use crate::support::{JOBS, Run, Sandbox};
+
+const CANARY: &str = "MADE-UP-CANARY";
+/// Wherever this is read, a finding quotes it.
+const SECRET: &str = "MADE-UP-CANARY: {{ [\n";
+
+fn link<'s>(tree: &'s Sandbox, path: &str, target: &str) -> &'s Sandbox {
+    tree.write(path, "").remove(path);
+    symlink(target, tree.path(path)).unwrap();
+    tree
+}
+
+fn printed(run: Run) -> String {
+    run.stdout + &run.stderr
+}
+
+fn prepend<'s>(tree: &'s Sandbox, setting: &str) -> &'s Sandbox {
+    tree.write("jobs.toml", format!("{setting}\n{}", tree.read("jobs.toml")))
+}
+
+#[test]
+fn no_link_or_setting_reaches_a_private_file() {
+    type Change = fn(&Sandbox, &str) -> ();
+    let changes: [Change; 8] = [
+        |tree, it| _ = link(tree, "config/jobs/x.yaml", &format!("../../{it}/s.yaml")),
+        |tree, it| _ = link(tree, "config/prow/config.yaml", &format!("../../{it}/s.yaml")),
+        |tree, it| _ = link(tree, "config/testgrids", &format!("../{it}")),
+        |tree, it| _ = link(tree, "templates/s.hbs", &format!("../{it}/s.hbs")),
+        |tree, it| _ = prepend(tree, &format!("templates = \"{it}\"")),
+        |tree, it| _ = prepend(tree, &format!("tree.prow_config = \"{it}/s.yaml\"")),
+        |tree, it| _ = prepend(tree, &format!("tree.testgrid = \"{it}\"")),
+        |tree, it| _ = prepend(tree, &format!("root = \"{it}\"\ntree.jobs = \".\"")),
+    ];
+    for (private, has_git) in [(".git", true), ("ignored", true), ("../outside", true), ("../outside", false)] {
+        for (number, change) in changes.iter().enumerate() {
+            let tree = Sandbox::new();
+            tree.manifest("[periodic.ci-a]").write(".gitignore", "ignored\n").render();
+            has_git.then(|| tree.commit("2026-01-01"));
+            tree.write(&format!("{private}/s.yaml"), SECRET).write(&format!("{private}/s.hbs"), SECRET);
+            change(&tree, private);
+            let root = tree.root.to_str().unwrap();
+            let with_git = [&["check", "--base", "HEAD"][..], &["diff", "--base", "HEAD"]];
+            for args in if has_git { with_git } else { [&["status"][..], &["-C", "..", "check", root]] } {
+                let text = printed(tree.run(args));
+                assert!(!text.contains(CANARY), "change {number} to {private}, {args:?}: {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_committed_link_is_not_the_users_choice_even_if_it_is_named() {
+    for target in ["../outside", "ignored"] {
+        let tree = Sandbox::new();
+        tree.write(&format!("{target}/s.yaml"), SECRET).write(".gitignore", "ignored\n");
+        link(&tree, "jobs", target).commit("2026-01-01");
+        assert!(!printed(tree.run(&["check", "jobs"])).contains(CANARY));
+        tree.run(&["check", target]).exits(1).says(CANARY);
+    }
+}
+
+#[test]
+fn inner_links_named_paths_and_ignored_output_are_read() {
+    let tree = Sandbox::new();
+    let jobs = |args: &[&str]| tree.check(args).json()["summary"]["jobs"].as_u64().unwrap();
+    tree.write("common/a.txt", "periodics:\n- {name: ci-a, interval: 1h}\n");
+    link(&tree, "config/jobs/team/a.yaml", "../../../common/a.txt");
+    assert_eq!([jobs(&[]), jobs(&["-C", "config/jobs/team"])], [1, 1]);
+
+    tree.write(".gitignore", "out\nlocal.yaml\n").write("config/jobs/local.yaml", SECRET).commit("2026-01-01");
+    assert!(!printed(tree.run(&["check"])).contains(CANARY));
+    tree.run(&["check", "config/jobs/local.yaml"]).exits(1).says(CANARY);
+    tree.git(&["add", "--force", "config/jobs/local.yaml"]);
+    tree.run(&["check"]).exits(1).says(CANARY);
+
+    prepend(tree.remove("config").manifest("[periodic.ci-b]"), "root = \"out\"").render();
+    tree.run(&["check"]).exits(0);
+    tree.edit("jobs.toml", "example.yaml", "other.yaml").render();
+    assert!(!tree.path("out").join(JOBS).exists());
+}
