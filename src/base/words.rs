@@ -111,7 +111,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Whether a character can steer a terminal, or the direction of the text around it.
-fn steers(c: char) -> bool {
+pub fn steers(c: char) -> bool {
     let is_mark = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     c.is_control() || is_mark || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
@@ -122,7 +122,8 @@ pub fn printable_json(value: &impl serde::Serialize) -> String {
     for c in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
         if c != '\n' && steers(c) { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
     }
-    shown + "\n"
+    // Only a string can hold these, which a CI runner would take for a command.
+    shown.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b") + "\n"
 }
 
 #[cfg(test)]

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::common::{Config, Status, Today, print, tell};
+use super::common::{Config, Status, Today};
 use super::evidence::OptIn;
+use super::printing::{print, print_coloured, print_verbatim, tell};
 use crate::base::source::Here;
 use crate::commands::check::{self, Base, Request};
 use crate::lint::Verdict;
@@ -102,6 +103,11 @@ impl Args {
                 if self.fix { check::fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) };
             verdict.map(|verdict| Verdict { changed: changed.join().ok().flatten(), ..verdict })
         })?;
+        let print = match self.format {
+            Format::Text => print_coloured,
+            Format::Github => print_verbatim,
+            Format::Json | Format::Sarif | Format::Junit => print,
+        };
         print(&verdict.to_format(self.format, here))?;
         if verdict.jobs == 0 && verdict.findings.is_empty() && self.format != Format::Text {
             tell("warning: no jobs were found to check\n");

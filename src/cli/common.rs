@@ -1,14 +1,14 @@
 //! Arguments and output that several commands share.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::civil::Date;
 
+use super::printing::{print, print_coloured};
 use crate::base::finding::Finding;
 use crate::base::source::Here;
-use crate::base::words::{count, printable};
+use crate::base::words::count;
 use crate::commands::render::{Refusable, Target, Written};
 use crate::generate::manifest;
 use crate::lint::format;
@@ -89,38 +89,22 @@ pub fn for_each_manifest(
 ) -> Result<Status> {
     let mut status = Status::Fine;
     for target in targets {
-        let heading = (targets.len() > 1).then(|| format!("{}:\n", printable(&here.shown(&target.manifest))));
+        let heading = (targets.len() > 1).then(|| format!("{}:\n", here.shown(&target.manifest)));
         print(&heading.unwrap_or_default())?;
         match write(target)? {
-            Ok(Written { warnings, summary }) => print(&(format::text::findings(&warnings, here) + &summary))?,
+            Ok(Written { warnings, summary }) => {
+                print_coloured(&format::text::findings(&warnings, here))?;
+                print(&summary)?;
+            }
             Err(findings) => status = refuse(&findings, "nothing was written", here)?,
         }
     }
     Ok(status)
 }
 
-/// Prints a result. Colour is dropped unless the output is a terminal, and a closed pipe is no fault.
-pub fn print(text: &str) -> Result<()> {
-    // Only text with colour in it needs the filtering stream.
-    let written = if text.contains('\x1b') {
-        anstream::stdout().write_all(text.as_bytes())
-    } else {
-        std::io::stdout().write_all(text.as_bytes())
-    };
-    match written.and_then(|()| std::io::stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
-        _ => Ok(()),
-    }
-}
-
-/// Prints progress, or the reason why a command could not run.
-pub fn tell(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
-}
-
 /// Prints the findings that stop a command, and then `outcome`.
 pub fn refuse(findings: &[Finding], outcome: &str, here: &Here) -> Result<Status> {
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    print(&format!("{}{}; {outcome}.\n", format::text::findings(findings, here), count(errors, "error")))?;
+    print_coloured(&format!("{}{}; {outcome}.\n", format::text::findings(findings, here), count(errors, "error")))?;
     Ok(Status::Refused)
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::common::{Status, Today, print, tell};
+use super::common::{Status, Today};
+use super::printing::{print, print_coloured, tell};
 use crate::base::source::Here;
 use crate::base::words::printable;
 use crate::commands::diff::{self, Request};
@@ -56,6 +57,7 @@ impl Args {
             _ => bail!("say what to compare: `--base REV`, or two directories"),
         };
         let diff = diff::run(&request, &self.boards, self.today.date(), here)?;
+        let print = if self.format == Format::Text { print_coloured } else { print };
         print(&diff.to_format(self.format))?;
         // These formats go to a file or a program, and whoever runs the command must hear of it too.
         for fault in diff.unreadable.iter().filter(|_| self.format != Format::Text) {

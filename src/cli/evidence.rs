@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::common::{Config, Status, Today, print};
+use super::common::{Config, Status, Today};
+use super::printing::{print, warn};
 use crate::base::source::Here;
 use crate::commands::evidence;
 use crate::promotion::evidence::Request;
+use crate::workspace::{Loaded, Options};
 
 const TIMEOUT_SECONDS: u64 = 20;
 
@@ -67,7 +69,9 @@ impl Args {
             branch: self.branch,
             allows_no_tests: self.allow_no_tests,
         };
-        let report = evidence::run(asked, &request, &self.config.search(here), self.today.date(), here)?;
+        let loaded = Loaded::find(&self.config.search(here), here, &Options::default())?;
+        warn(&loaded.unreadable());
+        let report = evidence::run(asked, &request, &loaded, self.today.date())?;
         print(&match self.format {
             Format::Text => report.text(),
             Format::Markdown => report.markdown(),

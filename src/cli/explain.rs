@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::common::{Config, Status, print, refuse};
+use super::common::{Config, Status, refuse};
+use super::printing::print;
 use crate::base::source::Here;
 use crate::commands::explain;
 use crate::lint::page;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::common::{Config, Status, Today, for_each_manifest, print, refuse};
+use super::common::{Config, Status, Today, for_each_manifest, refuse};
+use super::printing::print;
 use crate::base::source::Here;
 use crate::commands::import;
 use crate::commands::render::Target;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::common::{Status, print};
+use super::common::Status;
+use super::printing::print;
 use crate::base::source::Here;
 use crate::commands::init;
 

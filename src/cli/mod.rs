@@ -9,6 +9,7 @@ mod import;
 mod init;
 mod lsp;
 mod moves;
+mod printing;
 mod render;
 mod schema;
 mod status;
@@ -20,7 +21,8 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::base::source::Here;
-use common::{Status, print, tell};
+use common::Status;
+use printing::{print_verbatim, tell};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,14 +68,15 @@ enum Command {
 const COULD_NOT_RUN: u8 = 2;
 
 pub fn run() -> ExitCode {
-    match dispatch(Cli::parse()) {
-        Ok(status) => ExitCode::from(status as u8),
-        Err(error) => {
-            let lines: Vec<String> = format!("{error:#}").lines().map(crate::base::words::printable).collect();
-            tell(&format!("error: {}\n", lines.join("\n")));
-            ExitCode::from(COULD_NOT_RUN)
-        }
-    }
+    let reason = match Cli::try_parse().map(dispatch) {
+        Ok(Ok(status)) => return ExitCode::from(status as u8),
+        Ok(Err(error)) => format!("error: {error:#}\n"),
+        // It quotes the argument, which may be the name of a stranger's file.
+        Err(usage) if usage.use_stderr() => usage.to_string(),
+        Err(help) => help.exit(),
+    };
+    tell(&reason);
+    ExitCode::from(COULD_NOT_RUN)
 }
 
 fn dispatch(cli: Cli) -> Result<Status> {
@@ -95,7 +98,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "jobgen", &mut script);
-            print(&String::from_utf8_lossy(&script)).map(|()| Status::Fine)
+            print_verbatim(&String::from_utf8_lossy(&script)).map(|()| Status::Fine)
         }
     }
 }

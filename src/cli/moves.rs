@@ -3,8 +3,9 @@
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::common::{Output, Status, Today, print, refuse, tell};
+use super::common::{Output, Status, Today, refuse};
 use super::evidence::OptIn;
+use super::printing::{print, tell, tell_coloured};
 use crate::base::source::Here;
 use crate::base::words::printable;
 use crate::commands::promote::{self, Direction, Order, Outcome};
@@ -87,7 +88,8 @@ impl Shared {
         };
         match promote::run(&order, here)? {
             Outcome::Written { description, files, warnings } => {
-                tell(&(format::text::findings(&warnings, here) + &files));
+                tell_coloured(&format::text::findings(&warnings, here));
+                tell(&files);
                 print(&description).map(|()| Status::Fine)
             }
             Outcome::Impossible(reason) => {

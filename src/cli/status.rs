@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::common::{Config, Status, Today, print, refuse, tell};
+use super::common::{Config, Status, Today, refuse};
 use super::evidence::OptIn;
+use super::printing::{print, tell, warn};
 use crate::base::source::Here;
 use crate::base::words::count;
 use crate::commands::format::Format;
@@ -52,6 +53,9 @@ impl Args {
         };
         print(&overview.to_format(self.format, here))?;
         // The report may go to a file, and whoever runs the command must hear of this too.
+        if self.format != Format::Text {
+            warn(&overview.unreadable);
+        }
         if let unread @ 1.. = overview.jobs.iter().filter(|job| matches!(job.runs, Some(Err(_)))).count() {
             tell(&format!("warning: cannot read the runs of {}; the report says why\n", count(unread, "job")));
         }

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use jiff::civil::Date;
 
-use crate::base::source::Here;
 use crate::model::prow::Job;
 use crate::promotion::evidence::{Report, Request, Subject};
 use crate::promotion::{Clock, Standing};
 use crate::settings::Ladder;
-use crate::workspace::{Loaded, Options, Search, View};
+use crate::workspace::{Loaded, View};
 
 /// The job as the command line describes it, which outweighs the config.
 pub struct Asked {
@@ -27,8 +26,7 @@ impl Asked {
     }
 }
 
-pub fn run(asked: Asked, request: &Request, search: &Search, today: Date, here: &Here) -> Result<Report> {
-    let loaded = Loaded::find(search, here, &Options::default())?;
+pub fn run(asked: Asked, request: &Request, loaded: &Loaded, today: Date) -> Result<Report> {
     let described = loaded.snapshots.iter().find_map(|snapshot| {
         let view = View::of(snapshot);
         let namesakes = view.jobs().iter().filter(|job| job.name == asked.name);

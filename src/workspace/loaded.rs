@@ -40,6 +40,22 @@ impl Loaded {
         Ok(self)
     }
 
+    /// A warning for each file or directory whose jobs or tabs a report lacks.
+    pub fn unreadable(&self) -> Vec<String> {
+        let of_tree = |snapshot: &Snapshot| {
+            let files = snapshot.broken().filter_map(|file| Some((file.path(), &file.fault.as_ref()?.message)));
+            let directories = snapshot.files.walk.unreadable.iter().map(|(path, reason)| (&**path, reason));
+            let warning = |(path, reason)| {
+                format!(
+                    "cannot read `{}`, so whatever it holds is left out: {reason}",
+                    snapshot.state.here().shown(path)
+                )
+            };
+            Vec::from_iter(files.chain(directories).map(warning))
+        };
+        self.snapshots.iter().flat_map(of_tree).collect()
+    }
+
     /// What keeps any manifest from being rendered.
     pub fn errors(&self) -> Vec<Finding> {
         let of_broken = self.snapshots.iter().filter(|it| it.has_broken_manifest()).flat_map(|it| &it.findings);

@@ -44,7 +44,8 @@ fn no_link_or_setting_reaches_a_private_file() {
             change(&tree, private);
             let root = tree.root.to_str().unwrap();
             let with_git = [&["check", "--base", "HEAD"][..], &["diff", "--base", "HEAD"]];
-            for args in if has_git { with_git } else { [&["status"][..], &["-C", "..", "check", root]] } {
+            let without = [&["status"][..], &["-C", "..", "check", root]];
+            for args in if has_git { with_git } else { without } {
                 let text = printed(tree.run(args));
                 assert!(!text.contains(CANARY), "change {number} to {private}, {args:?}: {text}");
             }
@@ -81,4 +82,47 @@ fn inner_links_named_paths_and_ignored_output_are_read() {
     tree.run(&["check"]).exits(0);
     tree.edit("jobs.toml", "example.yaml", "other.yaml").render();
     assert!(!tree.path("out").join(JOBS).exists());
+}
+
+#[test]
+fn no_name_becomes_a_workflow_command_or_an_escape_code() {
+    let (tree, name) = (Sandbox::tree(), "::error::a ##[b] \x1b[31m\n::warning::c");
+    let quoted = serde_json::to_string(name).unwrap();
+    tree.commit("2026-01-01");
+    let job = format!("- name: {quoted}\n  annotations: {{testgrid-dashboards: sig-release-master-informing}}\n");
+    tree.write(&format!("config/jobs/{name}.yaml"), format!("periodics:\n{job}"));
+    tree.write(&format!("config/jobs/broken{name}.yaml"), "[");
+    let commands = [
+        &["check"][..],
+        &["check", "--format", "junit"],
+        &["check", &format!("--{name}")],
+        &["check", name],
+        &["diff", "--base", "HEAD"],
+        &["diff", "--base", "HEAD", "--format", "markdown"],
+        &["diff", "--base", "HEAD", "--format", "html"],
+        &["status"],
+        &["status", "--format", "json"],
+        &["explain", name],
+        &["demote", name, "--link", "https://example.com/1"],
+        &["import", "config/jobs", "--into", "new"],
+    ];
+    for args in commands {
+        let text = printed(tree.run(args));
+        assert!(text.contains("error::a"), "{args:?}: {text}");
+        let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+        assert!(!text.contains('\x1b') && !text.lines().any(is_command), "{args:?}: {text}");
+    }
+    assert!(tree.check(&[]).findings("").iter().any(|finding| finding["job"] == name));
+}
+
+#[test]
+fn a_report_names_the_file_whose_jobs_it_lacks() {
+    let tree = Sandbox::tree();
+    tree.write("config/jobs/broken.yaml", "periodics:\n- name: ci-b\n  [").write("runs/logs/README", "");
+    for format in ["text", "markdown", "html", "json"] {
+        let run = tree.run(&["status", "--format", format]).exits(0);
+        assert!(run.stdout.contains("broken.yaml") && (format == "text" || run.stderr.contains("broken.yaml")));
+    }
+    tree.run(&["status", "ci-b"]).exits(2).says("broken.yaml");
+    tree.run(&["evidence", "ci-b", "--from", "runs"]).says("broken.yaml");
 }

@@ -20,6 +20,8 @@ pub struct Overview {
     pub grids: Vec<Grid>,
     pub goals: Vec<Coverage>,
     pub warnings: Vec<String>,
+    /// Those of the warnings that say what the report lacks.
+    pub unreadable: Vec<String>,
 }
 
 #[derive(serde::Serialize)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use jiff::civil::Date;
 
 use super::entrant::Entrant;
@@ -34,7 +34,8 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
         return Ok(Err(errors.to_vec()));
     }
     let views: Vec<View> = loaded.snapshots.iter().map(View::of).collect();
-    request.vet(&views)?;
+    let unreadable = loaded.unreadable();
+    request.vet(&views).map_err(|error| anyhow!("{}", [&[error.to_string()], &unreadable[..]].concat().join("\n")))?;
     let (mut jobs, mut subjects) = (Vec::new(), Vec::new());
     views.iter().for_each(|view| request.gather(view, &mut jobs, &mut subjects));
     for (job, runs) in jobs.iter_mut().zip(request.evidence.iter().flat_map(|it| it.reports(&subjects))) {
@@ -53,7 +54,8 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
         groups,
         grids: Vec::new(),
         goals: Vec::new(),
-        warnings: views.iter().flat_map(releases::lags).collect(),
+        warnings: unreadable.iter().cloned().chain(views.iter().flat_map(releases::lags)).collect(),
+        unreadable,
     };
     for rendered in loaded.snapshots.iter().flat_map(|it| &it.manifests).filter(|_| !request.is_narrowed()) {
         overview.grids.extend(rendered.grids());

@@ -19,7 +19,7 @@ fn command(finding: &Finding, here: &Here) -> String {
 
 /// A raw line break would let a value start a command of its own.
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace("##[", "##\\[")
 }
 
 fn property(text: &str) -> String {
