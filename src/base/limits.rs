@@ -28,6 +28,8 @@ pub const JOB_BYTES: usize = MIB;
 /// Everything that one manifest renders.
 pub const RENDERED_BYTES: usize = 128 * MIB;
 
+/// A message from an editor, which spells a file out as JSON.
+pub const MESSAGE_BYTES: usize = 8 * FILE_BYTES;
 pub const HTTP_REPLY_BYTES: usize = 32 * MIB;
 /// A registry's token or account of an error.
 pub const REGISTRY_REPLY_BYTES: usize = MIB;

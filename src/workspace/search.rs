@@ -130,6 +130,12 @@ impl Search {
         trees.iter().find(|tree| directory.starts_with(tree.top())).unwrap_or(&usual).top().to_owned()
     }
 
+    /// The directory in which `check` would read `file`: the top of its tree, or else that of the nearest manifest.
+    pub fn start_for(source: &dyn Source, file: &Path) -> Option<PathBuf> {
+        let beside_manifest = || file.ancestors().skip(1).find(|it| source.is_file(&it.join(FILE_NAME)));
+        Self::default().trees(source, file).first().map(Layout::top).or_else(beside_manifest).map(Path::to_owned)
+    }
+
     /// The sites, and the faults of manifests that belong to none because they cannot be read.
     pub fn run(&self, source: &dyn Source) -> Result<(Vec<Site>, Vec<Finding>)> {
         let mut found = Found { source, search: self, sites: Vec::new(), seen: Vec::new(), faults: Vec::new() };

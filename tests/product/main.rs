@@ -8,6 +8,7 @@ mod cells;
 mod compatibility;
 mod cycle;
 mod diff;
+mod editor;
 mod evidence;
 mod fixes;
 mod flags;

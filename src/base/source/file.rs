@@ -69,10 +69,10 @@ impl SourceFile {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            // YAML also takes a lone CR for a line break.
-            let end = if self.text.contains('\n') { b'\n' } else { b'\r' };
-            let after_breaks = memchr::memchr_iter(end, self.text.as_bytes()).map(|at| at as u32 + 1);
-            std::iter::once(0).chain(after_breaks).collect()
+            // YAML and editors also take a lone CR for a line break.
+            let text = self.text.as_bytes();
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
         })
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::git::ObjectId;
 use super::{EntryKind, Here, Source, SourceFile};
+use crate::base::limits;
 
 type Entries = Vec<(PathBuf, EntryKind)>;
 
@@ -60,7 +61,11 @@ impl Source for Overlay {
     }
 
     fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
-        self.written.get(path).cloned().map_or_else(|| self.below.read_within(path, limit), Ok)
+        match self.written.get(path) {
+            Some(file) if file.text.len() > limit => Err(limits::too_large(limit)),
+            Some(file) => Ok(file.clone()),
+            None => self.below.read_within(path, limit),
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::cursor;
 use super::session::Session;
-use super::{cursor, protocol};
 use crate::base::edit::{self, Edit};
 use crate::base::finding::Finding;
 use crate::base::source::Location;
@@ -35,10 +35,10 @@ fn action(session: &Session, finding: &Finding, title: String, edits: &[Edit], i
     let mut changes = Map::new();
     for Edit { at, text } in edits {
         if let Json::Array(list) = changes.entry(session.uri(at.path())).or_insert(json!([])) {
-            list.push(json!({"range": protocol::range(at), "newText": text}));
+            list.push(json!({"range": session.range(at), "newText": text}));
         }
     }
-    let diagnostics = [protocol::diagnostic(finding, |path| session.uri(path))];
+    let diagnostics = [session.diagnostic(finding)];
     json!({"title": title, "kind": KIND, "isPreferred": is_preferred, "diagnostics": diagnostics, "edit": {"changes": changes}})
 }
 

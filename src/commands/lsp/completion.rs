@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
+use super::cursor;
 use super::session::Session;
-use super::{cursor, protocol};
 use crate::base::source::Location;
 use crate::generate::manifest;
 use crate::model::prow::{self, JobKind};
@@ -18,18 +18,18 @@ use crate::workspace::{Snapshot, View};
 pub fn at(session: &Session, cursor: &Location) -> Option<Json> {
     let snapshot = session.readable_snapshot(cursor.path())?;
     let is_toml = cursor.path().extension().is_some_and(|extension| extension == "toml");
-    let place = if is_toml { Place::in_toml(cursor) } else { Place::in_yaml(cursor) };
-    let names = match place.shared_names(snapshot) {
+    let path = if is_toml { KeyPath::in_toml(cursor) } else { KeyPath::in_yaml(cursor) };
+    let names = match path.shared_names(snapshot) {
         Some(names) => names,
-        None if is_toml => place.manifest_names(snapshot, cursor)?,
-        None if place.is_value => return None,
-        None => place.fields(snapshot, cursor),
+        None if is_toml => path.manifest_names(snapshot, cursor)?,
+        None if path.is_value => return None,
+        None => path.fields(snapshot, cursor),
     };
     // Editors disagree on whether a hyphen ends a word.
     let word = cursor::word(cursor);
     let typed = &cursor.file.text[word.range().start..cursor.range().start];
-    let start = typed.rfind('.').filter(|_| is_toml && !place.is_value).map_or(0, |dot| dot + 1);
-    let range = protocol::range(&word.part(start..typed.len()));
+    let start = typed.rfind('.').filter(|_| is_toml && !path.is_value).map_or(0, |dot| dot + 1);
+    let range = session.range(&word.part(start..typed.len()));
     let item = |name| json!({"label": name, "textEdit": {"range": range, "newText": name}});
     Some(names.iter().map(item).collect())
 }
@@ -40,14 +40,15 @@ fn names<'n>(names: impl IntoIterator<Item = &'n str>) -> Names {
     names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
-struct Place<'t> {
+/// The keys that lead to the cursor.
+struct KeyPath<'t> {
     /// Outermost first. Lists leave no trace.
     keys: Vec<&'t str>,
     /// Whether the last key's value is being typed, and not a key under it.
     is_value: bool,
 }
 
-impl<'t> Place<'t> {
+impl<'t> KeyPath<'t> {
     fn in_yaml(cursor: &'t Location) -> Self {
         let content = |line: &'t str| line.trim_start_matches([' ', '-']);
         let indent = |line: &'t str| line.len() - content(line).len();

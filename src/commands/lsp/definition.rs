@@ -1,9 +1,9 @@
 //! Go to definition: of a preset, a dashboard, a mixin, an image config, or a generated line.
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
+use super::cursor;
 use super::session::Session;
-use super::{cursor, protocol};
 use crate::base::source::Location;
 use crate::model::workload::{Repository, Workload, meant_path};
 use crate::workspace::View;
@@ -24,8 +24,7 @@ pub fn at(session: &Session, cursor: &Location) -> Option<Json> {
         let of_job = || origin(&cursor::job(&view, cursor)?.location());
         places.extend(origin(cursor).filter(|at| at.path().is_absolute()).or_else(of_job));
     }
-    let places = places.iter().filter(|at| at.path().is_absolute());
-    Some(places.map(|at| json!({"uri": session.uri(at.path()), "range": protocol::range(at)})).collect())
+    Some(places.iter().filter_map(|at| session.location(at)).collect())
 }
 
 fn image_config(view: &View, cursor: &Location) -> Option<Location> {

@@ -8,5 +8,6 @@ mod hover;
 mod protocol;
 mod server;
 mod session;
+mod transport;
 
 pub use server::serve;

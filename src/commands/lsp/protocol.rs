@@ -1,13 +1,11 @@
-//! Paths, places and findings as the protocol spells them. Columns count UTF-16 units.
+//! Paths and positions as the protocol spells them. Columns count UTF-16 units.
 
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
 
-use crate::base::finding::Finding;
-use crate::base::source::{Location, SourceFile};
+use crate::base::source::{Encoding, SourceFile};
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Position {
@@ -16,24 +14,23 @@ pub struct Position {
 }
 
 impl Position {
-    fn of(file: &SourceFile, offset: usize) -> Self {
+    /// `has_mark` says whether the editor's text starts with a byte order mark, which `file.text` leaves out.
+    pub fn of(file: &SourceFile, offset: usize, has_mark: bool) -> Self {
         let line = file.line_of(offset);
-        Self { line: line - 1, character: file.text[file.line_range(line).start..offset].encode_utf16().count() }
+        let before = file.text[file.line_range(line).start..offset].encode_utf16().count();
+        Self { line: line - 1, character: before + usize::from(has_mark && line == 1) }
     }
 
-    /// A column past the end of its line means that end.
-    pub fn offset(self, file: &SourceFile) -> usize {
-        let (line, mut units) = (file.line_range(self.line.saturating_add(1)), 0);
-        let reached = file.text[line.clone()].char_indices().find(|(_, c)| {
+    /// In an editor's buffer. A column past the end of its line means that end.
+    pub fn offset(self, buffer: &SourceFile) -> usize {
+        let line = buffer.line_range(self.line.saturating_add(1));
+        let mut units = usize::from(buffer.encoding == Encoding::Utf8WithBom && self.line == 0);
+        let reached = buffer.text[line.clone()].char_indices().find(|(_, c)| {
             units += c.len_utf16();
             units > self.character
         });
         reached.map_or(line.end, |(at, _)| line.start + at)
     }
-}
-
-pub fn range(at: &Location) -> Json {
-    json!({"start": Position::of(&at.file, at.range().start), "end": Position::of(&at.file, at.range().end)})
 }
 
 pub fn path(uri: &str) -> Option<PathBuf> {
@@ -44,19 +41,4 @@ pub fn path(uri: &str) -> Option<PathBuf> {
 pub fn uri(path: &Path) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), RESERVED))
-}
-
-pub fn diagnostic(finding: &Finding, uri_of: impl Fn(&Path) -> String) -> Json {
-    // A built-in template is no file that an editor could open.
-    let related = finding.related.iter().filter(|(at, _)| at.path().is_absolute());
-    let related = related
-        .map(|(at, label)| json!({"location": {"uri": uri_of(at.path()), "range": range(at)}, "message": label}));
-    json!({
-        "range": range(&finding.at),
-        "severity": if finding.is_error() { 1 } else { 2 },
-        "source": "jobgen",
-        "code": finding.rule,
-        "message": format!("{}\nhelp: {}", finding.message, finding.help),
-        "relatedInformation": related.collect::<Vec<_>>(),
-    })
 }
