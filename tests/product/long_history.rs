@@ -25,8 +25,9 @@ const STATUS: [&str; 5] = ["status", "--format", "json", "--today", "2026-06-01"
 #[test]
 fn a_move_inside_a_bump_is_dated() {
     let same_length = INFORMING.replace("informing", "reforming");
-    // A move that keeps the file's size, and a fall that is undone.
-    let histories = [vec![(1, &*same_length), (9, INFORMING)], vec![(1, INFORMING), (7, UNLISTED), (9, INFORMING)]];
+    // A move that keeps the file's size, and falls that are undone.
+    let fall = |to| vec![(1, INFORMING), (7, to), (9, INFORMING)];
+    let histories = [vec![(1, &*same_length), (9, INFORMING)], fall(UNLISTED), fall(&same_length)];
     for moves in histories {
         let tree = soaking();
         for day in 1..=20 {

@@ -56,14 +56,13 @@ pub struct FileChange {
 pub struct Repository {
     pub root: PathBuf,
     objects: Mutex<Option<Running>>,
-    sizes: Mutex<Option<Running>>,
     is_partial: OnceLock<bool>,
 }
 
 impl Repository {
     pub fn containing(path: &Path) -> Option<Arc<Self>> {
-        let (objects, sizes, is_partial) = Default::default();
-        Some(Arc::new(Self { root: paths::git_root(path)?.to_owned(), objects, sizes, is_partial }))
+        let (objects, is_partial) = Default::default();
+        Some(Arc::new(Self { root: paths::git_root(path)?.to_owned(), objects, is_partial }))
     }
 
     pub fn required_for(path: &Path, purpose: &str, here: &Here) -> Result<Arc<Self>> {
@@ -271,17 +270,6 @@ impl Repository {
         Ok(bytes)
     }
 
-    /// Much quicker than reading the object.
-    pub fn size(&self, id: &ObjectId) -> Option<u64> {
-        let mut slot = self.sizes.lock().ok()?;
-        let start =
-            || Running::start(self.git().args(["cat-file", "--batch-check=%(objectsize)"]).stdin(Stdio::piped()));
-        let mut sizes = slot.take().or_else(|| start().ok())?;
-        let size = sizes.ask(id).ok()?.trim_end().parse().ok()?;
-        *slot = Some(sizes);
-        Some(size)
-    }
-
     /// Whether the clone leaves objects at its origin until they are read.
     fn is_partial(&self) -> bool {
         const KEYS: &str = r"^(remote\..*\.promisor|extensions\.partialclone)$";
@@ -388,13 +376,6 @@ pub struct Log<'a> {
     commits: Receiver<Commit>,
     ahead: VecDeque<Commit>,
     batch: usize,
-}
-
-impl Log<'_> {
-    /// Some of the commits that come next.
-    pub fn ahead(&self) -> impl Iterator<Item = &Commit> {
-        self.ahead.iter()
-    }
 }
 
 impl Iterator for Log<'_> {

@@ -1,6 +1,6 @@
 //! Since when each job has been at its stage, from the merge dates of git's first-parent line.
 
-mod bumps;
+mod images;
 mod manifests;
 mod since;
 mod tabs;

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-use super::bumps::{Bumps, differ_only_in_images};
+use super::images::differ_only_in_images;
 use super::tabs::Tabs;
 use super::{Gap, Past, Since};
-use crate::base::source::git::{self, FileChange, Log, Repository};
+use crate::base::source::git::{self, FileChange, Repository};
 use crate::base::source::{SourceFile, paths};
 use crate::model::identity::{self, Work};
 use crate::model::prow::{Config, Job, JobKind};
@@ -31,15 +31,8 @@ pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Pa
     let trails = jobs.iter().filter_map(|job| Trail::new(job, &tabs)).collect();
     let declared = view.jobs().iter().map(|job| (job.name, view.former_names(job.id)));
     let declared = declared.filter(|(_, names)| !names.is_empty()).collect();
-    let mut walk = Walk {
-        repository: &commit.repository,
-        view,
-        declared,
-        tabs,
-        main: view.tree.files.main.clone(),
-        trails,
-        bumps: Bumps::default(),
-    };
+    let mut walk =
+        Walk { repository: &commit.repository, view, declared, tabs, main: view.tree.files.main.clone(), trails };
 
     let layout = &view.tree.files.layout;
     let parts = [Some(layout.jobs.clone()), layout.testgrids(), layout.prow_config.clone()].into_iter().flatten();
@@ -49,7 +42,7 @@ pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Pa
         && let Some(log) = &mut log
         && let Some(commit) = log.next()
     {
-        walk.undo(&commit, log, horizon);
+        walk.undo(&commit, horizon);
     }
     // Every file was once added, so for a trail that is still open git has stopped short.
     let past = |trail: Trail| Past {
@@ -174,7 +167,6 @@ struct Walk<'a> {
     /// Prow's main config, which can make a presubmit required.
     main: Option<Arc<Document>>,
     trails: Vec<Trail<'a>>,
-    bumps: Bumps,
 }
 
 impl<'a> Walk<'a> {
@@ -183,7 +175,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Steps from `commit` to its first parent, and ends the trail of each job that was different there.
-    fn undo(&mut self, commit: &git::Commit, log: &Log, horizon: Option<Date>) {
+    fn undo(&mut self, commit: &git::Commit, horizon: Option<Date>) {
         let day = utc_date(commit.merged);
         for trail in self.open().filter(|trail| !trail.is_hidden) {
             trail.seen = Some(day);
@@ -209,10 +201,7 @@ impl<'a> Walk<'a> {
         let mut edited = Vec::new();
         for change in &jobs {
             let Some(here) = by_file.remove(change.path.as_os_str()) else { continue };
-            let Trail { place, is_hidden, .. } = &self.trails[here[0]];
-            if *is_hidden || !self.bumps.holds(self.repository, (commit, change), &place.file.file.text, log.ahead()) {
-                edited.extend(self.undo_in_place(change, here));
-            }
+            edited.extend(self.undo_in_place(change, here));
         }
         if !edited.is_empty() {
             self.follow(&edited, &jobs, commit);
