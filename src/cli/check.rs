@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Report only what changed since the merge base with REV, and judge each job's move
-    /// [default: judge moves against $PULL_BASE_SHA, if set, and report everything]
+    /// [default: judge moves against $PULL_BASE_SHA, else the branch's base, else HEAD, and report everything]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     /// Run as a pre-commit hook: PATH is what pre-commit passes, and the base is what it is asked about
@@ -95,8 +95,9 @@ impl Args {
         ensure!(evidence.is_none() || base.is_some(), "`--evidence` needs `--base`, to tell which jobs move up");
         let checkouts = self.checkout.into_iter().map(|it| Given { directory: here.absolute(&it.directory), ..it });
         let inquiry = Inquiry::new(checkouts.collect(), self.online, here)?;
+        let is_for_people = self.format == Format::Text && base.is_none();
+        let base = base.unwrap_or(Base::Natural);
         let request = Request { search, base, today: self.today.date(), profile: self.profile, evidence, inquiry };
-        let is_for_people = self.format == Format::Text && request.base.is_none();
         let verdict = std::thread::scope(|threads| {
             let changed = threads.spawn(|| is_for_people.then(|| check::changed_files(here.path())).flatten());
             let verdict =

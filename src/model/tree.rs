@@ -37,6 +37,10 @@ impl Files {
         let mut jobs = prow::job_files(source, &layout.jobs, &walk.files);
         jobs.retain(|path| layout.prow_config.as_ref() != Some(path));
         let (mut jobs, mut passed_over): (Vec<_>, Vec<_>) = jobs.into_iter().partition(includes(layout));
+        jobs.extend(
+            layout.also.iter().filter(|path| source.is_file(path) && !jobs.contains(path)).cloned().collect::<Vec<_>>(),
+        );
+        passed_over.retain(|path| !layout.also.contains(path));
         let own_root = layout.root.as_deref().filter(|_| layout.reads_in_repo);
         let in_repo = own_root.map(|root| prow::in_repo_files(source, root)).unwrap_or_default();
         jobs.retain(|path| !in_repo.contains(path));
@@ -58,7 +62,8 @@ impl Files {
         let is_elsewhere = main.as_ref().is_some_and(|main| recognise::is_of_another_instance(main.root()));
         let may_be_kustomized = layout.root.is_some() && (is_elsewhere || !layout.include.is_empty());
         let foreign = parsed.extract_if(.., |file| {
-            layout.is_mixed && recognise::is_foreign(file) || may_be_kustomized && recognise::is_kustomization(file)
+            (layout.is_mixed && recognise::is_foreign(file) || may_be_kustomized && recognise::is_kustomization(file))
+                && !layout.also.iter().any(|path| path == file.path())
         });
         passed_over.extend(foreign.map(|file| file.path().to_owned()));
         let repository = own_root.filter(|_| !in_repo.is_empty()).and_then(Repository::containing);

@@ -15,6 +15,8 @@ pub struct Layout {
     pub include: Vec<String>,
     /// Whether the job directory also holds other YAML, which is told apart by its content.
     pub is_mixed: bool,
+    /// Job files that count whatever the fields above say, because the other side of a change reads them.
+    pub also: Vec<PathBuf>,
     /// These three need not exist.
     pub prow_config: Option<PathBuf>,
     pub plugins: Option<PathBuf>,
@@ -103,6 +105,7 @@ impl Layout {
             prow_config: self.prow_config.as_ref().map(moved),
             plugins: self.plugins.as_ref().map(moved),
             testgrid: self.testgrid.as_ref().map(moved),
+            also: self.also.iter().map(moved).collect(),
             strays: self.strays.iter().map(moved).collect(),
             ..self.clone()
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Both, Options, Search, Site, Snapshot, State};
+use super::{Both, Options, Search, Site, Snapshot, State, sides};
 use crate::base::source::Source;
 use crate::generate::manifest::FILE_NAME;
 use crate::settings::{KUBERNETES, Layout};
@@ -14,7 +14,7 @@ impl Snapshot {
     pub fn as_stored(places: &Both<(State, PathBuf)>) -> Result<(Vec<Both<Self>>, bool)> {
         let found = places.as_ref().map(|(state, directory)| locate(&*state.source, directory));
         let is_broken = found.either(|(_, is_broken)| *is_broken);
-        let pairs = pair(found.map(|(sites, _)| sites), places.as_ref().map(|(_, directory)| &**directory));
+        let pairs = pair(found.map(|(sites, _)| sites), places);
         Ok((pairs.into_iter().map(|sites| Self::both(sites, places)).collect::<Result<_>>()?, is_broken))
     }
 
@@ -31,11 +31,12 @@ impl Snapshot {
             Self::load(state, site, &Options { as_stored: true, ..Options::default() })
         };
         let was_found = layouts.old.as_ref().is_some_and(|layout| layout.is_found);
-        let mut new = load(sites.new, &places.new, layouts.old, &places.old.1)?;
-        let mut old = match places.old.0.former_place(&new.files) {
+        let new = load(sites.new, &places.new, layouts.old, &places.old.1)?;
+        let old = match places.old.0.former_place(&new.files) {
             Some(_) if !was_found => new.in_state(&places.old.0)?,
             _ => load(sites.old, &places.old, layouts.new, &places.new.1)?,
         };
+        let Both { mut old, mut new } = Both { old, new }.by_both_layouts(places.as_ref().map(|(_, it)| &**it))?;
         // Two copies are of one repository, whatever their remotes say.
         if !new.files.in_repo.is_empty() {
             old.mended.iter_mut().chain([&mut old.files]).for_each(|files| files.repo.clone_from(&new.files.repo));
@@ -46,21 +47,22 @@ impl Snapshot {
     }
 }
 
-/// Matches instances by their job directories, then by their Prow configs, and then in order.
-fn pair(Both { mut old, new }: Both<Vec<Site>>, directories: Both<&Path>) -> Vec<Both<Option<Site>>> {
-    let mut pairs: Vec<_> = new.into_iter().map(|site| Both { old: None, new: Some(site) }).collect();
-    let tests: [fn(&Layout, &Layout) -> bool; 3] =
-        [|a, b| a.jobs == b.jobs, |a, b| a.prow_config == b.prow_config, |_, _| true];
-    for is_same in tests {
-        for pair in pairs.iter_mut().filter(|pair| pair.old.is_none()) {
-            let is_twin = |site: &Site| {
-                pair.new.iter().any(|new| is_same(&site.layout.moved(directories.old, directories.new), &new.layout))
-            };
-            pair.old = old.iter().position(is_twin).map(|at| old.remove(at));
-        }
-    }
-    pairs.extend(old.into_iter().map(|site| Both { old: Some(site), new: None }));
-    if pairs.is_empty() { vec![Both { old: None, new: None }] } else { pairs }
+fn pair(sites: Both<Vec<Site>>, places: &Both<(State, PathBuf)>) -> Vec<Both<Option<Site>>> {
+    let Both { old: (old, from), new: (new, to) } = places;
+    let moved = |site: &Site| site.layout.moved(from, to);
+    let layouts = Both {
+        old: sites.old.iter().map(moved).collect(),
+        new: sites.new.iter().map(|site| site.layout.clone()).collect(),
+    };
+    let has_left =
+        |at: usize| sides::has_left(&sites.old[at].layout, &*old.source, &moved(&sites.old[at]), &*new.source);
+    let pairs = sides::pair(layouts, has_left);
+    let mut sites = sites.map(|sites| Vec::from_iter(sites.into_iter().map(Some)));
+    let take = |Both { old, new }: Both<Option<usize>>| Both {
+        old: old.and_then(|at| sites.old[at].take()),
+        new: new.and_then(|at| sites.new[at].take()),
+    };
+    if pairs.is_empty() { vec![Both { old: None, new: None }] } else { pairs.into_iter().map(take).collect() }
 }
 
 /// The trees that `directory` is or holds or that its manifest renders to, and whether a manifest is broken.

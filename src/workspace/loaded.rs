@@ -9,6 +9,7 @@ use crate::generate::manifest::FILE_NAME;
 use crate::settings::KUBERNETES;
 
 pub struct Loaded {
+    pub state: State,
     pub snapshots: Vec<Snapshot>,
     /// Of the manifests that belong to no tree because they cannot be read.
     pub faults: Vec<Finding>,
@@ -26,7 +27,7 @@ impl Loaded {
     pub fn in_state(state: &State, search: &Search, options: &Options) -> Result<Self> {
         let (sites, faults) = search.run(&*state.source)?;
         let snapshots = sites.into_iter().map(|site| Snapshot::load(state, site, options));
-        Ok(Self { snapshots: snapshots.collect::<Result<_>>()?, faults })
+        Ok(Self { state: state.clone(), snapshots: snapshots.collect::<Result<_>>()?, faults })
     }
 
     /// For commands that cannot do without something to look at.

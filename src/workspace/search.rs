@@ -229,12 +229,17 @@ impl Search {
         site
     }
 
-    /// The site at `layout` in another state of the files, where its manifests may be absent or broken.
-    pub(super) fn again(&self, source: &dyn Source, layout: &Layout) -> Site {
+    /// The sites in another state of the files, where the manifests may be absent or broken.
+    pub(super) fn in_state(&self, source: &dyn Source) -> Vec<Site> {
         let search = Self { config: self.config.clone().filter(|path| source.is_file(path)), ..self.clone() };
-        let sites = search.run(source).map(|(sites, _)| sites).unwrap_or_default();
-        let same = sites.into_iter().find(|site| site.layout.jobs == layout.jobs);
-        Site { manifests: same.map(|site| site.manifests).unwrap_or_default(), search, ..Site::bare(layout.clone()) }
+        search.run(source).map(|(sites, _)| sites).unwrap_or_default()
+    }
+
+    /// The site at `layout` in another state of the files.
+    pub(super) fn again(&self, source: &dyn Source, layout: &Layout) -> Site {
+        let same = self.in_state(source).into_iter().find(|site| site.layout.jobs == layout.jobs);
+        let manifests = same.map(|site| site.manifests).unwrap_or_default();
+        Site { manifests, search: self.clone(), ..Site::bare(layout.clone()) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Commit, Generator, Rendered, Site, State, change, fixture, names, recovery};
+use super::{Both, Commit, Generator, Rendered, Site, State, change, fixture, names, recovery};
 use crate::base::finding::Finding;
 use crate::base::source::{Location, Overlay, Source, SourceFile, paths};
 use crate::base::words::some_of;
@@ -42,6 +42,8 @@ pub struct Snapshot {
     /// What rendering found.
     pub findings: Vec<Finding>,
     pub settings: Settings,
+    /// For the new side of a change that alters which files are read: the layouts that the two sides give.
+    pub layout_change: Option<Both<Layout>>,
     /// What found this tree, and finds it in another state.
     pub(super) origin: (super::Search, Options),
 }
@@ -67,7 +69,8 @@ impl Snapshot {
             settings.default_to(Profile::General);
         }
         let (state, origin) = (state.clone(), (search, options.clone()));
-        let mut snapshot = Self { state, source, files, mended: None, manifests, findings, settings, origin };
+        let mut snapshot =
+            Self { state, source, files, mended: None, manifests, findings, settings, layout_change: None, origin };
         if let Some(commit) = snapshot.state.commit.clone() {
             snapshot.mend(|file| last_sound(&commit, file));
         }
@@ -132,6 +135,10 @@ impl Snapshot {
         if !files.passed_over.is_empty() {
             let paths = some_of(files.passed_over.iter().map(|path| shown(path)), 3);
             notes.push(format!("not read as job config, by `config_updater.maps` or by content: {paths}"));
+        }
+        if !layout.also.is_empty() {
+            let paths = some_of(layout.also.iter().map(|path| shown(path)), 3);
+            notes.push(format!("the change's layout leaves out {paths}; the base's counts too until it is merged"));
         }
         if !layout.strays.is_empty() {
             let paths = some_of(layout.strays.iter().map(|path| shown(path)), 3);

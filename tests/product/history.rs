@@ -124,13 +124,37 @@ fn days_count_from_the_merge_and_prows_checkout_needs_no_flag() {
         Run::of(tree.jobgen().env("PULL_BASE_SHA", sha).args(["check", "--format=json", "--today=2026-03-30"]))
     };
     assert_eq!(found(&in_prow(&base).exits(1).says("since 2026-03-01")), ["too-soon"]);
-    in_prow("--help").exits(0).says("moves were not judged");
-    tree.check(&[]).exits(0).says("git history");
+    in_prow("--help").exits(2).says("git fetch origin");
+    in_prow(&"1".repeat(40)).exits(2).says("git fetch origin");
+    tree.check(&[]).exits(0);
     assert_eq!(found(&tree.check(&["--base", &base, "--profile", "prow"]).exits(0)), NONE);
 
     let faulty = tree.edit(FILE, "interval: 1h", "interval: 1h\n  colour: red").commit("2026-03-11");
     assert_eq!(in_prow(&faulty).errors(), ["prow/unknown-field"]);
     tree.check(&["--base", &faulty]).exits(0).says("not shown: 1 finding");
+}
+
+#[test]
+fn plain_check_judges_moves_since_the_branch_left_its_trunk() {
+    let plain = |tree: &Sandbox| found(&tree.check(&["--today", "2026-06-01"]));
+    let origin = soaking();
+    assert_eq!(plain(origin.soak(BLOCKING)), ["skipped-stage"]);
+    origin.git(&["checkout", "--quiet", "-b", "work"]);
+    origin.commit("2026-02-01");
+    assert_eq!(plain(&origin), ["skipped-stage"]);
+
+    // A trunk of any name, with a commit that is not pushed.
+    origin.git(&["checkout", "--quiet", "master"]);
+    origin.git(&["branch", "--move", "develop"]);
+    let tree = clone(&origin, &[]);
+    tree.soak(BLOCKING).commit("2026-02-01");
+    assert_eq!(plain(&tree), ["skipped-stage"]);
+
+    // A stale fork does not make two merged moves into one.
+    let tree = clone(&origin, &[]);
+    tree.soak(INFORMING).commit("2026-02-01");
+    tree.git(&["update-ref", "refs/remotes/upstream/main", "HEAD"]);
+    assert_eq!(plain(tree.soak(BLOCKING)), NONE);
 }
 
 #[test]
@@ -193,8 +217,10 @@ fn the_criteria_are_errors_only_for_a_job_that_moves_up() {
     let seldom = |boards| periodic("ci-soak", boards).replace("interval: 1h", "cron: 0 4 * * *").replace("OWNER: ", "");
     tree.periodics(&[seldom(INFORMING)]).commit("2026-01-01");
     assert_eq!(found(&tree.check(&[]).exits(0)), ["missing-owner"]);
-    tree.periodics(&[seldom(BLOCKING)]).check(&[]).exits(0);
+    tree.periodics(&[seldom(BLOCKING)]);
     assert_eq!(tree.judge("2026-06-01").errors(), ["promotion/blocking-budget", "promotion/missing-owner"]);
+    tree.commit("2026-06-01");
+    tree.check(&[]).exits(0);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod formats;
 mod gate_properties;
 mod gates;
 mod generated;
+mod hiding;
 mod history;
 mod import;
 mod in_place;

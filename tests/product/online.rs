@@ -95,9 +95,9 @@ fn a_change_cannot_add_a_host() {
     let refusal = format!("`{}` is not in `online.hosts`", other.host);
     tree.check(&["--online", "--base", "HEAD"]).says(&refusal);
     tree.check(&["--online", "--base", "HEAD", "--config", "config/jobs/team/jobs.toml"]).says(&refusal);
-    for pull_base in [base, "0".repeat(40)] {
-        Run::of(tree.jobgen().args(["check", "--online"]).env("PULL_BASE_SHA", pull_base)).says(&refusal);
-    }
+    let in_prow = |sha: &str| Run::of(tree.jobgen().args(["check", "--online"]).env("PULL_BASE_SHA", sha));
+    in_prow(&base).says(&refusal);
+    in_prow(&"0".repeat(40)).exits(2);
     assert!(other.requests().is_empty());
     tree.check(&["--online"]);
     assert!(!other.requests().is_empty());

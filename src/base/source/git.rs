@@ -214,10 +214,18 @@ impl Repository {
         Ok(self.output(arguments)?.split_terminator('\0').map(|path| self.root.join(path)).collect())
     }
 
-    /// Those of the names that are local or remote branches.
-    pub fn branches_among(&self, names: &[&str]) -> Result<Vec<String>> {
-        let listing = self.output(&[&["branch", "--all", "--list", "--format=%(refname:short)"], names].concat())?;
-        Ok(listing.lines().map(str::to_owned).collect())
+    /// Those of the names that are local or remote branches and not checked out, each with its tip.
+    pub fn other_branches<'n>(&self, names: &[&'n str]) -> Result<Vec<(&'n str, ObjectId)>> {
+        let format = "--format=%(HEAD) %(objectname) %(refname:lstrip=2)";
+        let listing = self.output(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let others = || listing.lines().filter_map(|line| line.strip_prefix("  ")?.split_once(' '));
+        let tip = |name: &&'n str| Some((*name, ObjectId(others().find(|(_, it)| it == name)?.0.to_owned())));
+        Ok(names.iter().filter_map(tip).collect())
+    }
+
+    /// A commit counts as its own ancestor.
+    pub fn is_ancestor(&self, older: &ObjectId, newer: &ObjectId) -> Result<bool> {
+        Ok(older == newer || self.answer(&["merge-base", "--is-ancestor", &older.0, &newer.0])?.is_some())
     }
 
     /// The files that may differ between `commit` and the checkout. Unlike `git diff`, this leaves the index alone.

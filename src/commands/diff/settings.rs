@@ -13,7 +13,7 @@ use crate::workspace::Snapshot;
 
 /// The tree's own settings come first, then each other manifest's under its name.
 pub fn jobgen(snapshots: Both<&Snapshot>) -> Vec<Field> {
-    let contents = snapshots.map(|snapshot| {
+    let mut contents = snapshots.map(|snapshot| {
         let mut content = snapshot.settings.tree.written.clone();
         for manifest in snapshot.manifests.iter().map(|it| &it.manifest) {
             let own = Terms::KEYS.iter().filter(|_| !snapshot.settings.speaks_for_tree(&manifest.name));
@@ -28,6 +28,11 @@ pub fn jobgen(snapshots: Both<&Snapshot>) -> Vec<Field> {
         }
         content
     });
+    if let Some(layouts) = snapshots.new.layout_change.as_ref().filter(|it| !it.either(|layout| layout.root.is_none()))
+    {
+        *contents.old.slot("tree") = Value::map(layouts.old.keys());
+        *contents.new.slot("tree") = Value::map(layouts.new.keys());
+    }
     fields::between("", prow::schema::shape("any"), contents.as_ref())
 }
 

@@ -16,7 +16,7 @@ use crate::base::finding::{self, Finding};
 use crate::base::words::{count, quoted, some_of};
 use crate::lint::manifest::exceptions::UNUSED_WAIVER;
 use crate::lint::promotion::criteria;
-use crate::lint::{Context, Input, Rule};
+use crate::lint::{Context, Family, Input, Rule};
 use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
@@ -29,6 +29,8 @@ pub struct Audit<'a> {
     pub change: Option<&'a Comparison<'a>>,
     /// Whether findings that the old side has as well are left out.
     pub hides_old: bool,
+    /// Whether `change` serves the promotion rules alone. The others then go by the tree as it is.
+    pub is_for_moves_only: bool,
     pub profile: Option<Profile>,
     pub today: Date,
     /// Where to read the runs of jobs that move up, if they are wanted.
@@ -48,6 +50,7 @@ impl<'a> Audit<'a> {
             view,
             change: None,
             hides_old: false,
+            is_for_moves_only: false,
             profile: None,
             today,
             evidence: None,
@@ -81,6 +84,7 @@ impl<'a> Audit<'a> {
         if let Some(change) = change.filter(is_loosened) {
             let old = Examination { settings: &change.settings, ..own };
             held_to_old = old.run(&old.moves(), &mut waivers, |waiver| !waiver.is_new_blanket()).findings;
+            held_to_old.retain(|it| !self.is_for_moves_only || Family::of(it.rule) == Family::Promotion);
         }
         findings.extend(own.unused(&waivers, &ran));
         verdict.notes.extend(left_to_people(&moves));
@@ -132,7 +136,11 @@ impl<'a> Audit<'a> {
             let mut terms = judges.iter().flatten().map(|it| owner.map_or(&it.tree, |name| it.of(name)));
             is_in_scope(job) && terms.any(|it| own.applies(rule, it) && it.level(rule.name) != Some(Level::Off))
         };
-        let questions = asking::questions(&Context::new(self.view, own.settings, self.today), self.change, wants);
+        let questions = asking::questions(
+            &Context::new(self.view, own.settings, self.today),
+            self.change.filter(|_| !self.is_for_moves_only),
+            wants,
+        );
         inquiry.ask(&questions, online, notes).map(Some)
     }
 
