@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{content, keep};
 use crate::base::finding::Finding;
 use crate::base::sequence;
-use crate::base::source::{Source, SourceFile};
+use crate::base::source::{Source, SourceFile, paths};
 use crate::generate::manifest::{Fallible, Manifest, location, rules};
 use crate::generate::render::{Output, header};
 use crate::syntax::yaml::Document;
@@ -85,6 +85,12 @@ pub fn plan(
         outcome.map_or_else(|fault| findings.push(*fault), |change| changes.push(change));
     }
     let orphans = owned.iter().filter(|file| !output.files.iter().any(|output| output.file.path == file.path));
+    // Where case is ignored, or through a link, removing an orphan may remove an output too, which is then written anew.
+    let stored_as = |path: &PathBuf| paths::without_case(&paths::resolve(path));
+    let removed: Vec<String> = orphans.clone().map(|file| stored_as(&file.path)).collect();
+    for change in changes.iter_mut().filter(|it| it.action == Action::Unchanged && !removed.is_empty()) {
+        change.action = if removed.contains(&stored_as(&change.path)) { Action::Update } else { change.action };
+    }
     changes.extend(orphans.map(|file| Change::new(file.path.clone(), Action::Remove, Some(file.clone()), None)));
     changes
 }

@@ -1,10 +1,13 @@
 //! A manifest, what it renders, and how that differs from what is there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
 
 use super::Change;
-use crate::base::source::Location;
-use crate::generate::manifest::{Entry, Goal, Manifest};
+use crate::base::finding::Finding;
+use crate::base::source::{Here, Location, paths};
+use crate::generate::manifest::{Entry, Goal, Manifest, location, rules};
 use crate::generate::render::grid::{self, Grid};
 use crate::generate::render::{Generated, Output};
 
@@ -27,6 +30,25 @@ impl Rendered {
     /// How far the jobs go towards a goal. Canaries are no coverage.
     pub fn count_towards(&self, goal: &Goal) -> usize {
         goal.count(self.jobs().iter().filter(|job| job.canary.is_none()).map(|job| (&job.subject, job.stage)))
+    }
+
+    /// An error for each output that a file system which ignores case would take for another of the tree's `files`.
+    pub fn case_clashes(&self, files: &[PathBuf], here: &Here) -> Vec<Finding> {
+        let outputs = self.output.iter().flat_map(|output| &output.files).map(|output| &output.file.path);
+        let outputs: FxHashMap<String, &PathBuf> = outputs.map(|path| (paths::without_case(path), path)).collect();
+        let clash = |other: &PathBuf| {
+            let path = *outputs.get(&paths::without_case(other)).filter(|path| **path != other)?;
+            let job = self.jobs().iter().find(|job| job.file == *path);
+            let at = job.map_or_else(|| location(self.manifest.get("name")), |job| job.at.clone());
+            let message = format!("`{}` differs only in case from `{}`", here.shown(path), here.shown(other));
+            Some(Finding::error(
+                rules::OUTPUT_PATH,
+                at,
+                message,
+                "choose another `file`; on macOS and Windows these are one",
+            ))
+        };
+        files.iter().filter_map(clash).collect()
     }
 
     pub fn change_to(&self, path: &Path) -> Option<&Change> {

@@ -59,6 +59,7 @@ impl Snapshot {
         let mut overlay = Overlay::new(state.source.clone());
         let mut manifests = render_all(state, &layout, manifests, options, &mut overlay, &mut findings);
         let mut files = Files::load(&overlay, &layout, &state.documents);
+        findings.extend(manifests.iter().flat_map(|it| it.case_clashes(&files.walk.files, state.here())));
         fixture::update(&mut manifests, &files, &mut overlay);
         let source = if options.as_stored { state.source.clone() } else { Arc::new(overlay) };
         if options.as_stored && !manifests.is_empty() {

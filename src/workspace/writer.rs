@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::journal::Journal;
 use super::{Action, Snapshot};
-use crate::base::source::write::{Batch, Lock, confine};
+use crate::base::source::write::{Batch, Locks, confine};
 use crate::base::source::{Here, SourceFile, paths};
 use crate::base::words::printable;
 use crate::generate::render::header;
@@ -14,30 +14,28 @@ use crate::generate::render::header;
 /// Held from before anything is read until it is written, so that two runs at once lose nothing.
 pub struct Writer {
     here: Here,
-    locks: Vec<(PathBuf, Lock)>,
+    pub locks: Locks,
 }
 
 impl Writer {
     pub fn for_file(path: &Path, here: &Here) -> Self {
-        let mut writer = Self { here: here.clone(), locks: Vec::new() };
+        let mut writer = Self { here: here.clone(), locks: Locks::new(here) };
         // One lock serves a whole checkout, since its manifests share the presubmit fixture.
         writer.lock(paths::git_root(path).or(path.parent()).unwrap_or(path));
         writer
     }
 
     pub fn lock(&mut self, directory: &Path) {
-        if self.locks.iter().all(|(held, _)| held != directory) {
-            self.locks.push((directory.to_owned(), Lock::on(directory)));
-        }
+        self.locks.take(directory);
     }
 
     /// Writes a file that must not exist yet.
     pub fn create(path: &Path, text: &str, here: &Here) -> Result<()> {
         let directory = path.parent().unwrap_or(path);
         std::fs::create_dir_all(directory).with_context(|| format!("cannot create `{}`", here.shown(directory)))?;
-        let _writer = Self::for_file(path, here);
+        let writer = Self::for_file(path, here);
         ensure!(path.symlink_metadata().is_err(), "`{}` exists already, and is left as it is", here.shown(path));
-        let mut batch = Batch::new(here);
+        let mut batch = writer.locks.batch()?;
         batch.write(path, text)?;
         batch.commit()
     }
@@ -45,7 +43,7 @@ impl Writer {
     /// Writes each file, provided that it still holds the text that is given with it. A missing one holds none.
     /// None may leave one of `roots` through a link.
     pub fn replace<'f>(&self, files: impl Iterator<Item = (&'f str, &'f SourceFile)>, roots: &[PathBuf]) -> Result<()> {
-        let (mut batch, mut written) = (Batch::new(&self.here), Vec::new());
+        let (mut batch, mut written) = (self.locks.batch()?, Vec::new());
         for (before, file) in files {
             roots
                 .iter()
@@ -63,10 +61,10 @@ impl Writer {
         commit(batch, written)
     }
 
-    /// Writes `edited`, and then what the snapshot's manifests render. If that is cut short, `render` completes it.
+    /// Writes `edited`, and then what the snapshot's manifests render.
     /// Returns a warning for each file that held uncommitted edits, of which it keeps a copy.
     pub fn write(&self, edited: &[&SourceFile], snapshot: &Snapshot) -> Result<String> {
-        let mut batch = Batch::new(&self.here);
+        let mut batch = self.locks.batch()?;
         edited.iter().try_for_each(|file| batch.write(&file.path, &file.encode(&file.text)))?;
         snapshot.manifests.iter().for_each(|rendered| batch.sweep_beside(&rendered.manifest.file.path));
         let changes = || snapshot.manifests.iter().flat_map(|rendered| &rendered.changes);
@@ -80,7 +78,8 @@ impl Writer {
             }
         }
         let warnings = snapshot.uncommitted_edits().into_iter().map(|(file, lost)| self.keep(file, &lost));
-        let warnings = warnings.collect::<Result<String>>()?;
+        let finished = self.locks.finished()?.into_iter().map(|it| Ok(format!("finished an interrupted {it}\n")));
+        let warnings = finished.chain(warnings).collect::<Result<String>>()?;
         let changed = changes().filter(|change| change.action != Action::Unchanged);
         commit(batch, changed.filter_map(|change| change.after.as_deref()).collect()).map(|()| warnings)
     }

@@ -148,3 +148,32 @@ fn check_status_diff_and_promote_agree_on_the_stage_and_the_first_day() {
         },
     );
 }
+
+#[test]
+fn a_path_filter_waits_in_a_comment_while_its_job_is_manual() {
+    let filters = [
+        "run_if_changed: '^pkg/'  # only for these",
+        "skip_if_only_changed: >-;   ^docs/|;   \\.md$",
+        "# Why.; run_if_changed: \"^a\"",
+    ];
+    for (filter, line_end) in filters.into_iter().zip(["\n", "\r\n", "\n"]) {
+        let tree = Sandbox::tree();
+        tree.presubmits(&[&format!("optional: true; skip_report: true; {filter}")]);
+        tree.write(FILE, tree.read(FILE).replace('\n', line_end)).commit("2026-01-01");
+        let original = tree.read(FILE);
+        moved(&tree, "demote", "pull-soak", "2026-02-01").exits(0).says("now a comment");
+        assert_eq!(tree.run(&["status", "pull-soak", "--format", "json"]).json()["jobs"][0]["stage"], "manual");
+        moved(&tree, "promote", "pull-soak", "2026-02-01").exits(0).says("restored");
+        assert_eq!(tree.read(FILE), original);
+    }
+}
+
+#[test]
+fn a_move_quotes_the_filter_that_it_cannot_keep() {
+    let (tree, removed) = (Sandbox::tree(), "removed `run_if_changed: \"^pkg/\" # slow`");
+    let job = "{name: pull-soak, optional: true, skip_report: true, run_if_changed: ^pkg/} # slow";
+    tree.write(FILE, format!("presubmits:\n  kubernetes/kubernetes:\n  - {job}\n"));
+    moved(&tree, "demote", "pull-soak", "2026-02-01").exits(0).says(removed);
+    tree.presubmits(&["optional: true; run_if_changed: ^pkg/ # slow"]).commit("2026-01-01");
+    moved(&tree, "promote", "pull-soak", "2026-02-01").exits(0).says(removed);
+}

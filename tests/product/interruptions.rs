@@ -1,7 +1,13 @@
 //! The commands that write, when the disk is full, when they are killed, and when run twice at once.
 
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hasher};
+
+use serde_json::json;
+
 use crate::import::IMPORT;
 use crate::moves::{LINK, manifest};
+use crate::soak::{BLOCKING, BOARDS, Jobs, UNLISTED};
 use crate::support::{Run, Sandbox};
 
 /// A limit on file size stands in for a full disk. Unless its signal is ignored, it kills the process mid-write.
@@ -57,6 +63,50 @@ fn a_promotion_killed_between_its_ledger_and_its_output_is_finished_by_render() 
     let finished = tree.snapshot();
     assert_eq!(tree.write(output, old).check(&[]).errors(), ["manifest/stale"]);
     assert_eq!(tree.render().snapshot(), finished);
+}
+
+#[test]
+fn a_move_that_stopped_between_its_files_is_made_once_when_run_again() {
+    const DEMOTE: [&str; 6] = ["demote", "ci-soak", "--link", LINK, "--today", "2026-01-01"];
+    let (whole, tree) = (Sandbox::tree(), Sandbox::tree());
+    let tab =
+        format!("dashboards:\n- name: {BLOCKING}\n  dashboard_tab:\n  - {{name: soak, test_group_name: ci-soak}}\n");
+    for it in [&whole, &tree] {
+        it.soak(UNLISTED).edit(BOARDS, &format!("- name: {BLOCKING}\n"), "").write("config/testgrids/a.yaml", &tab);
+    }
+    whole.run(&DEMOTE).exits(0);
+    // The state that a kill after the first rename leaves.
+    let staged = "config/testgrids/.1.jobgen-unfinished";
+    let digest = |path: &str| {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(tree.read(path).as_bytes());
+        hasher.finish()
+    };
+    let step =
+        |path: &str, staged: &str| json!({"path": OsStr::new(path), "staged": OsStr::new(staged), "old": digest(path)});
+    let steps = [step("config/testgrids/a.yaml", ".0.jobgen-unfinished"), step(BOARDS, ".1.jobgen-unfinished")];
+    let (record, boards) = (json!({"purpose": "demotion of `ci-soak`", "steps": steps}).to_string(), tree.read(BOARDS));
+    let kill = |first: &str| {
+        tree.write("config/testgrids/a.yaml", first).write(BOARDS, &boards);
+        tree.write(staged, whole.read(BOARDS)).write(".jobgen-pending", &record)
+    };
+    let moved = whole.read("config/testgrids/a.yaml");
+    kill(&moved).run(&DEMOTE).exits(0).says("Finished the demotion");
+    assert!(tree.snapshot() == whole.snapshot());
+    // The first file was restored by hand, so the move is made afresh.
+    kill(&tab).run(&DEMOTE).exits(0).says("## Demote");
+    assert!(tree.snapshot() == whole.snapshot());
+    kill(&moved).append(BOARDS, "# Mine.\n").run(&DEMOTE).exits(2).says("has changed since");
+    assert!(tree.read(BOARDS).ends_with("# Mine.\n") && tree.path(staged).exists());
+}
+
+#[test]
+fn a_record_that_came_with_a_change_reaches_nothing_outside_its_directory() {
+    let tree = manifest("");
+    let step =
+        json!({"path": OsStr::new("../new"), "staged": OsStr::new("../café tree/a.jobgen-unfinished"), "old": null});
+    tree.write("a.jobgen-unfinished", "").write(".jobgen-pending", json!({"purpose": "", "steps": [step]}).to_string());
+    assert!(!tree.render().path("../new").exists() && !tree.path(".jobgen-pending").exists());
 }
 
 #[test]

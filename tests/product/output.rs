@@ -169,3 +169,23 @@ fn init_render_and_check_succeed_in_an_empty_directory() {
     sandbox.render().run(&["check"]).exits(0).says("Checked 4 jobs: 0 errors, 0 warnings.");
     sandbox.run(&["init"]).exits(2).says("exists already");
 }
+
+#[test]
+fn paths_that_differ_only_in_case_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("[periodic.ci-a]\n[periodic.ci-b]\nfile = \"config/jobs/Example.yaml\"");
+    sandbox.run(&["render"]).exits(1).says("differs only in case");
+    sandbox.write("config/jobs/Team/a.yaml", "periodics: []\n").edit("jobs.toml", "Example", "team/a");
+    sandbox.run(&["render"]).exits(1).says("differs only in case from `config/jobs/Team/a.yaml`");
+    sandbox.edit("jobs.toml", "team/a", "b").render().edit("jobs.toml", "b.yaml", "B.yaml").render();
+}
+
+/// A link stands in for a file system that ignores case.
+#[test]
+fn another_spelling_of_a_file_does_not_remove_it() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest("[periodic.ci-a]\nfile = \"config/jobs/team/a.yaml\"").render();
+    symlink("team", sandbox.path("config/jobs/Team")).unwrap();
+    sandbox.edit("jobs.toml", "team", "Team").render();
+    assert_eq!(sandbox.jobs("config/jobs/team/a.yaml").len(), 1);
+}

@@ -7,6 +7,7 @@ mod disk;
 mod file;
 pub mod git;
 mod here;
+mod intent;
 pub mod links;
 mod overlay;
 pub mod paths;

@@ -50,6 +50,11 @@ pub fn git_root(path: &Path) -> Option<&Path> {
     path.ancestors().find(|directory| directory.join(".git").exists())
 }
 
+/// What two paths have in common if some file system takes them for one file.
+pub fn without_case(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
+}
+
 pub fn is_in_git_directory(path: &Path) -> bool {
     path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
 }

@@ -1,4 +1,4 @@
-//! Writing files so that each is whole, old or new, whatever interrupts.
+//! Writing files: all of them or none, whatever interrupts.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -8,21 +8,41 @@ use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashSet;
 use tempfile::TempPath;
 
+use super::intent::{self, Intent, Step, UNFINISHED};
 use super::{Here, paths};
 
-/// Marks a file that is still being written. It does not end in `.yaml`, so Prow never reads it.
-const UNFINISHED: &str = ".jobgen-unfinished";
-
-/// Keeps other jobgen processes out of a directory until dropped. The directory itself is locked,
-/// so a killed process leaves nothing behind.
-pub struct Lock {
-    _held: Option<File>,
+/// Keeps other jobgen processes out of some directories until dropped. The directories themselves are locked,
+/// so a killed process leaves no lock behind.
+pub struct Locks {
+    here: Here,
+    held: Vec<(PathBuf, Option<File>)>,
+    /// What this run is asked to do, for the next one to know if this one is killed.
+    pub purpose: String,
+    /// The purposes of the killed runs that were finished on taking a lock, or why one could not be.
+    finished: Vec<Result<String, String>>,
 }
 
-impl Lock {
-    pub fn on(directory: &Path) -> Self {
-        // Where directories cannot be locked, atomic renames still keep each file whole.
-        Self { _held: File::open(directory).ok().filter(|directory| directory.lock().is_ok()) }
+impl Locks {
+    pub fn new(here: &Here) -> Self {
+        Self { here: here.clone(), held: Vec::new(), purpose: "run".to_owned(), finished: Vec::new() }
+    }
+
+    pub fn take(&mut self, directory: &Path) {
+        let directory = paths::resolve(directory);
+        if self.held.iter().all(|(held, _)| *held != directory) {
+            // Where directories cannot be locked, atomic renames still keep each file whole.
+            let lock = File::open(&directory).ok().filter(|directory| directory.lock().is_ok());
+            self.finished.extend(Intent::finish(&directory, &self.here).map_err(|it| format!("{it:#}")).transpose());
+            self.held.push((directory, lock));
+        }
+    }
+
+    pub fn finished(&self) -> Result<Vec<String>> {
+        self.finished.iter().cloned().collect::<Result<_, _>>().map_err(anyhow::Error::msg)
+    }
+
+    pub fn batch(&self) -> Result<Batch<'_>> {
+        self.finished().map(|_| Batch { locks: self, steps: Vec::new(), swept: FxHashSet::default() })
     }
 }
 
@@ -39,34 +59,38 @@ pub fn confine(path: &Path, root: &Path, here: &Here) -> Result<()> {
 }
 
 /// Files written beside their destinations. None takes effect until all are on disk.
-pub struct Batch {
-    here: Here,
-    staged: Vec<(TempPath, PathBuf)>,
-    removals: Vec<PathBuf>,
+pub struct Batch<'a> {
+    locks: &'a Locks,
+    /// Each destination, with the file that takes its place unless it is removed.
+    steps: Vec<(PathBuf, Option<TempPath>)>,
     swept: FxHashSet<PathBuf>,
 }
 
-impl Batch {
-    pub fn new(here: &Here) -> Self {
-        Self { here: here.clone(), staged: Vec::new(), removals: Vec::new(), swept: FxHashSet::default() }
-    }
+/// `path` with the links in its directories resolved, and its own name as it is spelt.
+fn in_real_directory(path: &Path) -> PathBuf {
+    paths::resolve(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default())
+}
 
+impl Batch<'_> {
     pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
         // Through a link, the file that it names is replaced and the link stays.
-        let destination = paths::resolve(path);
+        let destination = if path.is_symlink() { paths::resolve(path) } else { in_real_directory(path) };
         self.sweep_beside(&destination);
-        let staged = stage(&destination, text);
-        let staged =
-            staged.with_context(|| format!("cannot write `{}`; no file was changed", self.here.shown(path)))?;
-        self.staged.push((staged, destination));
+        let staged = stage(&destination, text).with_context(|| self.unchanged(path))?;
+        self.steps.push((destination, Some(staged)));
         Ok(())
     }
 
+    /// Removals come first: where case is ignored, one may name a file that is also written.
     pub fn remove(&mut self, path: &Path) {
-        self.removals.push(path.to_owned());
+        self.steps.insert(0, (in_real_directory(path), None));
     }
 
-    /// Removes what a killed process left in the directory of `path`. Call it while holding the lock.
+    fn unchanged(&self, path: &Path) -> String {
+        format!("cannot write `{}`; no file was changed", self.locks.here.shown(path))
+    }
+
+    /// Removes what a process that was killed before its record left in the directory of `path`.
     pub fn sweep_beside(&mut self, path: &Path) {
         let unswept =
             paths::resolve(path).parent().map(Path::to_owned).filter(|directory| self.swept.insert(directory.clone()));
@@ -76,15 +100,28 @@ impl Batch {
             .for_each(|path| drop(fs::remove_file(path)));
     }
 
-    /// Puts the files in place in the order given, then removes.
-    pub fn commit(self) -> Result<()> {
-        let failed = |path: &Path| {
-            format!("cannot change `{}`; mend the cause and run the command again", self.here.shown(path))
-        };
-        for (staged, path) in self.staged {
-            staged.persist(&path).with_context(|| failed(&path))?;
+    /// Records what is to be done, and does it. From the record on, a run that stops is finished by the next.
+    pub fn commit(mut self) -> Result<()> {
+        let Locks { here, held, purpose, .. } = self.locks;
+        let directories = || held.iter().map(|(directory, _)| directory);
+        for directory in directories().filter(|_| self.steps.len() > 1) {
+            let own =
+                self.steps.iter().filter(|(path, _)| directories().find(|it| path.starts_with(it)) == Some(directory));
+            let steps: Vec<_> = own.map(|(path, staged)| Step::new(directory, path, staged.as_deref())).collect();
+            if !steps.is_empty()
+                && let Err(error) = (Intent { purpose: purpose.clone(), steps }).record(directory)
+            {
+                directories().for_each(|it| Intent::forget(it));
+                return Err(error).context(self.unchanged(directory));
+            }
         }
-        self.removals.iter().try_for_each(|path| fs::remove_file(path).with_context(|| failed(path)))
+        self.steps.iter_mut().flat_map(|(_, staged)| staged).for_each(|staged| staged.disable_cleanup(true));
+        for (path, staged) in &self.steps {
+            let failed = || format!("cannot change `{}`; mend the cause and run the command again", here.shown(path));
+            intent::put_in_place(path, staged.as_deref()).with_context(failed)?;
+        }
+        directories().for_each(|it| Intent::forget(it));
+        Ok(())
     }
 }
 

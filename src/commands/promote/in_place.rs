@@ -6,15 +6,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::plan::{Plan, Purpose, target};
-use super::{Direction, Order};
-use crate::base::edit::{self, Edit};
+use super::{Direction, Order, path_filter};
+use crate::base::edit;
 use crate::base::source::SourceFile;
 use crate::base::words::{count, suggest};
 use crate::generate::render::{header, stage};
-use crate::model::prow::{Job, Triggers};
+use crate::model::prow::Triggers;
 use crate::promotion::{Clock, Standing, Step};
 use crate::settings::{Ladder, Stage, Track};
-use crate::syntax::edit::Declined;
 use crate::syntax::edit::yaml::Editor;
 use crate::syntax::yaml::{Document, Node, Value};
 use crate::workspace::View;
@@ -71,8 +70,8 @@ pub fn plan(order: &Order, standing: Standing) -> Result<(Plan, Stage), String> 
     Ok((Plan { entries: Vec::new(), purpose }, to))
 }
 
-/// The files as they are once the job is at `to`.
-pub fn edit(standing: Standing, to: Stage) -> Result<Vec<Arc<SourceFile>>, String> {
+/// The files as they are once the job is at `to`, and a line for each setting that is set aside, restored or removed.
+pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Arc<SourceFile>>, String), String> {
     let Standing { view, job, ladder, .. } = standing;
     if let Some(demand) = standing.demand().filter(|it| to < Stage::Required && it.document().path() != job.path()) {
         return Err(format!(
@@ -95,8 +94,25 @@ pub fn edit(standing: Standing, to: Stage) -> Result<Vec<Arc<SourceFile>>, Strin
     let tabs: Vec<_> = view.tree.testgrid.tabs_of(job.name).iter().filter(|tab| is_of_track(tab.board)).collect();
     let by_tab = !tabs.is_empty() && !job.annotated_boards().any(is_of_track);
 
+    let was_manual = standing.stage() == Some(Stage::Manual);
+    let refiltered = if to == Stage::Manual {
+        path_filter::comment_out(job.node)
+    } else {
+        was_manual.then(|| path_filter::bring_back(job.node)).flatten()
+    };
+    let node = refiltered.as_ref().and_then(|file| job.node.counterpart_in(file)).unwrap_or(job.node);
+    let wanted = at_stage(if was_manual { node } else { job.node }, to, ladder, by_tab);
+    let mut notes = removals(node, &wanted);
+    if refiltered.is_some() {
+        notes += if was_manual {
+            "restored its path filter\n"
+        } else {
+            "its path filter is now a comment, which `promote` restores\n"
+        };
+    }
+
     let mut editors = Editors(Vec::new());
-    editors.of(job.node)?.morph(job.node, &at_stage(job, to, ladder, by_tab));
+    editors.of(node)?.morph(node, &wanted);
     for (index, tab) in tabs.iter().enumerate().filter(|(_, tab)| Some(tab.board) != ladder.board(to)) {
         let (document, extent) = (tab.node.document(), tab.node.extent());
         let lines = document.at(extent.start).line()..=document.at(extent.end).line();
@@ -116,17 +132,33 @@ pub fn edit(standing: Standing, to: Stage) -> Result<Vec<Arc<SourceFile>>, Strin
             _ => editors.of(board)?.set(board, &["dashboard_tab"], Value::list([moved])),
         };
     }
-    let edits: Result<Vec<Vec<Edit>>, Declined> = editors.0.iter().map(|(_, editor)| editor.finish()).collect();
-    Ok(edit::apply(&edits.map_err(|declined| declined.to_string())?.concat()))
+    let edited = |(document, editor): &(&Document, Editor)| {
+        let edits = editor.finish().map_err(|declined| declined.to_string())?;
+        Ok(edit::apply(&edits).pop().unwrap_or_else(|| document.file.clone()))
+    };
+    let mut files = editors.0.iter().map(edited).collect::<Result<Vec<_>, String>>()?;
+    files.retain(|file| !Arc::ptr_eq(file, &job.node.document().file));
+    Ok((files, notes))
+}
+
+/// Quotes each entry that `wanted` lacks, with the comments on its lines.
+fn removals(job: Node, wanted: &Value) -> String {
+    let told = |entry: Node| {
+        let lines = entry.key_location().line()..=job.document().at(entry.extent().end).line();
+        let comments = job.document().comments().filter(|it| lines.contains(&it.line()));
+        let comments: String = comments.map(|it| format!(" {}", it.text())).collect();
+        format!("removed `{}: {}{comments}`\n", entry.key(), Value::from(entry).to_json())
+    };
+    job.entries().filter(|entry| entry.is_set() && wanted.get(entry.key()).is_null()).map(told).collect()
 }
 
 /// What `render` would make of the job at that stage, without the defaults that it spells out.
-fn at_stage(job: &Job, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
-    let mut value = Value::from(job.node);
+fn at_stage(job: Node, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
+    let mut value = Value::from(job);
     if !(by_tab && to.track() == Track::Periodic) {
         stage::apply(&mut value, to, ladder, by_tab, &Value::default());
     }
-    if to.track() == Track::Presubmit && to < Stage::Required && job.triggers().run_before_merge.is_true() {
+    if to.track() == Track::Presubmit && to < Stage::Required && Triggers::of(job).run_before_merge.is_true() {
         value.remove(Triggers::NAMES.run_before_merge);
     }
     value

@@ -1,10 +1,10 @@
 //! `jobgen promote` and `jobgen demote`: one move, written to the ledger and rendered or made in
 //! the job's own file, or refused whole.
 
-mod append;
 mod description;
 mod in_place;
 mod order;
+mod path_filter;
 mod plan;
 mod run;
 

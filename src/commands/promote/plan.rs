@@ -1,20 +1,44 @@
 //! Works out the ledger entries that a move needs.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 use jiff::civil::Date;
 
-use super::append::NewEntry;
 use super::{Direction, Order};
+use crate::base::source::SourceFile;
 use crate::base::words::{quoted, suggest};
-use crate::generate::manifest::Entry;
+use crate::generate::manifest::{Entry, RETIRED};
 use crate::generate::render::Generated;
 use crate::promotion::{Clock, Objection, Standing, Step};
 use crate::settings::Stage;
+use crate::syntax::edit::toml::Editor;
 use crate::workspace::{Rendered, View};
 
 pub struct Plan {
     pub entries: Vec<NewEntry>,
     pub purpose: Purpose,
+}
+
+pub struct NewEntry {
+    /// `None` retires the job.
+    to: Option<Stage>,
+    date: Date,
+}
+
+impl Plan {
+    /// The manifest with the new entries, and every other byte as it is.
+    pub fn entered_in(&self, manifest: &Arc<SourceFile>, order: &Order) -> Result<Arc<SourceFile>> {
+        let (mut editor, job, link) = (Editor::new(manifest), &*order.job, &*order.link);
+        for NewEntry { to, date } in &self.entries {
+            let (to, date) = (to.map_or(RETIRED, Stage::name), date.to_string().parse()?);
+            editor.append(
+                &["promotion".into()],
+                &[("job", job.into()), ("to", to.into()), ("date", date), ("link", link.into())],
+            );
+        }
+        Ok(editor.edited()?)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::plan::{self, Plan, Purpose};
-use super::{Order, append, description, in_place};
+use super::{Direction, Order, description, in_place};
 use crate::base::finding::Finding;
 use crate::base::source::{Here, SourceFile};
-use crate::base::words::printable;
 use crate::commands::render::{self, Target};
 use crate::generate::manifest::Manifest;
 use crate::lint::{Audit, Family, Verdict};
@@ -31,9 +30,14 @@ pub enum Outcome {
 
 pub fn run(order: &Order, here: &Here) -> Result<Outcome> {
     let mut writer = Writer::for_file(&order.targets[0].manifest, here);
+    let noun = if matches!(order.direction, Direction::Up(_)) { "promotion" } else { "demotion" };
+    writer.locks.purpose = format!("{noun} of `{}`", order.job);
     let mut loaded = Vec::new();
     for target in order.targets.iter().filter(|it| order.search.config.is_some() || it.manifest.exists()) {
         loaded.push((target, target.load(Options::default(), &mut writer, here)?));
+    }
+    if let Some(outcome) = finished_already(&writer)? {
+        return Ok(outcome);
     }
     let has_job = |snapshot: &Snapshot| snapshot.generated().any(|it| it.job.names().any(|name| name == order.job));
     let has_entry = |snapshot: &Snapshot| {
@@ -53,13 +57,20 @@ pub fn run(order: &Order, here: &Here) -> Result<Outcome> {
     }
 }
 
+/// Taking a lock finishes a run that was killed. If that run was this move, it must not be made twice.
+fn finished_already(writer: &Writer) -> Result<Option<Outcome>> {
+    let purpose = writer.locks.finished()?.into_iter().find(|purpose| *purpose == writer.locks.purpose);
+    let description = purpose.map(|it| format!("Finished the {it}, which an earlier run left half done.\n"));
+    Ok(description.map(|description| Outcome::Written { description, files: String::new(), warnings: Vec::new() }))
+}
+
 fn in_ledger(order: &Order, target: &Target, before: &Snapshot, writer: &Writer) -> Result<Outcome> {
     let (old, rendered) = (View::mended(before), &before.manifests[0]);
     let plan = match plan::make(order, &old, rendered)? {
         Ok(plan) => plan,
         Err(reason) => return Ok(Outcome::Impossible(reason)),
     };
-    let edited = [append::append(&rendered.manifest.file, &order.job, &order.link, &plan.entries)?];
+    let edited = [plan.entered_in(&rendered.manifest.file, order)?];
     if let Err(faults) = Manifest::parse(edited[0].clone()) {
         return Ok(Outcome::Refused(faults));
     }
@@ -80,12 +91,15 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     };
     let (old, layout) = (View::of(before), &before.files.layout);
     writer.lock(layout.top());
+    if let Some(outcome) = finished_already(writer)? {
+        return Ok(outcome);
+    }
     let standing = in_place::find(order, &old)?;
     let release =
         standing.for_release().filter(|(_, stage)| !standing.has_climbed() && Some(stage.track()) == standing.track);
     let release = release.map(|(minor, _)| KUBERNETES.release.ladder(minor, standing.ladder));
     let standing = Standing { ladder: release.as_ref().unwrap_or(standing.ladder), ..standing };
-    let (plan, mut edited) =
+    let (plan, (mut edited, notes)) =
         match in_place::plan(order, standing).and_then(|(plan, to)| Ok((plan, in_place::edit(standing, to)?))) {
             Ok(planned) => planned,
             Err(reason) => return Ok(Outcome::Impossible(reason)),
@@ -105,9 +119,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     });
     let stored = read.collect::<std::io::Result<Vec<_>>>()?;
     let files = stored.iter().zip(&edited).map(|(stored, file)| (stored.text.as_str(), &**file));
-    conclude(order, &plan, &old, &after, &edited, || {
-        writer.replace(files, &[layout.top().to_owned()]).map(|()| String::new())
-    })
+    conclude(order, &plan, &old, &after, &edited, || writer.replace(files, &[layout.top().to_owned()]).map(|()| notes))
 }
 
 /// Only the ladder and its criteria refuse a move, and they refuse none that goes down.
@@ -139,7 +151,7 @@ fn conclude(
         return Ok(Outcome::Refused(findings));
     }
     let here = after.state.here();
-    let files: String = edited.iter().map(|file| format!("updated {}\n", printable(&here.shown(&file.path)))).collect();
+    let files: String = edited.iter().map(|file| format!("updated {}\n", here.shown(&file.path))).collect();
     Ok(Outcome::Written {
         files: files + &write()?,
         description: description::of(order, plan, old, runs.first()),

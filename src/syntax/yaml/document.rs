@@ -463,6 +463,33 @@ impl<'a> Node<'a> {
         self.document.alias_of(if self.within == NO_ID { self.id } else { self.within }).map(range)
     }
 
+    /// Its extent, or that of the alias which brings it in.
+    pub fn written(self) -> Range<usize> {
+        self.alias().unwrap_or(self.extent())
+    }
+
+    /// One of its [`children`](Self::children), without passing the items before it.
+    pub fn nth(self, index: usize) -> Option<Node<'a>> {
+        self.ids(Kind::List).get(index).map(|&id| self.child(id, NO_ID)).or_else(|| self.entries().nth(index))
+    }
+
+    /// The children that are written at an offset, with their positions. An entry starts at its key.
+    pub fn children_at(self, offset: usize) -> impl Iterator<Item = (usize, Node<'a>)> {
+        let first = self.ids(Kind::List).partition_point(|&id| self.child(id, NO_ID).written().end < offset);
+        let items = (first..self.items().len()).filter_map(move |index| Some((index, self.nth(index)?)));
+        let is_here = move |(_, entry): &(usize, Node)| {
+            (entry.key_location().range().start.min(entry.written().start)..=entry.written().end).contains(&offset)
+        };
+        items
+            .take_while(move |(_, item)| item.written().start <= offset)
+            .chain(self.entries().enumerate().filter(is_here))
+    }
+
+    /// What stands at the same position in another version of its document.
+    pub fn counterpart_in(self, other: &Document) -> Option<Node<'_>> {
+        self.route()?.into_iter().try_fold(other.root(), Node::nth)
+    }
+
     /// The positions among [`children`](Self::children) that lead here from the root. `None` for an
     /// absent value, and for one that a single alias brings in twice.
     pub fn route(self) -> Option<Vec<usize>> {
@@ -470,17 +497,14 @@ impl<'a> Node<'a> {
             if (node.id, node.within) == (goal.id, goal.within) {
                 return found.push(route.clone());
             }
-            for (index, child) in node.children().enumerate() {
-                let written = child.alias().unwrap_or(child.extent());
-                if (written.start..=written.end).contains(&start) {
-                    route.push(index);
-                    search(child, goal, start, route, found);
-                    route.pop();
-                }
+            for (index, child) in node.children_at(start) {
+                route.push(index);
+                search(child, goal, start, route, found);
+                route.pop();
             }
         }
         let mut found = Vec::new();
-        search(self.document.root(), self, self.alias().unwrap_or(self.extent()).start, &mut Vec::new(), &mut found);
+        search(self.document.root(), self, self.written().start, &mut Vec::new(), &mut found);
         found.pop().filter(|_| found.is_empty() && !self.is_absent)
     }
 
