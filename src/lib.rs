@@ -3,17 +3,22 @@
 //! Its interface is the command line, so the only public item is [`run`]. `ARCHITECTURE.md` maps
 //! the modules.
 
+mod actions;
 mod base;
 mod cli;
-mod commands;
+mod compare;
+mod editor;
 mod generate;
+mod import;
 mod lint;
 mod model;
+mod output;
 mod outside;
 mod promotion;
+mod review;
 mod settings;
 mod syntax;
-mod workspace;
+mod tree;
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn run() -> std::process::ExitCode {

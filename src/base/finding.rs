@@ -63,6 +63,20 @@ pub struct Finding {
     pub fix: Option<Fix>,
 }
 
+/// The inner error holds the findings that stop a command.
+pub type Refusable<T> = anyhow::Result<Result<T, Vec<Finding>>>;
+
+/// Like `?`, for both errors of a [`Refusable`].
+macro_rules! refusable {
+    ($outcome:expr) => {
+        match $outcome? {
+            Ok(value) => value,
+            Err(findings) => return Ok(Err(findings)),
+        }
+    };
+}
+pub(crate) use refusable;
+
 impl Finding {
     pub fn error(rule: RuleName, at: impl Into<Location>, message: impl Into<String>, help: impl Into<String>) -> Self {
         let (at, message, help) = (at.into(), message.into(), help.into());

@@ -23,6 +23,8 @@ pub const VARIANTS: usize = 250;
 
 /// Cells in one matrix, and jobs in one manifest.
 pub const CELLS: usize = 100_000;
+/// Committed versions of a manifest that are rendered, to recognise one in its output.
+pub const MANIFEST_VERSIONS: usize = 50;
 /// What a template or a pattern may produce for one job.
 pub const JOB_BYTES: usize = MIB;
 /// Everything that one manifest renders.

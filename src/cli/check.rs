@@ -7,13 +7,14 @@ use anyhow::{Result, ensure};
 use super::common::{Config, Status, Today};
 use super::evidence::OptIn;
 use super::printing::{print, print_coloured, print_verbatim, tell};
+use crate::actions::fix::fix;
 use crate::base::source::Here;
-use crate::commands::check::{self, Base, Request};
 use crate::lint::Verdict;
+use crate::lint::check::{self, Base, Request};
 use crate::lint::format::Format;
 use crate::outside::{Given, Inquiry};
 use crate::settings::Profile;
-use crate::workspace::Search;
+use crate::tree::Search;
 
 /// Check a manifest, a Prow tree, or both
 #[derive(clap::Args)]
@@ -100,8 +101,7 @@ impl Args {
         let request = Request { search, base, today: self.today.date(), profile: self.profile, evidence, inquiry };
         let verdict = std::thread::scope(|threads| {
             let changed = threads.spawn(|| is_for_people.then(|| check::changed_files(here.path())).flatten());
-            let verdict =
-                if self.fix { check::fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) };
+            let verdict = if self.fix { fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) };
             verdict.map(|verdict| Verdict { changed: changed.join().ok().flatten(), ..verdict })
         })?;
         let print = match self.format {

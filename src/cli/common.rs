@@ -6,13 +6,13 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::printing::{print, print_coloured};
-use crate::base::finding::Finding;
+use crate::actions::render::{Target, Written};
+use crate::base::finding::{Finding, Refusable};
 use crate::base::source::Here;
 use crate::base::words::count;
-use crate::commands::render::{Refusable, Target, Written};
 use crate::generate::manifest;
 use crate::lint::format;
-use crate::workspace::Search;
+use crate::tree::Search;
 
 /// How a command that could run ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +48,7 @@ pub struct Output {
     /// The root of the tree to write into [default: the manifest's `root`]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Undo edits that were committed to generated files without their manifest
+    /// Undo edits that were made to generated files by hand, and keep a copy of each such file
     #[arg(long)]
     force: bool,
 }

@@ -8,8 +8,8 @@ use super::common::{Status, Today};
 use super::printing::{print, print_coloured, tell};
 use crate::base::source::Here;
 use crate::base::words::printable;
-use crate::commands::diff::{self, Request};
-use crate::commands::format::Format;
+use crate::review::diff::{self, Request};
+use crate::review::format::Format;
 
 /// Show what a change does, starting with what blocks a release or a merge
 #[derive(clap::Args)]

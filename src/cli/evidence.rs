@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::common::{Config, Status, Today};
 use super::printing::{print, warn};
 use crate::base::source::Here;
-use crate::commands::evidence;
 use crate::promotion::evidence::Request;
-use crate::workspace::{Loaded, Options};
+use crate::review::evidence;
+use crate::tree::{Loaded, Options};
 
 const TIMEOUT_SECONDS: u64 = 20;
 

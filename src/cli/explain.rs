@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::common::{Config, Status, refuse};
 use super::printing::print;
 use crate::base::source::Here;
-use crate::commands::explain;
 use crate::lint::page;
+use crate::review::explain;
 
 /// Explain a rule, or show a generated job and where each of its values came from
 #[derive(clap::Args)]

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::common::{Config, Status, Today, for_each_manifest, refuse};
 use super::printing::print;
+use crate::actions::render::Target;
 use crate::base::source::Here;
-use crate::commands::import;
-use crate::commands::render::Target;
+use crate::import;
 
 /// Turn hand-written job files into a manifest that renders the same jobs
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::common::Status;
 use super::printing::print;
+use crate::actions::init;
 use crate::base::source::Here;
-use crate::commands::init;
 
 /// Start a jobs.toml in this directory
 #[derive(clap::Args)]

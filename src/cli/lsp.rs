@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::common::{Status, Today};
 use crate::base::source::Here;
-use crate::commands::lsp;
+use crate::editor;
 
 /// Serve an editor: findings as you type, fixes, hover, completion and definitions
 #[derive(clap::Args)]
@@ -22,6 +22,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
-        lsp::serve(here, &|| self.today.date()).map(|()| Status::Fine)
+        editor::serve(here, &|| self.today.date()).map(|()| Status::Fine)
     }
 }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::common::{Output, Status, for_each_manifest};
+use crate::actions::render;
 use crate::base::source::Here;
-use crate::commands::render;
-use crate::workspace::Options;
+use crate::tree::Options;
 
 /// Write the manifest's Prow jobs and TestGrid entries
 #[derive(clap::Args)]

@@ -7,8 +7,8 @@ use super::evidence::OptIn;
 use super::printing::{print, tell, warn};
 use crate::base::source::Here;
 use crate::base::words::count;
-use crate::commands::format::Format;
-use crate::commands::status::{self, Request};
+use crate::review::format::Format;
+use crate::review::status::{self, Request};
 
 /// Show the release boards and ladders: each job's stage, what it lacks, and what to promote or demote
 #[derive(clap::Args)]

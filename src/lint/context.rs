@@ -17,7 +17,7 @@ use crate::outside::Facts;
 use crate::promotion::{Candidate, Move};
 use crate::settings::{Policy, Settings};
 use crate::syntax::yaml::Node;
-use crate::workspace::{Comparison, View};
+use crate::tree::{Comparison, View};
 
 /// Something that a rule cannot do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

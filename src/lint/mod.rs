@@ -1,5 +1,6 @@
 //! The rules, one directory for each family; the stage that decides what is reported; and its formats.
 
+pub mod check;
 mod context;
 pub mod format;
 mod intent;

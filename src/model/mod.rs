@@ -1,8 +1,7 @@
-//! What a config means: Prow's jobs, TestGrid, what a job runs, and which job became which.
+//! What a config means: Prow's jobs, TestGrid, and what a job runs.
 
 pub mod flags;
 pub mod fork;
-pub mod identity;
 pub mod prow;
 pub mod stage;
 pub mod testgrid;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Move, Standing};
 use crate::base::finding::JobId;
 use crate::settings::{Settings, Stage, Track};
-use crate::workspace::View;
+use crate::tree::View;
 
 /// A job on one of master's release boards, or one whose prospects there are asked about.
 #[derive(Clone, Copy)]

@@ -4,7 +4,8 @@ use jiff::civil::Date;
 
 use super::Standing;
 use super::history::{self, Gap, Past, Since};
-use crate::workspace::{Action, Commit, Comparison, View};
+use crate::output::Action;
+use crate::tree::{Commit, Comparison, View};
 
 #[derive(Clone, Default)]
 pub struct Clock {

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Standing;
+use crate::compare::pairing::Work;
 use crate::model::fork;
-use crate::model::identity::Work;
 use crate::model::prow::{Job, JobKind};
 use crate::settings::{KUBERNETES, Ladder, Settings};
-use crate::workspace::Comparison;
+use crate::tree::Comparison;
 
 /// The minor version of the release branch that a job is for, by its branches, its clones or its boards.
 pub fn release_of(job: &Job) -> Option<u32> {

@@ -9,7 +9,7 @@ use crate::generate::manifest::Entry;
 use crate::model::prow::Triggers;
 use crate::settings::{Settings, Stage, Track};
 use crate::syntax::yaml::FaultKind;
-use crate::workspace::{Comparison, View};
+use crate::tree::{Comparison, View};
 
 /// One job's way to a stage. A ledger entry, a change, or both tell of it.
 pub struct Move<'a> {

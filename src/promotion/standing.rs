@@ -3,9 +3,10 @@
 use crate::generate::manifest::{self, Canary, Entry};
 use crate::model::prow::{Job, JobKind, tide};
 use crate::model::stage;
+use crate::output::Generator;
 use crate::settings::{KUBERNETES, Ladder, Settings, Stage, Track};
 use crate::syntax::yaml::Node;
-use crate::workspace::{Generator, View};
+use crate::tree::View;
 
 #[derive(Clone, Copy)]
 pub struct Standing<'a> {

@@ -13,7 +13,7 @@ use crate::base::source::paths;
 use crate::model::testgrid::Written;
 use crate::settings::{Ladder, Settings, Stage, utc_date};
 use crate::syntax::yaml::{Document, Node};
-use crate::workspace::{Commit, Comparison, View};
+use crate::tree::{Commit, Comparison, View};
 
 pub struct TabMove<'a> {
     /// The tab's `test_group_name`, and that group's `gcs_prefix`.

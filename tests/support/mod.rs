@@ -271,7 +271,7 @@ impl Sandbox {
         self.read(path).lines().position(|line| line.contains(text)).unwrap() + 1
     }
 
-    /// Every file with its content, outside `.git`.
+    /// Every file with its content, outside `.git` and jobgen's record.
     pub fn snapshot(&self) -> std::collections::BTreeMap<String, Vec<u8>> {
         let (mut files, mut pending) = (std::collections::BTreeMap::new(), vec![self.root.clone()]);
         while let Some(path) = pending.pop() {
@@ -280,7 +280,7 @@ impl Sandbox {
                     path.strip_prefix(&self.root).unwrap().to_str().unwrap().to_owned(),
                     fs::read(&path).unwrap_or_default(),
                 );
-            } else if !path.ends_with(".git") {
+            } else if !path.ends_with(".git") && !path.ends_with(".jobgen") {
                 pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
             }
         }

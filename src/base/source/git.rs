@@ -119,6 +119,24 @@ impl Repository {
         Ok(self.answer(&["merge-base", "--end-of-options", &base.0, head])?.map(ObjectId))
     }
 
+    /// The latest commits on any line to `tips` that change `within`, each with the ones that it follows.
+    pub fn versions(
+        &self,
+        tips: &[&ObjectId],
+        within: &[PathBuf],
+        most: usize,
+    ) -> Result<Vec<(ObjectId, Vec<ObjectId>)>> {
+        let (most, within) = (format!("--max-count={most}"), within.iter().filter(|path| path.starts_with(&self.root)));
+        let within: Vec<String> = within.map(|path| paths::relative(path, &self.root)).collect();
+        let mut args = vec!["rev-list", "--parents", &most];
+        args.extend(tips.iter().map(|tip| &*tip.0).chain(["--"]).chain(within.iter().map(String::as_str)));
+        let version = |line: &str| {
+            let mut ids = line.split(' ').map(|id| ObjectId(id.to_owned()));
+            Some((ids.next()?, ids.collect()))
+        };
+        Ok(self.output(&args)?.lines().filter_map(version).collect())
+    }
+
     /// Whether a commit has anything at `path`.
     pub fn holds(&self, commit: &ObjectId, path: &Path) -> bool {
         self.output(&["ls-tree", "--full-tree", &commit.0, "--", &paths::relative(path, &self.root)])
@@ -170,9 +188,9 @@ impl Repository {
         Some(format!("{org}/{repo}"))
     }
 
-    /// Where git keeps what all of the clone's work trees share.
+    /// Where git keeps what belongs to this work tree.
     pub fn own_directory(&self) -> Result<PathBuf> {
-        Ok(paths::resolve(&self.root.join(self.output(&["rev-parse", "--git-common-dir"])?)))
+        Ok(paths::resolve(&self.root.join(self.output(&["rev-parse", "--git-dir"])?)))
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -308,17 +326,12 @@ impl Repository {
 
     /// The first-parent commits that touch `within`, newest first. Git is stopped when the log is dropped.
     pub fn log(&self, from: &ObjectId, within: &[PathBuf]) -> io::Result<Log<'_>> {
-        self.commits("--first-parent", from, within)
-    }
-
-    /// The commits as their authors made them, without the merges that brought them in.
-    pub fn authored(&self, from: &ObjectId, within: &[PathBuf]) -> io::Result<Log<'_>> {
-        self.commits("--no-merges", from, within)
-    }
-
-    fn commits(&self, which: &str, from: &ObjectId, within: &[PathBuf]) -> io::Result<Log<'_>> {
-        let mut lister =
-            self.git().args(["rev-list", which, &from.0, "--"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut lister = self
+            .git()
+            .args(["rev-list", "--first-parent", &from.0, "--"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
         let mut git = self.git();
         git.args([
             "diff-tree",

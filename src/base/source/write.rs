@@ -41,6 +41,10 @@ impl Locks {
         self.finished.iter().cloned().collect::<Result<_, _>>().map_err(anyhow::Error::msg)
     }
 
+    pub fn directories(&self) -> impl Iterator<Item = &Path> {
+        self.held.iter().map(|(directory, _)| &**directory)
+    }
+
     pub fn batch(&self) -> Result<Batch<'_>> {
         self.finished().map(|_| Batch { locks: self, steps: Vec::new(), swept: FxHashSet::default() })
     }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 pub use files::OutputFile;
 pub use job::Generated;
-pub use released::mark_above;
+pub use released::{is_mark, mark_above};
 
 use crate::base::finding::{self, Finding};
 use crate::base::limits;
@@ -35,11 +35,8 @@ use crate::syntax::yaml::Document;
 pub struct Target<'a> {
     pub source: &'a dyn Source,
     pub layout: &'a Layout,
-    /// The files that this manifest wrote last time, for released jobs to be kept from. Empty to
-    /// render those afresh.
-    pub previous: &'a [std::sync::Arc<crate::base::source::SourceFile>],
-    /// Their committed versions, for a release that none of them records any more.
-    pub committed: &'a [std::sync::Arc<crate::base::source::SourceFile>],
+    /// Sets of files that released jobs are kept from. A later set counts only for a release that the earlier lack.
+    pub releases: &'a [Vec<std::sync::Arc<crate::base::source::SourceFile>>],
     /// The TestGrid files that this manifest does not own.
     pub other_boards: &'a [std::sync::Arc<Document>],
 }
@@ -68,7 +65,7 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
     };
     let mut plan = Plan::new(manifest).map_err(tidy)?;
     let templates = template::Templates::load(manifest, target.source)?;
-    let kept = released::keep(&mut plan, [target.previous, target.committed]).map_err(|fault| vec![*fault])?;
+    let kept = released::keep(&mut plan, target.releases).map_err(|fault| vec![*fault])?;
     let presubmits = plan.jobs.iter().filter(|job| job.subject.kind == JobKind::Presubmit && !job.is_retired);
     let builder = job::Builder {
         manifest,

@@ -8,10 +8,10 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::base::source::{Location, SourceFile, Walk, paths};
 use crate::lint::{Check, Context, Report, Rule};
+use crate::output::Rendered;
 use crate::settings::KUBERNETES;
 use crate::syntax::grammar::go_regex::GoRegex;
 use crate::syntax::yaml::{Document, Node};
-use crate::workspace::Rendered;
 
 pub const RULES: &[Rule] = &[UNBUMPED_IMAGE];
 

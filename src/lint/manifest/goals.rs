@@ -3,7 +3,7 @@
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::{Error, Warning};
 use crate::lint::{Check, Report, Rule};
-use crate::workspace::Rendered;
+use crate::output::Rendered;
 
 pub const RULES: &[Rule] = &[UNMET_GOAL];
 

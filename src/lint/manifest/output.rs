@@ -10,8 +10,9 @@ use crate::generate::manifest::{FILE_NAME, rules};
 use crate::generate::render::header;
 use crate::lint::{Check, Context, Fixing, Report, Rule};
 use crate::model::prow::JobKind;
+use crate::output::{Action, Change, Generator, Rendered};
 use crate::promotion::Standing;
-use crate::workspace::{Action, Change, Generator, Rendered, Snapshot};
+use crate::tree::Snapshot;
 
 pub const RULES: &[Rule] = &[STALE, STAGE_MISMATCH, FORMER_NAME, EXPIRED_CANARY];
 

@@ -9,7 +9,7 @@ use crate::base::words::{nearest, quoted};
 use crate::generate::manifest::Disorder;
 use crate::generate::render::Generated;
 use crate::lint::{Check, Context, Report, Rule};
-use crate::workspace::Rendered;
+use crate::output::Rendered;
 
 pub const RULES: &[Rule] = &[OUT_OF_ORDER, FUTURE_DATE, UNKNOWN_JOB];
 

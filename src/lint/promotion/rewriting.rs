@@ -8,7 +8,7 @@ use crate::generate::manifest::{Entry, Manifest};
 use crate::generate::render::header;
 use crate::lint::{Check, Context, Input, Report, Rule, Waiving};
 use crate::promotion::history::{self, Gap};
-use crate::workspace::{Comparison, View};
+use crate::tree::{Comparison, View};
 
 pub const RULES: &[Rule] = &[REWRITTEN_LEDGER];
 

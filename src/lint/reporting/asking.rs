@@ -9,7 +9,7 @@ use crate::lint::{Context, Rule};
 use crate::model::prow::Job;
 use crate::model::workload::Workload;
 use crate::outside::{Question, needs};
-use crate::workspace::Comparison;
+use crate::tree::Comparison;
 
 /// Each with whether some job is new to it. Without a change, all are.
 pub fn questions(

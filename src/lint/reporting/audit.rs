@@ -21,7 +21,7 @@ use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
 use crate::settings::{KUBERNETES, Level, Online, Profile, Stage};
-use crate::workspace::{Comparison, Search, View};
+use crate::tree::{Comparison, Search, View};
 
 pub struct Audit<'a> {
     pub view: &'a View<'a>,

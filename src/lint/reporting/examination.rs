@@ -11,7 +11,7 @@ use crate::model::prow::Job;
 use crate::outside::Facts;
 use crate::promotion::{Move, Objection, TabMove, assess, assess_tab};
 use crate::settings::{Profile, Settings, Terms};
-use crate::workspace::{Comparison, View};
+use crate::tree::{Comparison, View};
 
 #[derive(Clone, Copy)]
 pub struct Examination<'a> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::prow::Job;
-use crate::workspace::View;
+use crate::tree::View;
 
 /// `None` stands for every job.
 pub struct Focus<'a>(Option<&'a [PathBuf]>);

@@ -6,8 +6,9 @@ use crate::generate::manifest::location;
 use crate::lint::manifest::exceptions::INVALID_LEVEL;
 use crate::lint::prow::reading::UNKNOWN_FIELD;
 use crate::lint::{self, Family, Report, Rule, Waiving};
+use crate::output::Rendered;
 use crate::settings::{Level, Settings, Terms};
-use crate::workspace::{Rendered, View};
+use crate::tree::View;
 
 /// The manifest whose job a finding is about, or else whose file it lies in.
 pub fn owner<'a>(finding: &Finding, view: &View<'a>) -> Option<&'a Rendered> {

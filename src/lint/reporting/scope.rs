@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workspace::{Search, Snapshot};
+use crate::tree::{Search, Snapshot};
 
 pub struct Scope(Vec<PathBuf>);
 

@@ -10,9 +10,10 @@ use crate::generate::manifest::{Reach, Waiver};
 use crate::lint::manifest::exceptions::{INVALID_WAIVER, UNUSED_WAIVER};
 use crate::lint::promotion::moves::{TOO_SOON, UNVERIFIED};
 use crate::lint::{self, Family, Report, Rule, Waiving};
+use crate::output::Rendered;
 use crate::promotion::Move;
 use crate::settings::Stage;
-use crate::workspace::{Comparison, Rendered, View};
+use crate::tree::{Comparison, View};
 
 pub struct Tracked<'a> {
     pub waiver: Waiver,

@@ -64,6 +64,11 @@ pub fn converts_in_main_config(_keys: &[&str]) -> bool {
     false
 }
 
+/// Whether Prow reads nothing from a top-level entry, which is there for its anchors or as a note.
+pub fn is_unread(entry: Node) -> bool {
+    entry.key() == "prow_ignored" || is_anchor_store(entry)
+}
+
 /// Whether a top-level entry is no field of Prow's and is there for its anchors. Only the strict load minds it.
 pub fn is_anchor_store(entry: Node) -> bool {
     let is_within = |anchored: Range<usize>| entry.extent().contains(&anchored.start);

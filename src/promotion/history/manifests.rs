@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Gap, Since};
 use crate::generate::manifest::{Entry, Manifest};
 use crate::settings::utc_date;
-use crate::workspace::Commit;
+use crate::tree::Commit;
 
 /// When a ledger entry was merged, for a manifest whose output is not kept in its repository.
 /// Without an entry, all that is certain is that the job was there after the manifest's last change.

@@ -14,13 +14,13 @@ use super::tabs::Tabs;
 use super::{Gap, Past, Since};
 use crate::base::source::git::{self, FileChange, Repository};
 use crate::base::source::{SourceFile, paths};
-use crate::model::identity::{self, Work};
+use crate::compare::pairing::{self, Work};
 use crate::model::prow::{Config, Job, JobKind};
 use crate::model::stage;
 use crate::promotion::Standing;
 use crate::settings::{Ladder, Stage, Track, utc_date};
 use crate::syntax::yaml::{Document, Node};
-use crate::workspace::{Commit, View};
+use crate::tree::{Commit, View};
 
 /// The past of `jobs`, which belong to one view of `commit`. The search stops at the first merge on or
 /// before `horizon`.
@@ -318,7 +318,7 @@ impl<'a> Walk<'a> {
         }
         let (old_jobs, new_jobs) = (Config::new(None, &older).jobs, Config::new(None, &newer).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
-        let partners = identity::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
+        let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
         for &at in edited {
             let trail = &mut self.trails[at];
             let partner = trail.place.namesakes(&new_jobs).nth(trail.place.variant).and_then(|job| partners[job.id.0]);

@@ -1,15 +1,20 @@
 //! Remedies that write a derived file anew: a manifest's output, or the presubmit fixture.
 
-use std::sync::{Arc, OnceLock};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
 
 use crate::base::edit::{self, Edit};
 use crate::base::source::{Encoding, SourceFile};
-use crate::workspace::{Action, Change, Commit, Snapshot};
+use crate::compare::Content;
+use crate::output::{Action, Rendered};
+use crate::tree::Snapshot;
 
-/// The tree at HEAD, read if it is needed.
-pub type History = OnceLock<Option<Snapshot>>;
+/// For each manifest that was asked about, what [`rendering_is_safe`] said.
+pub type History = Mutex<FxHashMap<String, Option<bool>>>;
 
-/// The edits, and whether they keep every comment that a person may have written.
+/// The edits, and whether they leave what runs as it is and keep every comment.
 pub fn prove(file: &Arc<SourceFile>, text: &str, snapshot: &Snapshot, history: &History) -> Option<(Vec<Edit>, bool)> {
     let stored = snapshot.state.source.read(&file.path).ok();
     if stored.as_ref().map_or("", |stored| &stored.text) != file.text
@@ -23,23 +28,18 @@ pub fn prove(file: &Arc<SourceFile>, text: &str, snapshot: &Snapshot, history: &
     }
     // A job may have moved between files, so a manifest's are written all or none.
     let rendered = snapshot.manifests.iter().find(|rendered| rendered.change_to(&file.path).is_some())?;
-    let is_lossless = rendered.changes.iter().all(|change| loses_nothing(change, snapshot, history));
-    is_lossless.then(|| (edit::between(file, &text.replace("\r\n", "\n").replace('\n', file.line_ending())), true))
+    let is_safe =
+        *history.lock().ok()?.entry(rendered.manifest.name.clone()).or_insert_with(|| rendering_is_safe(rendered));
+    Some((edit::between(file, &text.replace("\r\n", "\n").replace('\n', file.line_ending())), is_safe?))
 }
 
-/// Whether the file is as HEAD's manifest renders it, or else only lacks lines that nobody took out of it.
-fn loses_nothing(change: &Change, snapshot: &Snapshot, history: &History) -> bool {
-    let (before, after) = match (change.action, &change.before, &change.after) {
-        (Action::Update, Some(before), Some(after)) if change.path != snapshot.files.layout.fixture() => {
-            (before, after)
-        }
-        (action, ..) => return !matches!(action, Action::Remove | Action::Adopt),
-    };
-    let head = history.get_or_init(|| snapshot.at(Commit::head(snapshot.files.layout.top()).ok()??).ok());
-    let then = head.iter().flat_map(|head| &head.manifests).find_map(|it| it.change_to(&change.path)?.after.as_ref());
-    let was = |file: &SourceFile| then.is_some_and(|then| then.text.lines().eq(file.text.lines()));
-    let mut lines = after.text.lines();
-    let only_gains = before.text.lines().all(|line| lines.any(|other| other == line));
-    let is_unedited = || snapshot.uncommitted_edits().is_empty() && snapshot.hand_edits().is_ok_and(|it| it.is_empty());
-    was(before) || only_gains && !was(after) && is_unedited()
+/// Whether rendering changes no job. `None` if it takes more than edits, or would lose somebody's work.
+fn rendering_is_safe(rendered: &Rendered) -> Option<bool> {
+    let changes = || rendered.own_changes().filter(|change| change.action != Action::Unchanged);
+    let are_edits = changes().all(|change| matches!(change.action, Action::Create | Action::Update));
+    (are_edits && rendered.work_at_stake().ok()?.is_empty()).then(|| {
+        let stored = Content::of(changes().filter_map(|change| change.before.as_ref()), Path::new(""));
+        let new = Content::of(changes().filter_map(|change| change.after.as_ref()), Path::new(""));
+        stored.differences(&new, &rendered.hints()).is_empty()
+    })
 }

@@ -14,7 +14,7 @@ use crate::base::source::{Encoding, paths};
 use crate::generate::manifest::rules;
 use crate::lint::{self, Family, Fixing};
 use crate::syntax::yaml::Document;
-use crate::workspace::Snapshot;
+use crate::tree::Snapshot;
 
 /// In one file. The rest get their turn once these are mended.
 const MOST_PROVEN: usize = 500;

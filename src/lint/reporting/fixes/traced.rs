@@ -7,7 +7,7 @@ use crate::base::words::whole_words;
 use crate::syntax::edit::toml::{Editor, Step as PathStep};
 use crate::syntax::toml;
 use crate::syntax::yaml::Value;
-use crate::workspace::Snapshot;
+use crate::tree::Snapshot;
 
 pub fn from_output(remedy: &Remedy, snapshot: &Snapshot) -> Option<Vec<Edit>> {
     let (rendered, origin) = snapshot.manifests.iter().find_map(|it| Some((it, it.origin_of(&remedy.at)?)))?;

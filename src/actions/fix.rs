@@ -1,0 +1,235 @@
+//! `check --fix`: applies fixes in memory until none is left, sees that no error came of them, and writes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::base::edit::{self, Edit, Fix};
+use crate::base::finding::{Finding, RuleName};
+use crate::base::source::{Here, SourceFile};
+use crate::lint::Verdict;
+use crate::lint::check::{Request, judge};
+use crate::output::{Action, Change, Rendered, Writer};
+use crate::tree::{Loaded, Options, State};
+
+/// Each round mends at least one finding, and one of every job that has any.
+const MOST_ROUNDS: usize = 100;
+/// How many fixes that are suspected together are tried alone, since each trial checks the tree several times.
+const MOST_TRIALS: usize = 12;
+
+/// What a finding is known by while lines move.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Fault {
+    rule: RuleName,
+    job: Option<String>,
+    path: PathBuf,
+    message: String,
+}
+
+impl From<&Finding> for Fault {
+    fn from(it: &Finding) -> Self {
+        let job = it.job_name().map(str::to_owned);
+        Self { rule: it.rule, job, path: it.at.path().to_owned(), message: it.message.clone() }
+    }
+}
+
+/// Findings whose fixes are not to be made, each with the reason.
+type Suspects = BTreeMap<Fault, String>;
+
+fn tally<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> BTreeMap<Fault, usize> {
+    let mut tally = BTreeMap::new();
+    findings.into_iter().for_each(|finding| *tally.entry(finding.into()).or_default() += 1);
+    tally
+}
+
+/// The verdict on what is left, with what was fixed.
+pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdict> {
+    let anchor = request.search.anchor(here);
+    let mut writer = Writer::for_file(anchor, here);
+    let roots = Loaded::find(&request.search, here, &Options::default())?.or_fail()?.snapshots;
+    roots.iter().for_each(|snapshot| writer.lock(snapshot.files.layout.top()));
+
+    let fixer = Fixer { request, allows_unsafe, stored: State::around(anchor, here) };
+    let start = fixer.load(BTreeMap::new())?;
+    let verdict = judge(&start.loaded, request, Some(&request.search), here)?;
+    if !verdict.findings.iter().any(|finding| fixer.fix_of(finding).is_some()) {
+        return Ok(verdict);
+    }
+    let errors = tally(&fixer.errors(&start)?);
+    let attempt = |shunned: &Suspects| fixer.attempt(&start, &verdict.findings, &errors, shunned);
+    let mut shunned = Suspects::new();
+    let mut best = attempt(&shunned)?;
+    while !best.suspects.is_empty() {
+        shunned.append(&mut best.suspects);
+        best = attempt(&shunned)?;
+    }
+    for (fault, reason) in shunned.clone().into_iter().take(if shunned.len() > 1 { MOST_TRIALS } else { 0 }) {
+        shunned.remove(&fault);
+        match attempt(&shunned)? {
+            trial if trial.suspects.is_empty() => best = trial,
+            _ => _ = shunned.insert(fault, reason),
+        }
+    }
+
+    let Attempt { draft, fixed, .. } = best;
+    let draft = draft.unwrap_or(start);
+    let edit = |file: &Arc<SourceFile>| Change::edit(&file.edited(draft.originals[&file.path].clone()), file.clone());
+    // Each fix to generated files has passed the guard, so these are only recorded.
+    let manifests = draft.loaded.snapshots.iter().flat_map(|snapshot| &snapshot.manifests);
+    let in_step =
+        manifests.filter(|it| it.output.is_some() && it.changes.iter().all(|it| it.action == Action::Unchanged));
+    let _ = writer.write(&Vec::from_iter(draft.buffers.values().map(edit)), &Vec::from_iter(in_step), false)?;
+    let mut verdict = judge(&draft.loaded, request, Some(&request.search), here)?;
+    for finding in &mut verdict.findings {
+        if let Some(reason) = shunned.get(&Fault::from(&*finding))
+            && let Some(Fix { title, .. }) = finding.fix.take()
+        {
+            verdict.notes.push(format!("did not {title} at {}, since {reason}", finding.at.shown(here)));
+        }
+    }
+    Ok(Verdict { fixed, written: draft.buffers.into_keys().collect(), ..verdict })
+}
+
+struct Fixer<'a> {
+    request: &'a Request,
+    allows_unsafe: bool,
+    stored: State,
+}
+
+/// The trees with some files changed in memory.
+struct Draft {
+    buffers: BTreeMap<PathBuf, Arc<SourceFile>>,
+    /// The text of each of those files when it was first read.
+    originals: BTreeMap<PathBuf, String>,
+    loaded: Loaded,
+}
+
+struct Attempt {
+    /// `None` if nothing was fixed.
+    draft: Option<Draft>,
+    fixed: Vec<Finding>,
+    /// The fixes that may be to blame for a new error, or that mended nothing.
+    suspects: Suspects,
+}
+
+impl Fixer<'_> {
+    fn fix_of<'f>(&self, finding: &'f Finding) -> Option<&'f Fix> {
+        finding.fix.as_ref().filter(|fix| fix.is_safe || self.allows_unsafe)
+    }
+
+    fn load(&self, buffers: BTreeMap<PathBuf, Arc<SourceFile>>) -> Result<Draft> {
+        let state = self.stored.with_buffers(buffers.values().cloned());
+        let loaded = Loaded::in_state(&state, &self.request.search, &Options::default())?;
+        Ok(Draft { buffers, originals: BTreeMap::new(), loaded })
+    }
+
+    /// Wherever they are: a fix within PATH may break something outside it.
+    fn errors(&self, draft: &Draft) -> Result<Vec<Finding>> {
+        let findings = judge(&draft.loaded, self.request, None, self.stored.here())?.findings;
+        Ok(findings.into_iter().filter(Finding::is_error).collect())
+    }
+
+    fn attempt(
+        &self,
+        start: &Draft,
+        findings: &[Finding],
+        old_errors: &BTreeMap<Fault, usize>,
+        shunned: &Suspects,
+    ) -> Result<Attempt> {
+        let mut attempt = Attempt { draft: None, fixed: Vec::new(), suspects: Suspects::new() };
+        let (mut findings, mut new_errors) = (findings.to_vec(), Vec::new());
+        for round in 0..=MOST_ROUNDS {
+            let draft = attempt.draft.as_ref().unwrap_or(start);
+            let (mut chosen, mut edits) = self.choose(&findings, shunned);
+            if (chosen.is_empty() || round == MOST_ROUNDS) && round > 0 {
+                new_errors = self.errors(draft)?;
+                let now = tally(&new_errors);
+                new_errors.retain(|it| now.get(&it.into()) > old_errors.get(&it.into()));
+                // Such as the fixture, which follows the jobs wherever it lies.
+                (chosen, edits) = self.choose(&new_errors, shunned);
+            }
+            if chosen.is_empty() || round == MOST_ROUNDS {
+                break;
+            }
+            let (before, draft) = (tally(&findings), self.apply(draft, &edits)?);
+            findings = judge(&draft.loaded, self.request, Some(&self.request.search), self.stored.here())?.findings;
+            let now = tally(&findings);
+            let is_unmended = |it: &&Finding| {
+                let fault = Fault::from(*it);
+                it.fix.as_ref().is_some_and(|fix| !fix.is_safe) && now.get(&fault) >= before.get(&fault).or(Some(&1))
+            };
+            let unmended = chosen.iter().filter(is_unmended);
+            attempt.suspects.extend(unmended.map(|it| (it.into(), "the finding would stay".to_owned())));
+            attempt.fixed.extend(chosen);
+            attempt.draft = Some(draft);
+            if !attempt.suspects.is_empty() {
+                return Ok(attempt);
+            }
+        }
+        for error in &new_errors {
+            let circles: [&dyn Fn(&Finding) -> bool; 3] = [
+                &|it| error.job.is_some() && it.job_name() == error.job_name(),
+                &|it| error.places().any(|at| at.path() == it.at.path()),
+                &|_| true,
+            ];
+            let nearest = circles.into_iter().find(|is_near| attempt.fixed.iter().any(is_near));
+            let reason = format!("an error would follow: {} ({})", error.message, error.rule);
+            let near = attempt.fixed.iter().filter(|it| nearest.is_some_and(|is_near| is_near(it)));
+            attempt.suspects.extend(near.map(|it| (it.into(), reason.clone())));
+        }
+        Ok(attempt)
+    }
+
+    /// Each fix was proven alone, so a round takes one for each job, and none that touch.
+    fn choose(&self, findings: &[Finding], shunned: &Suspects) -> (Vec<Finding>, Vec<Edit>) {
+        let (mut chosen, mut jobs, mut taken) = (Vec::new(), BTreeSet::new(), BTreeMap::<_, Vec<&Edit>>::new());
+        let offered = || findings.iter().filter_map(|finding| Some((finding, self.fix_of(finding)?)));
+        let is_same = |a: &Edit, b: &Edit| a.at.is_same(&b.at) && a.text == b.text;
+        // Jobs that share an anchor, or a line of a manifest, share the fix.
+        let barred: Vec<&Edit> =
+            offered().filter(|it| shunned.contains_key(&it.0.into())).flat_map(|(_, fix)| &fix.edits).collect();
+        for (finding, fix) in offered().filter(|it| !barred.iter().any(|edit| is_same(edit, &it.1.edits[0]))) {
+            let in_file = taken.entry(fix.edits[0].at.path()).or_default();
+            let touches = |edit: &Edit| {
+                let own = edit.at.range();
+                in_file.iter().any(|it| it.at.range().start <= own.end && own.start <= it.at.range().end)
+            };
+            if fix.edits.iter().all(|edit| in_file.iter().any(|other| is_same(edit, other))) {
+                chosen.push(finding.clone());
+            } else if !fix.edits.iter().any(touches)
+                && finding.job_name().is_none_or(|job| jobs.insert((job, finding.at.path())))
+            {
+                in_file.extend(&fix.edits);
+                chosen.push(finding.clone());
+            }
+        }
+        (chosen, taken.into_values().flatten().cloned().collect())
+    }
+
+    /// Output that was in step with its manifest stays so.
+    fn apply(&self, draft: &Draft, edits: &[Edit]) -> Result<Draft> {
+        fn manifests(draft: &Draft) -> impl Iterator<Item = &Rendered> {
+            draft.loaded.snapshots.iter().flat_map(|snapshot| &snapshot.manifests).filter(|it| it.output.is_some())
+        }
+        let (mut buffers, mut originals) = (draft.buffers.clone(), draft.originals.clone());
+        for edit in edits {
+            originals.entry(edit.at.path().to_owned()).or_insert_with(|| edit.at.file.text.clone());
+        }
+        buffers.extend(edit::apply(edits).into_iter().map(|file| (file.path.clone(), file)));
+        let next = self.load(buffers.clone())?;
+        let was_in_step = |now: &&Rendered| {
+            let then = manifests(draft).find(|it| it.manifest.file.path == now.manifest.file.path);
+            then.is_some_and(|then| then.changes.iter().all(|change| change.action == Action::Unchanged))
+        };
+        let changes = manifests(&next).filter(was_in_step).flat_map(|rendered| &rendered.changes);
+        let updates = changes.filter(|change| change.action == Action::Update);
+        let updates: Vec<_> = updates.filter_map(|change| change.before.clone().zip(change.after.clone())).collect();
+        for (before, after) in &updates {
+            originals.entry(before.path.clone()).or_insert_with(|| before.text.clone());
+            buffers.insert(after.path.clone(), after.clone());
+        }
+        Ok(Draft { originals, ..if updates.is_empty() { next } else { self.load(buffers)? } })
+    }
+}

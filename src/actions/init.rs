@@ -1,0 +1,44 @@
+//! `jobgen init`: a first manifest.
+
+use anyhow::Result;
+
+use crate::base::source::Here;
+use crate::generate::manifest::FILE_NAME;
+use crate::output::Writer;
+use crate::settings::Layout;
+use crate::tree::{Search, State, names};
+
+/// What the starter calls itself, its file and its jobs.
+const NAME: &str = "example";
+
+pub fn run(here: &Here) -> Result<String> {
+    let (source, path) = (State::around(here.path(), here).source, here.path().join(FILE_NAME));
+    let free = |name: &str| names::free(&[name.to_owned()], here.path(), &*source);
+    let trees = Search::default().trees(&*source, here.path());
+    if trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path()) {
+        let has_config = trees[0].prow_config.iter().any(|config| source.is_file(config));
+        Writer::create(&path, &settings_for(&trees, has_config, &free("tree")), here)?;
+        return Ok(format!("created {FILE_NAME} for the Prow config that is here\nRun `jobgen check`.\n"));
+    }
+    Writer::create(&path, &include_str!("starter.toml").replace(NAME, &free(NAME)), here)?;
+    Ok(format!("created {FILE_NAME}\nEdit it, then run `jobgen render` and `jobgen check`.\n"))
+}
+
+/// A manifest without jobs, for a repository that is not laid out like test-infra.
+fn settings_for(trees: &[Layout], has_config: bool, name: &str) -> String {
+    let heading = format!(
+        "# Settings for `jobgen check`. `jobgen import` makes a manifest of the jobs themselves.\n\
+                   version = 1\nname = \"{name}\"\nprofile = \"general\"\n"
+    );
+    let [tree] = trees else {
+        return format!(
+            "{heading}\n# There is no `tree`, so that all {} Prow instances here are found.\n",
+            trees.len()
+        );
+    };
+    let keys: String = tree.keys().iter().map(|(key, value)| format!("{key} = {}\n", value.to_json())).collect();
+    let is_unknown = !has_config && !keys.is_empty();
+    let keys =
+        keys + if is_unknown { "# prow_config = \"PATH\"  # Prow's config.yaml, which was not found\n" } else { "" };
+    if keys.is_empty() { heading } else { format!("{heading}\n[tree]\n{keys}") }
+}

@@ -1,0 +1,190 @@
+//! A move of a hand-written job: its fields, its tabs and the fixture are edited where they stand.
+//! Git is its ledger.
+
+use anyhow::{Result, bail};
+
+use super::plan::{Plan, Purpose, target};
+use super::{Direction, Order, path_filter};
+use crate::base::source::paths;
+use crate::base::words::{count, suggest};
+use crate::generate::render::{header, stage};
+use crate::model::prow::Triggers;
+use crate::output::{Change, Rewrite};
+use crate::promotion::{Clock, Standing, Step};
+use crate::settings::{Ladder, Stage, Track};
+use crate::syntax::yaml::{Node, Value};
+use crate::tree::View;
+
+/// The job's standing on the track that the order is about. Of a presubmit's variants, the one on the ladder.
+pub fn find<'a>(order: &Order, view: &'a View<'a>) -> Result<Standing<'a>> {
+    let namesakes = view.jobs().iter().filter(|job| job.name == order.job);
+    let standing =
+        namesakes.map(|job| Standing::of(view, job, &view.snapshot.settings)).max_by_key(|it| it.stage().is_some());
+    let Some(standing) = standing else {
+        if let Some((file, fault)) = view.snapshot.broken().find_map(|file| Some((file, file.fault.as_ref()?))) {
+            let at = file.at(fault.offset).shown(view.tree.source.here());
+            bail!("found no job `{}`, but {at} cannot be read: {}; {}", order.job, fault.message, fault.help);
+        }
+        bail!(
+            "there is no job `{}`; {}",
+            order.job,
+            suggest(
+                &order.job,
+                view.jobs().iter().map(|job| job.name).chain(view.snapshot.generated().map(|it| it.job.name()))
+            )
+        )
+    };
+    let asked = match order.direction {
+        Direction::Up(to) | Direction::Down(to) => to.map(Stage::track),
+        Direction::Retire => None,
+    };
+    let track = asked.filter(|track| *track == Track::Periodic || standing.job.kind.track() == Some(*track));
+    Ok(Standing { track: track.or(standing.track).or(Some(Track::Periodic)), ..standing })
+}
+
+/// The error says why the move cannot be made.
+pub fn plan(order: &Order, standing: Standing) -> Result<(Plan, Stage), String> {
+    let from = standing.stage().ok_or("no ladder governs it; set its triggers directly")?;
+    let (purpose, to) = match order.direction {
+        Direction::Retire => return Err("it is written by hand, and has no ledger to end; remove the job".to_owned()),
+        Direction::Down(to) => {
+            target(from, to.or(from.previous()), false).map(|to| (Purpose::Demotion { from, to }, to))?
+        }
+        Direction::Up(to) => {
+            let to = target(from, to.or(from.next()), true)?;
+            let clock = Clock::read(&[standing], None, order.today).pop().unwrap_or_default();
+            let since = clock.started().unwrap_or(order.today);
+            let step = Step { from: Some(from), since: Some(since), ..Step::of(standing, to, order.today) };
+            if let Some(day) = step.served_on().filter(|day| clock.merged.is_none() && *day > order.today) {
+                let days = count(standing.ladder.days_in(from) as usize, "day");
+                return Err(format!(
+                    "git does not show it as {from} yet, and its {days} there count from that commit, so until {day} at least"
+                ));
+            }
+            (Purpose::Promotion { from, since, to, is_by_path: standing.is_by_path() }, to)
+        }
+    };
+    Ok((Plan { entries: Vec::new(), purpose }, to))
+}
+
+/// The files as they are once the job is at `to`, and a line for each setting that is set aside, restored or removed.
+pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), String> {
+    let Standing { view, job, ladder, .. } = standing;
+    if let Some(demand) = standing.demand().filter(|it| to < Stage::Required && it.document().path() != job.path()) {
+        return Err(format!(
+            "Tide would still wait for it, because of {}",
+            demand.location().shown(view.tree.source.here())
+        ));
+    }
+    // Its forks may still block merges, and their one tab must stay while they do.
+    let is_fork_required =
+        view.jobs().iter().any(|other| other.name == job.name && other.id != job.id && other.is_merge_blocking());
+    let ladder = &Ladder {
+        required_board: if is_fork_required && to < Stage::Required {
+            String::new()
+        } else {
+            ladder.required_board.clone()
+        },
+        ..ladder.clone()
+    };
+    let is_of_track = |board: &str| to.track().stages().iter().any(|stage| ladder.board(*stage) == Some(board));
+    let tabs: Vec<_> = view.tree.testgrid.tabs_of(job.name).iter().filter(|tab| is_of_track(tab.board)).collect();
+    let by_tab = !tabs.is_empty() && !job.annotated_boards().any(is_of_track);
+
+    let was_manual = standing.stage() == Some(Stage::Manual);
+    let refiltered = if to == Stage::Manual {
+        path_filter::comment_out(job.node)
+    } else {
+        was_manual.then(|| path_filter::bring_back(job.node)).flatten()
+    };
+    let node = refiltered.as_ref().and_then(|file| job.node.counterpart_in(file)).unwrap_or(job.node);
+    let wanted = at_stage(if was_manual { node } else { job.node }, to, ladder, by_tab);
+    let mut notes = removals(node, &wanted);
+    if refiltered.is_some() {
+        notes += if was_manual {
+            "restored its path filter\n"
+        } else {
+            "its path filter is now a comment, which `promote` restores\n"
+        };
+    }
+
+    let mut rewrite = Rewrite::default();
+    rewrite.job(job.kind, by_hand(node)?, &wanted);
+    for (index, tab) in tabs.iter().enumerate().filter(|(_, tab)| Some(tab.board) != ladder.board(to)) {
+        let (document, extent) = (tab.node.document(), tab.node.extent());
+        let lines = document.at(extent.start).line()..=document.at(extent.end).line();
+        if let Some(comment) = document.comments().find(|comment| lines.contains(&comment.line())) {
+            return Err(format!(
+                "its tab has a comment at {}; move the tab by hand",
+                comment.shown(view.tree.source.here())
+            ));
+        }
+        rewrite.editor(by_hand(tab.node)?).remove(tab.node);
+        let Some(name) = ladder.board(to).filter(|_| by_tab && index == 0) else { continue };
+        let board = view.tree.testgrid.dashboards.iter().find(|board| board.get("name").text() == name);
+        let board = *board.ok_or_else(|| format!("no TestGrid file declares `{name}`, where its tab would go"))?;
+        let moved = with_alert(Value::from(tab.node), to, ladder);
+        match board.get("dashboard_tab") {
+            list if list.is_filled() => rewrite.editor(by_hand(board)?).push(list, moved),
+            _ => rewrite.editor(by_hand(board)?).set(board, &["dashboard_tab"], Value::list([moved])),
+        };
+    }
+    let mut changes = rewrite.finish().map_err(|declined| declined.to_string())?;
+    // The job's file was read with its path filter changed already.
+    let stored = &job.node.document().file;
+    match changes.iter_mut().find(|change| change.path == stored.path) {
+        Some(change) => change.before = Some(stored.clone()),
+        None => changes.extend(refiltered.iter().map(|it| Change::edit(stored, it.file.clone()))),
+    }
+    Ok((changes, notes))
+}
+
+/// Quotes each entry that `wanted` lacks, with the comments on its lines.
+fn removals(job: Node, wanted: &Value) -> String {
+    let told = |entry: Node| {
+        let lines = entry.key_location().line()..=job.document().at(entry.extent().end).line();
+        let comments = job.document().comments().filter(|it| lines.contains(&it.line()));
+        let comments: String = comments.map(|it| format!(" {}", it.text())).collect();
+        format!("removed `{}: {}{comments}`\n", entry.key(), Value::from(entry).to_json())
+    };
+    job.entries().filter(|entry| entry.is_set() && wanted.get(entry.key()).is_null()).map(told).collect()
+}
+
+/// What `render` would make of the job at that stage.
+fn at_stage(job: Node, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
+    let mut value = Value::from(job);
+    if !(by_tab && to.track() == Track::Periodic) {
+        stage::apply(&mut value, to, ladder, by_tab, &Value::default());
+    }
+    if to.track() == Track::Presubmit && to < Stage::Required && Triggers::of(job).run_before_merge.is_true() {
+        value.remove(Triggers::NAMES.run_before_merge);
+    }
+    value
+}
+
+/// The release team hears of a blocking tab's failures, and of no other's.
+fn with_alert(mut tab: Value, to: Stage, ladder: &Ladder) -> Value {
+    let listed = tab.get("alert_options").get("alert_mail_to_addresses").text().to_owned();
+    let addresses = stage::alerted(
+        listed.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect(),
+        to,
+        ladder,
+    );
+    if !addresses.is_empty() {
+        *tab.slot("alert_options").slot("alert_mail_to_addresses") = addresses.join(", ").into();
+    } else if let Some(options) = tab.get_mut("alert_options") {
+        options.remove("alert_mail_to_addresses");
+    }
+    tab
+}
+
+/// The node, unless it stands in a file that a generator writes.
+fn by_hand(node: Node) -> Result<Node, String> {
+    let (text, name) = (&node.document().file.text, paths::file_name(node.document().path()));
+    if let Some(manifest) = header::owner(text) {
+        return Err(format!("`{name}` is generated from the manifest `{manifest}`; name that with `--config`"));
+    } else if let Some(generator) = header::other_generator(text) {
+        return Err(format!("`{name}` is generated by {generator}; make the move in that generator's input"));
+    }
+    Ok(node)
+}

@@ -1,0 +1,140 @@
+//! The fields in which two decoded values differ.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::canonical::SETS;
+use super::{Edit, OldNew, Position, edits, item_names, order_counts};
+use crate::syntax::yaml::shape::Shape;
+use crate::syntax::yaml::{Data, Value};
+
+/// One that differs.
+#[derive(Clone)]
+pub struct Field {
+    pub path: String,
+    /// Null where there is none.
+    pub value: OldNew<Value>,
+    /// The difference in its smallest parts. Never empty.
+    pub edits: Vec<Edit>,
+    pub origin: Origin,
+}
+
+impl Field {
+    /// An image that changes only its tag, and the two tags without a variant that they share, such as `-master`.
+    pub fn new_tag(&self) -> Option<(&str, OldNew<&str>)> {
+        fn split(reference: &str) -> Option<(&str, &str)> {
+            let name_starts = reference.rfind('/').unwrap_or(0);
+            let at = name_starts + reference[name_starts..].find([':', '@'])?;
+            Some((&reference[..at], &reference[at + 1..]))
+        }
+        if self.origin != Origin::Own || !self.path.ends_with("].image") {
+            return None;
+        }
+        let ((image, old), (other, new)) = (split(self.value.old.text())?, split(self.value.new.text())?);
+        let variant =
+            old.match_indices('-').map(|(at, _)| &old[at..]).find(|end| new.ends_with(end)).unwrap_or_default();
+        (image == other).then(|| (image, OldNew { old, new }.map(|tag| &tag[..tag.len() - variant.len()])))
+    }
+
+    /// These parts of Prow's main config decide what a merge waits for.
+    pub fn rules_merges(&self) -> bool {
+        self.path.starts_with("tide") || self.path.starts_with("branch-protection")
+    }
+}
+
+/// Where the cause of a difference is written.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Own,
+    /// A preset, by its labels.
+    Preset(Arc<str>),
+    Defaults,
+    /// A node image config, or a file that its metadata names.
+    NodeFile(Arc<str>),
+    /// A tab in TestGrid's own files.
+    Tab,
+}
+
+/// The differences under `path`, which is also the key that the values stand under.
+pub fn between(path: &str, shape: Shape, values: OldNew<&Value>) -> Vec<Field> {
+    let mut found = Vec::new();
+    compare(path, Position::new(path, shape), values, &mut found);
+    found
+}
+
+pub fn whole(path: &str, values: OldNew<&Value>) -> Field {
+    let edits = if path == "cron" { vec![edits::replacement(values)] } else { edits::between(values) };
+    Field { path: path.to_owned(), value: values.map(Value::clone), edits, origin: Origin::Own }
+}
+
+/// Adds one field at least, unless the values mean the same.
+fn compare(path: &str, position: Position, values: OldNew<&Value>, found: &mut Vec<Field>) {
+    if position.is_same(values.old, values.new) {
+        return;
+    }
+    let (before, are) = (found.len(), |test: fn(&Value) -> bool| !values.either(|it| !test(it) && !it.is_null()));
+    if are(Value::is_map) {
+        for (key, values) in join(values.map(|map| map.entries().iter().map(|(key, value)| (&**key, value)))) {
+            let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+            compare(&path, position.under(key), values, found);
+        }
+    } else if are(Value::is_list)
+        && !SETS.contains(&position.key)
+        && values.either(|list| list.items().iter().any(Value::is_map))
+    {
+        compare_items(path, position, values, found);
+    }
+    if found.len() == before {
+        found.push(whole(path, values));
+    }
+}
+
+/// The items of lists of maps, by name or else by position.
+fn compare_items(path: &str, list: Position, lists: OldNew<&Value>, found: &mut Vec<Field>) {
+    let items = lists.map(Value::items);
+    let (names, are_named) = match items.map(|items| item_names(list.key, items)) {
+        OldNew { old: Some(old), new: Some(new) } => (OldNew { old, new }, true),
+        _ => (items.map(|items| (0..items.len()).map(|index| index.to_string()).collect()), false),
+    };
+    for (name, values) in join(names.as_ref().zip(items).map(|(names, items)| names.iter().map(|it| &**it).zip(items)))
+    {
+        let path = format!("{path}[{name}]");
+        if values.either(|value| value.is_null()) && values.differs() {
+            // The path has a variable's name already.
+            let is_variable = |item: &Value| {
+                item.keys().count() == 2 && item.get("name").text() == name && !item.get("value").is_null()
+            };
+            let gist = values.map(|item| if is_variable(item) { item.get("value") } else { item });
+            found.push(Field { edits: vec![edits::replacement(gist)], ..whole(&path, values) });
+        } else {
+            compare(&path, list.item(), values, found);
+        }
+    }
+    if are_named && is_reordered(list.key, names.as_ref(), lists) {
+        let order = names.map(|names| Value::list(names.into_iter().map(Value::from)));
+        found.push(Field { edits: vec![edits::replacement(order.as_ref())], ..whole(path, lists) });
+    }
+}
+
+/// Each key of either side with its two values, in order of key.
+fn join<'v>(entries: OldNew<impl Iterator<Item = (&'v str, &'v Value)>>) -> BTreeMap<&'v str, OldNew<&'v Value>> {
+    static NULL: Value = Value { data: Data::Null, origin: None };
+    let mut joined: BTreeMap<_, _> = entries.old.map(|(key, old)| (key, OldNew { old, new: &NULL })).collect();
+    entries.new.for_each(|(key, new)| joined.entry(key).or_insert(OldNew { old: &NULL, new }).new = new);
+    joined
+}
+
+/// Of the repositories, the first counts even if it is new.
+fn is_reordered(key: &str, names: OldNew<&Vec<String>>, lists: OldNew<&Value>) -> bool {
+    let sets = names.map(|names| names.iter().collect::<FxHashSet<_>>());
+    let is_kept = |name: &&String| sets.old.contains(name) && sets.new.contains(name);
+    match key {
+        "extra_refs" if names.old.first() != names.new.first() => !names.either(|names| names.is_empty()),
+        _ if order_counts(key, lists.new.items()) => {
+            names.old.iter().filter(is_kept).ne(names.new.iter().filter(is_kept))
+        }
+        _ => false,
+    }
+}

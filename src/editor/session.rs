@@ -1,0 +1,170 @@
+//! The editor's open files, and what `check` makes of the trees that they lie in.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use serde_json::{Value as Json, json};
+
+use super::protocol::{self, Position};
+use crate::base::finding::Finding;
+use crate::base::limits;
+use crate::base::source::{Encoding, Here, Location, SourceFile};
+use crate::lint::Audit;
+use crate::tree::{Loaded, Options, Search, Snapshot, State, View};
+
+pub struct Buffer {
+    /// As the editor spells it, links unresolved.
+    pub uri: String,
+    pub version: Option<i64>,
+    pub file: Arc<SourceFile>,
+}
+
+/// What `check` finds when it runs in one directory.
+struct Project {
+    /// Shares parses from one load to the next.
+    state: State,
+    loaded: Rc<Loaded>,
+    /// The last load whose manifests could be read. A half-typed one still has its names here.
+    readable: Rc<Loaded>,
+    /// Those in open files.
+    findings: Vec<Finding>,
+}
+
+pub struct Session {
+    here: Here,
+    pub buffers: BTreeMap<PathBuf, Buffer>,
+    /// Whether anything has changed since the last check.
+    pub is_stale: bool,
+    /// For each open file that is part of a project, its directory.
+    directories: BTreeMap<PathBuf, PathBuf>,
+    projects: BTreeMap<PathBuf, Project>,
+}
+
+impl Session {
+    pub fn new(here: Here) -> Self {
+        let (buffers, directories, projects) = Default::default();
+        Self { here, buffers, is_stale: false, directories, projects }
+    }
+
+    fn path(&self, uri: &str) -> Option<PathBuf> {
+        protocol::path(uri).map(|path| self.here.absolute(&path))
+    }
+
+    pub fn buffer(&self, uri: &str) -> Option<&Buffer> {
+        self.buffers.get(&self.path(uri)?)
+    }
+
+    pub fn open(&mut self, uri: &str, version: Option<i64>, text: &str) {
+        let Some(path) = self.path(uri) else { return };
+        let Ok(file) = SourceFile::decode(&path, text.into(), limits::FILE_BYTES) else { return };
+        self.buffers.insert(path, Buffer { uri: uri.to_owned(), version, file: file.into() });
+        self.is_stale = true;
+    }
+
+    pub fn close(&mut self, uri: &str) {
+        self.path(uri).and_then(|path| self.buffers.remove(&path));
+        self.forget_trees();
+    }
+
+    /// The next check searches for each file's tree again.
+    pub fn forget_trees(&mut self) {
+        self.directories.clear();
+        self.is_stale = true;
+    }
+
+    /// Reads the disk again, since a branch may have been switched. Returns why any project could not be checked.
+    pub fn refresh(&mut self, today: Date) -> Vec<String> {
+        let mut open = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
+        for path in self.buffers.keys() {
+            let search = || Search::start_for(&*self.with_buffers(&State::around(path, &self.here)).source, path);
+            if let Some(directory) = self.directories.get(path).cloned().or_else(search) {
+                self.directories.insert(path.clone(), directory.clone());
+                open.entry(directory).or_default().push(path.clone());
+            }
+        }
+        let (before, mut failures) = (std::mem::take(&mut self.projects), Vec::new());
+        for (directory, files) in open {
+            match self.check(&directory, &files, before.get(&directory), today) {
+                Ok(project) => drop(self.projects.insert(directory, project)),
+                Err(error) => failures.push(format!("jobgen cannot check `{}`: {error:#}", directory.display())),
+            }
+        }
+        self.is_stale = false;
+        failures
+    }
+
+    fn with_buffers(&self, state: &State) -> State {
+        state.with_buffers(self.buffers.values().map(|buffer| buffer.file.clone()))
+    }
+
+    fn check(&self, directory: &Path, files: &[PathBuf], before: Option<&Project>, today: Date) -> Result<Project> {
+        let state = match before {
+            Some(before) => before.state.beside(directory),
+            None => State::around(directory, &Here::new(directory)?),
+        };
+        let loaded = Rc::new(Loaded::in_state(&self.with_buffers(&state), &Search::default(), &Options::default())?);
+        let mut findings = loaded.faults.clone();
+        for snapshot in &loaded.snapshots {
+            let view = View::of(snapshot);
+            findings.extend(Audit { only_in: Some(files), ..Audit::of(&view, today) }.verdict()?.findings);
+        }
+        let readable = before.filter(|_| !loaded.faults.is_empty()).map_or(&loaded, |before| &before.readable).clone();
+        Ok(Project { state, loaded, readable, findings })
+    }
+
+    fn project(&self, path: &Path) -> Option<&Project> {
+        self.projects.get(self.directories.get(path)?)
+    }
+
+    pub fn uri(&self, path: &Path) -> String {
+        self.buffers.get(path).map_or_else(|| protocol::uri(path), |buffer| buffer.uri.clone())
+    }
+
+    /// An editor drops the byte order mark of a file that it has yet to open.
+    pub fn range(&self, at: &Location) -> Json {
+        let has_mark = self.buffers.get(at.path()).is_some_and(|it| it.file.encoding == Encoding::Utf8WithBom);
+        let [start, end] = [at.range().start, at.range().end].map(|offset| Position::of(&at.file, offset, has_mark));
+        json!({"start": start, "end": end})
+    }
+
+    /// `None` in a built-in template, which is no file that an editor could open.
+    pub fn location(&self, at: &Location) -> Option<Json> {
+        at.path().is_absolute().then(|| json!({"uri": self.uri(at.path()), "range": self.range(at)}))
+    }
+
+    pub fn diagnostic(&self, finding: &Finding) -> Json {
+        let related =
+            |(at, label): &(Location, String)| Some(json!({"location": self.location(at)?, "message": label}));
+        json!({
+            "range": self.range(&finding.at),
+            "severity": if finding.is_error() { 1 } else { 2 },
+            "source": "jobgen",
+            "code": finding.rule,
+            "message": format!("{}\nhelp: {}", finding.message, finding.help),
+            "relatedInformation": finding.related.iter().filter_map(related).collect::<Json>(),
+        })
+    }
+
+    pub fn findings<'s>(&'s self, path: &'s Path) -> impl Iterator<Item = &'s Finding> {
+        self.project(path).into_iter().flat_map(|it| &it.findings).filter(move |it| it.at.path() == path)
+    }
+
+    pub fn snapshot(&self, path: &Path) -> Option<&Snapshot> {
+        snapshot_of(&self.project(path)?.loaded, path)
+    }
+
+    /// For names only: its positions may be out of date.
+    pub fn readable_snapshot(&self, path: &Path) -> Option<&Snapshot> {
+        snapshot_of(&self.project(path)?.readable, path)
+    }
+}
+
+fn snapshot_of<'l>(loaded: &'l Loaded, path: &Path) -> Option<&'l Snapshot> {
+    let all = || loaded.snapshots.iter();
+    let of_manifest = all().find(|it| it.manifests.iter().any(|rendered| rendered.holds(path)));
+    of_manifest.or_else(|| all().find(|it| it.files.documents().any(|file| file.path() == path)))
+}

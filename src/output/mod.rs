@@ -1,0 +1,20 @@
+//! The only writer: what a manifest would change, what may be replaced, edits in place, and all files or none.
+
+mod alignment;
+mod change;
+mod destination;
+pub mod fixture;
+mod guard;
+mod keep;
+mod known;
+mod plan;
+mod record;
+mod rendered;
+mod rewrite;
+mod writer;
+
+pub use change::{Action, Change};
+pub use destination::Destination;
+pub use rendered::{Generator, Rendered};
+pub use rewrite::Rewrite;
+pub use writer::Writer;

@@ -1,0 +1,110 @@
+//! Changes files: all of them, or none.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::record::Record;
+use super::{Action, Change, Rendered};
+use crate::base::finding::Refusable;
+use crate::base::source::write::{Batch, Locks, confine};
+use crate::base::source::{Here, paths};
+
+/// Held from before anything is read until it is written, so that two runs at once lose nothing.
+pub struct Writer {
+    here: Here,
+    pub locks: Locks,
+}
+
+impl Writer {
+    pub fn for_file(path: &Path, here: &Here) -> Self {
+        let mut writer = Self { here: here.clone(), locks: Locks::new(here) };
+        // One lock serves a whole checkout, since its manifests share the presubmit fixture.
+        writer.lock(paths::git_root(path).or(path.parent()).unwrap_or(path));
+        writer
+    }
+
+    pub fn lock(&mut self, directory: &Path) {
+        self.locks.take(directory);
+    }
+
+    /// Writes a file that must not exist yet.
+    pub fn create(path: &Path, text: &str, here: &Here) -> Result<()> {
+        let directory = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(directory).with_context(|| format!("cannot create `{}`", here.shown(directory)))?;
+        let writer = Self::for_file(path, here);
+        ensure!(path.symlink_metadata().is_err(), "`{}` exists already, and is left as it is", here.shown(path));
+        let mut batch = writer.locks.batch()?;
+        batch.write(path, text)?;
+        batch.commit()
+    }
+
+    /// Writes `edits` to hand-written files, and then what the manifests render.
+    ///
+    /// Refuses if that would lose somebody's work. With `force`, or where nothing tells work from an earlier
+    /// rendering, it keeps a copy instead, and returns a line that says where.
+    pub fn write(&self, edits: &[Change], manifests: &[&Rendered], force: bool) -> Refusable<String> {
+        let (mut refusals, mut copies) = (Vec::new(), Vec::new());
+        for rendered in manifests {
+            let at_stake: BTreeSet<PathBuf> = match rendered.work_at_stake() {
+                Err(_) if force => rendered.own_changes().map(|change| change.path.clone()).collect(),
+                Ok(work) if force || work.is_empty() || rendered.known()?.is_blind() => {
+                    work.iter().map(|finding| finding.at.path().to_owned()).collect()
+                }
+                work => {
+                    refusals.extend(work?);
+                    continue;
+                }
+            };
+            let replaced =
+                rendered.own_changes().filter(|it| it.action != Action::Unchanged && at_stake.contains(&it.path));
+            copies.extend(replaced.filter_map(|change| Some((rendered, change.before.as_ref()?))));
+        }
+        if !refusals.is_empty() {
+            return Ok(Err(refusals));
+        }
+
+        let mut batch = self.locks.batch()?;
+        for change in edits {
+            let stored = std::fs::read_to_string(&change.path).unwrap_or_default();
+            ensure!(
+                stored.trim_start_matches('\u{feff}') == change.before.as_ref().map_or("", |file| &file.text),
+                "`{}` changed while jobgen ran, so no file was written; run the command again",
+                self.here.shown(&change.path)
+            );
+            let roots = self.locks.directories().filter(|root| change.path.starts_with(root));
+            self.stage(&mut batch, change, roots)?;
+        }
+        for rendered in manifests {
+            batch.sweep_beside(&rendered.manifest.file.path);
+            let root = [rendered.destination.layout.top()];
+            rendered.changes.iter().try_for_each(|change| self.stage(&mut batch, change, root.into_iter()))?;
+        }
+        let record = |it: &Rendered| Record::read(it.destination.layout.top(), &it.manifest.name);
+        let mut notes: String =
+            self.locks.finished()?.iter().map(|it| format!("finished an interrupted {it}\n")).collect();
+        for (rendered, file) in copies {
+            let [path, copy] = [&file.path, &record(rendered).keep(file, &self.here)?].map(|it| self.here.shown(it));
+            let why = if force { "" } else { ", since nothing here tells whether it was edited by hand" };
+            notes += &format!("kept the old {path} as {copy}{why}\n");
+        }
+        batch.commit()?;
+        for rendered in manifests {
+            record(rendered).save(rendered.own_changes().map(|it| (&*it.path, it.after.as_deref())), &self.here);
+        }
+        Ok(Ok(notes))
+    }
+
+    /// No file may leave one of `roots` through a link.
+    fn stage<'r>(&self, batch: &mut Batch, change: &Change, mut roots: impl Iterator<Item = &'r Path>) -> Result<()> {
+        roots.try_for_each(|root| confine(&change.path, root, &self.here))?;
+        batch.sweep_beside(&change.path);
+        match &change.after {
+            _ if change.action == Action::Unchanged => {}
+            Some(file) => batch.write(&change.path, &file.encode(&file.text))?,
+            None => batch.remove(&change.path),
+        }
+        Ok(())
+    }
+}

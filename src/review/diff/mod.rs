@@ -1,0 +1,19 @@
+//! `jobgen diff`: what a change does to the jobs that Prow runs, by meaning and not by text.
+//!
+//! `run` loads the two trees and `jobs` compares each pair of jobs through `compare`.
+//! `cut` and `siblings` then relate jobs to each other. The result is a
+//! `Diff`, which `report` writes out.
+
+mod boards;
+mod coverage;
+mod cut;
+mod jobs;
+mod model;
+mod nodes;
+mod record;
+mod report;
+mod run;
+mod settings;
+mod siblings;
+
+pub use run::{Request, run};

@@ -1,0 +1,98 @@
+//! A release cut, in words.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fold::{Folded, gather};
+use super::line::Style::{Name, New, Old, Plain, Warning};
+use super::line::{Item, Line};
+use super::phrases;
+use crate::base::words::count;
+use crate::review::diff::model::{Cut, Diff, JobChange, Part};
+use crate::settings::KUBERNETES;
+
+/// For the headline.
+pub fn events(diff: &Diff) -> Vec<String> {
+    let releases = |test: fn(&Part) -> bool| -> BTreeSet<u32> {
+        diff.jobs.iter().filter(|job| job.part.as_ref().is_some_and(test)).filter_map(|job| job.release).collect()
+    };
+    let mut forked = releases(|part| matches!(part, Part::Forked { .. }));
+    forked.extend(diff.cuts.iter().filter(|cut| !cut.missing.is_empty()).map(|cut| cut.release));
+    let told = |releases: BTreeSet<u32>, verb| {
+        releases.into_iter().map(move |minor| format!("release {} is {verb}", KUBERNETES.release.version(minor)))
+    };
+    told(forked, "cut").chain(told(releases(|part| matches!(part, Part::Dropped)), "dropped")).collect()
+}
+
+pub fn items(diff: &Diff) -> Vec<Item> {
+    let with = |test: fn(&Part) -> bool| diff.jobs.iter().filter(move |job| job.part.as_ref().is_some_and(test));
+    let mut items = Vec::new();
+    for cut in &diff.cuts {
+        let forks = with(|part| matches!(part, Part::Forked { .. })).filter(|job| job.release == Some(cut.release));
+        items.extend(of_cut(cut, &Vec::from_iter(forks)));
+    }
+    let rotated: Vec<&JobChange> = with(|part| matches!(part, Part::Rotated)).collect();
+    if !rotated.is_empty() {
+        let title = format!("{} of earlier releases aged as the rotator does it", count(rotated.len(), "job"));
+        items.push(Item { jobs: phrases::names(&rotated), ..Item::new(Line::of(Plain, title), []) });
+    }
+    for (release, jobs) in gather(with(|part| matches!(part, Part::Dropped)).filter_map(|it| Some((it.release?, it)))) {
+        let title = Line::of(Name, KUBERNETES.release.version(release)).say(": ").and(Old, "dropped");
+        let title = title.say(format!(", with {}", count(jobs.len(), "job")));
+        items.push(Item { jobs: phrases::names(&jobs), ..Item::new(title, by_stage(&jobs)) });
+    }
+    items
+}
+
+fn of_cut(cut: &Cut, forks: &[&JobChange]) -> Vec<Item> {
+    let mut items = Vec::new();
+    let differing: Vec<&JobChange> = forks.iter().copied().filter(|job| !job.departures().is_empty()).collect();
+    if !forks.is_empty() {
+        let title =
+            Line::of(Name, KUBERNETES.release.version(cut.release)).say(format!(": {} ", count(forks.len(), "job")));
+        let faithful = format!(", {} of them just as the forker would", forks.len() - differing.len());
+        let title = title.and(New, "forked").say(faithful);
+        items.push(Item { jobs: phrases::names(forks), ..Item::new(title, by_stage(forks)) });
+    }
+    let missing = cut.missing.iter().map(|job| {
+        let stage = job.stage.map(|stage| format!("{stage} ")).unwrap_or_default();
+        Item::new(Line::of(Name, &job.name).say(format!(" ({stage}{})", job.kind)), [])
+    });
+    if !cut.missing.is_empty() {
+        let title = format!("missing: the forks of {} marked `fork-per-release`", count(cut.missing.len(), "job"));
+        items.push(Item { parts: missing.collect(), ..Item::new(Line::of(Warning, title), []) });
+    }
+    let Folded { bumps, groups, own } = Folded::of(&differing, JobChange::departures);
+    for (job, facts) in differing.iter().zip(own).filter(|(_, facts)| !facts.is_empty()) {
+        let mut title = phrases::named(job).and(Warning, " differs from ");
+        title = match &job.part {
+            Some(Part::Forked { master, .. }) if *master != job.name => title.and(Name, master),
+            _ => title.say("its master job"),
+        };
+        items.push(Item::new(title, phrases::lines(&facts)));
+    }
+    for group in groups {
+        let title = Line::of(Plain, phrases::tally(&group.jobs)).and(Warning, " differ from their master jobs alike");
+        items.push(Item { jobs: phrases::names(&group.jobs), ..Item::new(title, phrases::lines(&group.facts)) });
+    }
+    if !bumps.is_empty() {
+        items.push(Item { title: Line::of(Warning, "Image tags other than master's"), ..phrases::bumps(bumps) });
+    }
+    items
+}
+
+/// A line for each kind of job, as `periodics: 13 blocking, 9 informing`.
+fn by_stage(jobs: &[&JobChange]) -> Vec<Line> {
+    let mut kinds = BTreeMap::<_, BTreeMap<_, usize>>::new();
+    for job in jobs {
+        *kinds.entry(job.kind).or_default().entry(job.stage.new.or(job.stage.old)).or_default() += 1;
+    }
+    let mut lines = Vec::new();
+    for (kind, stages) in kinds {
+        let stages = stages.into_iter().rev().map(|(stage, jobs)| match stage {
+            Some(stage) => format!("{jobs} {stage}"),
+            None => format!("{jobs} on no release board"),
+        });
+        lines.push(Line::of(Plain, format!("{}: {}", kind.section(), Vec::from_iter(stages).join(", "))));
+    }
+    lines
+}

@@ -1,0 +1,170 @@
+//! Compares the two sides.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use jiff::civil::Date;
+use rayon::prelude::*;
+
+use super::cut::Turn;
+use super::jobs::Sides;
+use super::model::{Diff, Unreadable, When};
+use super::nodes::NodeFiles;
+use super::{boards, coverage, record, settings, siblings};
+use crate::base::order::Order;
+use crate::base::source::Here;
+use crate::base::words::ensure_known;
+use crate::compare::OldNew;
+use crate::model::prow::Job;
+use crate::output::Action;
+use crate::syntax::yaml::FaultKind;
+use crate::tree::{Commit, Comparison, Search, Snapshot, State, View};
+
+pub enum Request {
+    /// The working tree, or else `head`, against its merge base with `base`.
+    Revisions {
+        base: String,
+        head: Option<String>,
+    },
+    Directories(PathBuf, PathBuf),
+}
+
+/// With `boards`, only what touches one of them.
+pub fn run(request: &Request, boards: &[String], today: Date, here: &Here) -> Result<Diff> {
+    let mut notes = Vec::new();
+    let (places, between) = match request {
+        Request::Revisions { base, head } => {
+            let checkout = State::around(here.path(), here);
+            let (commit, new) = match head {
+                Some(head) => {
+                    let OldNew { old, new } = Commit::range(base, head, here, &mut notes)?;
+                    (old, checkout.at(new)?)
+                }
+                None => (Commit::base(base, here.path(), here, &mut notes)?, checkout),
+            };
+            let name = new.commit.as_ref().map_or("the working tree".to_owned(), |head| head.id.to_string());
+            let between = OldNew { old: commit.id.to_string(), new: name };
+            let top = Search::top(&*new.source, here.path());
+            (OldNew { old: (new.at(commit)?, top.clone()), new: (new, top) }, between)
+        }
+        Request::Directories(old, new) => {
+            for path in [old, new] {
+                ensure!(path.exists(), "`{}` does not exist", here.shown(path));
+            }
+            let state = State::around(old, here);
+            let places = OldNew { new: (state.beside(new), new.clone()), old: (state, old.clone()) };
+            (places, OldNew { old, new }.map(|path| here.shown(path)))
+        }
+    };
+    let (instances, has_broken_manifest) = Snapshot::as_stored(&places)?;
+    let sides = || instances.iter().flat_map(|both| [&both.old, &both.new]);
+    ensure!(
+        sides().any(|it| it.files.documents().next().is_some() || !it.manifests.is_empty()),
+        "neither side holds a job file; run jobgen in a repository of Prow's config, or name two job directories"
+    );
+    if !boards.is_empty() {
+        let views: Vec<View> = sides().map(View::mended).collect();
+        for board in boards {
+            ensure_known("board", board, views.iter().flat_map(|view| view.tree.boards()))?;
+        }
+    }
+    let diffs = instances.iter().map(|both| compare(both.as_ref(), has_broken_manifest, &between, boards, today));
+    let mut diff = diffs.reduce(Diff::join).context("there is nothing to compare")?;
+    diff.notes.splice(..0, notes);
+    Ok(diff)
+}
+
+/// One Prow instance.
+fn compare(
+    snapshots: OldNew<&Snapshot>,
+    has_broken_manifest: bool,
+    between: &OldNew<String>,
+    boards: &[String],
+    today: Date,
+) -> Diff {
+    let (here, between, mut notes) = (snapshots.new.state.here(), between.clone(), snapshots.new.whereabouts());
+    let views = snapshots.map(View::mended);
+    let change = Comparison::new(&views.old, &views.new);
+    let trees = change.views().map(|view| &view.tree);
+    let mut pairs = change.pairs();
+    let mut unreadable = set_aside_unreadable(snapshots, &mut pairs);
+    let turn = Turn::of(&change, &pairs);
+    turn.follow(&mut pairs);
+    let nodes = NodeFiles::new(trees);
+    let sides = Sides { change: &change, trees, nodes: &nodes, decorations: Default::default() };
+    let compare = |pair: &OldNew<_>| sides.job(*pair).map(|job| (turn.explain(*pair, job), *pair));
+    let (mut jobs, pairs): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(compare).unzip();
+    let left_behind = siblings::left_behind(change.new, &jobs, &pairs);
+    jobs.iter_mut().zip(left_behind).for_each(|(job, siblings)| job.left_behind = siblings);
+    // These ask about what has been merged, and the rest about what is still to be.
+    let is_past = snapshots.new.state.commit.is_some() || !boards.is_empty();
+    record::consult(&sides, jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job)), is_past, today);
+    let ladder = &change.settings.tree.ladder;
+    let testgrid = settings::testgrid(trees, ladder, &jobs);
+    jobs.retain(|job| boards::shows(boards, job));
+    jobs.order_by(|a, b| (&a.name, a.kind, &a.repo, &a.branches).cmp(&(&b.name, b.kind, &b.repo, &b.branches)));
+    unreadable.extend(nodes.unreadable);
+    notes.extend(caveats(snapshots, has_broken_manifest));
+    let mut diff = Diff {
+        boards: boards.to_vec(),
+        cuts: turn.cuts(),
+        here: here.clone(),
+        between,
+        unreadable,
+        waivers: record::added_waivers(&change),
+        settings: settings::jobgen(snapshots),
+        testgrid,
+        jobs,
+        matrices: coverage::matrices(snapshots.map(|it| &it.manifests[..])),
+        prow: settings::prow(trees),
+        notes,
+    };
+    boards::narrow(&mut diff, trees, ladder);
+    diff
+}
+
+/// A job is neither added, removed nor changed just because its file cannot be read on one side.
+fn set_aside_unreadable(snapshots: OldNew<&Snapshot>, pairs: &mut Vec<OldNew<Option<&Job>>>) -> Vec<Unreadable> {
+    let mut faults = Vec::new();
+    for (snapshot, side) in [(snapshots.new, When::After), (snapshots.old, When::Before)] {
+        let files = snapshot.broken().filter_map(|document| {
+            let objects = snapshots.map(|it| it.source.object(document.path()));
+            let fault = document.fault.as_ref().filter(|_| objects.old.is_none() || objects.differs())?;
+            let line =
+                (fault.kind == FaultKind::Syntax).then(|| format!("line {}: ", document.file.line_of(fault.offset)));
+            Some((document.path(), line.unwrap_or_default() + &fault.message))
+        });
+        let directories =
+            snapshot.files.walk.unreadable.iter().map(|(path, message)| (path.as_path(), message.clone()));
+        let told =
+            |path, message| Unreadable { file: snapshot.state.here().shown(path), side, message, jobs: Vec::new() };
+        faults.extend(files.chain(directories).map(|(path, message)| (snapshot.inside(path), told(path, message))));
+    }
+    pairs.retain(|pair| {
+        let jobs = [pair.new.zip(Some(snapshots.new)), pair.old.zip(Some(snapshots.old))].into_iter().flatten();
+        let mut lost = jobs.filter_map(|(job, snapshot)| {
+            Some((job, faults.iter().position(|(path, _)| snapshot.inside(job.path()).starts_with(path))?))
+        });
+        lost.next().map(|(job, fault)| faults[fault].1.jobs.push(job.name.to_owned())).is_none()
+    });
+    faults.into_iter().map(|(_, fault)| fault).collect()
+}
+
+fn caveats(snapshots: OldNew<&Snapshot>, has_broken_manifest: bool) -> impl Iterator<Item = String> {
+    let mut changes = snapshots.new.manifests.iter().flat_map(|rendered| &rendered.changes);
+    let notes = [
+        (
+            has_broken_manifest || snapshots.either(|it| it.has_broken_manifest()),
+            "A manifest has errors, so its matrix and goals are not compared; `jobgen check` shows them.",
+        ),
+        (
+            changes.any(|it| it.action != Action::Unchanged),
+            "The manifest's output is stale. This compares the files that Prow reads; run `jobgen render` first.",
+        ),
+        (
+            snapshots.map(|it| it.files.main.is_some()).differs(),
+            "Only one side has Prow's main config, so defaults and presets differ for that reason alone.",
+        ),
+    ];
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned())
+}

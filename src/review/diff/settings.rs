@@ -1,0 +1,112 @@
+//! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config.
+
+use super::model::{BoardChange, Field, JobChange, OldNew, release_board};
+use crate::base::order::Order;
+use crate::base::source::paths;
+use crate::compare::{self, fields};
+use crate::model::prow::{self, JobKind};
+use crate::model::testgrid::{self, Written, is_defaults_file};
+use crate::model::tree::Tree;
+use crate::settings::{Ladder, Stage, Terms};
+use crate::syntax::yaml::Value;
+use crate::tree::Snapshot;
+
+/// The tree's own settings come first, then each other manifest's under its name.
+pub fn jobgen(snapshots: OldNew<&Snapshot>) -> Vec<Field> {
+    let mut contents = snapshots.map(|snapshot| {
+        let mut content = snapshot.settings.tree.written.clone();
+        for manifest in snapshot.manifests.iter().map(|it| &it.manifest) {
+            let own = Terms::KEYS.iter().filter(|_| !snapshot.settings.speaks_for_tree(&manifest.name));
+            for key in own.filter(|key| !manifest.get(key).is_null()) {
+                *content.slot(&format!("{}: {key}", manifest.name)) = manifest.get(key).clone();
+            }
+        }
+        let freezes = snapshot.settings.tree.ladder.freezes.iter().map(|it| format!("{} until {}", it.from, it.until));
+        let freezes: std::collections::BTreeSet<String> = freezes.collect();
+        if !freezes.is_empty() {
+            *content.slot("freeze") = Value::list(freezes.into_iter().map(Value::from));
+        }
+        content
+    });
+    if let Some(layouts) = snapshots.new.layout_change.as_ref().filter(|it| !it.either(|layout| layout.root.is_none()))
+    {
+        *contents.old.slot("tree") = Value::map(layouts.old.keys());
+        *contents.new.slot("tree") = Value::map(layouts.new.keys());
+    }
+    fields::between("", prow::schema::shape("any"), contents.as_ref())
+}
+
+pub fn testgrid(trees: OldNew<&Tree>, ladder: &Ladder, jobs: &[JobChange]) -> Vec<BoardChange> {
+    let is_told = |group: &str| {
+        let is_named = |job: &&JobChange| job.name == group || job.previous_name.as_deref() == Some(group);
+        jobs.iter().filter(is_named).any(|job| job.moves_a_gate() || job.previous_name.is_some())
+    };
+    let change = |field: Field| {
+        let gates = trees.either(|tree| reaches_release(&field, &tree.testgrid, ladder, is_told));
+        BoardChange { field, gates }
+    };
+    testgrid_fields(trees).into_iter().map(change).collect()
+}
+
+/// Whether a release board gains or loses a tab, or a blocking tab or its test group changes.
+fn reaches_release(field: &Field, written: &Written, ladder: &Ladder, is_told: impl Fn(&str) -> bool) -> bool {
+    written.dashboards.iter().any(|dashboard| {
+        let board = dashboard.get("name").text();
+        let Some(stage) = release_board(board, ladder) else { return false };
+        dashboard.get("dashboard_tab").items().any(|tab| {
+            let group = tab.get("test_group_name").text();
+            let own = format!("dashboards[{board}].dashboard_tab[{}]", tab.get("name").text());
+            let comes_or_goes = own.starts_with(&field.path) || field.path == own.clone() + ".test_group_name";
+            let changes = [own, format!("test_groups[{group}]")].iter().any(|part| field.path.starts_with(part));
+            (comes_or_goes || changes && stage == Stage::Blocking) && !is_told(group)
+        })
+    })
+}
+
+fn testgrid_fields(trees: OldNew<&Tree>) -> Vec<Field> {
+    let texts = trees.map(|tree| tree.files.testgrid.iter().map(|file| &file.file.text).collect::<Vec<_>>());
+    if !texts.differs() || trees.either(|tree| tree.files.testgrid.iter().any(|file| file.fault.is_some())) {
+        return Vec::new();
+    }
+    let shape = testgrid::schema::shape("config");
+    let contents = trees.map(|tree| {
+        let written = &tree.testgrid;
+        let lists = [
+            ("dashboard_groups", &written.dashboard_groups),
+            ("dashboards", &written.dashboards),
+            ("test_groups", &written.test_groups),
+        ];
+        let lists = lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(key, items)| {
+            let mut items: Vec<_> = items.iter().map(|it| compare::decode(*it, shape.under(key).element())).collect();
+            items.order_by(|a, b| a.get("name").text().cmp(b.get("name").text()));
+            (key.to_owned(), Value::list(items))
+        });
+        let defaults = tree.files.testgrid.iter().filter(|file| is_defaults_file(file.path())).map(|file| {
+            let path = paths::relative(file.path(), tree.files.layout.top());
+            (path, compare::decode(file.root(), testgrid::schema::shape("defaults")))
+        });
+        Value::map(lists.chain(defaults))
+    });
+    fields::between("", shape, contents.as_ref())
+}
+
+pub fn prow(trees: OldNew<&Tree>) -> Vec<Field> {
+    let OldNew { old: Some(old), new: Some(new) } = trees.map(|tree| tree.prow.main) else { return Vec::new() };
+    let mains = OldNew { old, new };
+    if compare::is_written_alike(old, new) || mains.either(|main| main.document().fault.is_some()) {
+        return Vec::new();
+    }
+    let shape = prow::schema::shape("main-outline");
+    let contents = mains.map(|main| {
+        let mut content = compare::decode(main, shape);
+        // These are told with the jobs that they reach.
+        let sections = JobKind::ALL.map(JobKind::section);
+        for key in sections.into_iter().chain(["presets", "pod_namespace", "decorate_all_jobs", "prow_ignored"]) {
+            content.remove(key);
+        }
+        let decorations = ["default_decoration_configs", "default_decoration_config_entries"];
+        content.slot("plank").entries_mut().retain(|(key, _)| !decorations.contains(&&**key));
+        content
+    });
+    fields::between("", shape, contents.as_ref())
+}

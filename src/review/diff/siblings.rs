@@ -1,0 +1,147 @@
+//! The release forks and twins that an edit to a job leaves behind.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::model::{Edit, Field, JobChange, OldNew, Origin, Sibling};
+use crate::base::finding::JobId;
+use crate::base::order::Order;
+use crate::compare::{self, fields};
+use crate::model::prow::schema;
+use crate::model::prow::{Job, JobKind};
+use crate::model::{fork, twin};
+use crate::output::Generator;
+use crate::promotion::lineage::{master_of, release_of};
+use crate::tree::View;
+
+/// The fields that say what a job runs, and where. Schedules, triggers and boards are each job's own.
+const SHARED: [&str; 6] = ["spec", "labels", "cluster", "decorate", "decoration_config", "extra_refs"];
+
+/// For each of `changes`, which are those of `pairs`.
+pub fn left_behind<'t>(
+    view: &'t View<'t>,
+    changes: &[JobChange],
+    pairs: &[OldNew<Option<&'t Job<'t>>>],
+) -> Vec<Vec<Sibling>> {
+    let by_id: FxHashMap<JobId, _> =
+        pairs.iter().zip(changes).filter_map(|(pair, change)| Some((pair.new?.id, (pair.old, change)))).collect();
+    let edited = pairs.iter().zip(changes).filter(|(_, change)| shared(change).next().is_some());
+    let family = Family::of(view, &Vec::from_iter(edited.filter_map(|(pair, _)| pair.new)));
+    let of_job = |(pair, change): (&OldNew<Option<&Job>>, &JobChange)| {
+        let Some(job) = pair.new else { return Vec::new() };
+        let behind = |sibling: &&Job| {
+            let own = match by_id.get(&sibling.id) {
+                Some((None, _)) => return None,
+                Some((_, change)) => &change.fields[..],
+                None => &[],
+            };
+            let is_fork = sibling.kind == job.kind;
+            let (release, fields) =
+                (release_of(sibling).filter(|_| is_fork), lacking(job, change, sibling, own, is_fork));
+            (!fields.is_empty()).then(|| Sibling { name: sibling.name.to_owned(), kind: sibling.kind, release, fields })
+        };
+        let mut siblings: Vec<Sibling> = family.0.get(&job.id).into_iter().flatten().filter_map(behind).collect();
+        siblings.order_by_key(|sibling| (sibling.kind == job.kind, std::cmp::Reverse(sibling.release)));
+        siblings
+    };
+    pairs.par_iter().zip(changes).map(of_job).collect()
+}
+
+fn shared(change: &JobChange) -> impl Iterator<Item = &Field> {
+    let is_shared = |field: &&Field| field.path.split(['.', '[']).next().is_some_and(|key| SHARED.contains(&key));
+    change.fields.iter().filter(|field| field.origin == Origin::Own).filter(is_shared)
+}
+
+/// The paths of the edits to `job` that `sibling` could take and has not. `own` are the changes that it does get.
+fn lacking(job: &Job, change: &JobChange, sibling: &Job, own: &[Field], is_fork: bool) -> Vec<String> {
+    let is_answered = |field: &Field, edit: &Edit| {
+        own.iter().any(|own| own.path == field.path && own.edits.iter().any(|own| own.within == edit.within))
+            && (!edit.within.is_empty() || !field.value.either(|value| value.is_list()))
+    };
+    // Each release has an image tag of its own.
+    let wanted = shared(change).filter(|field| !is_fork || field.new_tag().is_none());
+    let edits = wanted.flat_map(|field| field.edits.iter().map(move |edit| (field, edit)));
+    let edits: Vec<_> = edits.filter(|(field, edit)| !is_answered(field, edit)).collect();
+    if edits.is_empty() {
+        return Vec::new();
+    }
+    let values =
+        OldNew { old: sibling, new: job }.map(|it| compare::without_defaults(it.kind, compare::decode_job(it)));
+    let gaps = fields::between("", schema::shape(job.kind.name()), values.as_ref());
+    let holds = |whole: &Option<String>, part: &String| whole.as_ref().is_some_and(|it| has_words(it, part));
+    // A twin that had another value before is not meant to follow. A fork is the same job, however far it has drifted.
+    let is_same = |gap: &Edit, edit: &Edit| {
+        let still_has = edit.removed.as_ref().is_none_or(|removed| holds(&gap.removed, removed));
+        gap.within == edit.within
+            && edit.added.as_ref().map_or(still_has, |added| holds(&gap.added, added) && (still_has || is_fork))
+    };
+    let is_lacking = |(field, edit): &&(&Field, &Edit)| {
+        gaps.iter().any(|gap| gap.path == field.path && gap.edits.iter().any(|gap| is_same(gap, edit)))
+    };
+    let mut paths: Vec<String> = edits.iter().filter(is_lacking).map(|(field, _)| field.path.clone()).collect();
+    paths.dedup();
+    paths
+}
+
+/// Neighbouring words that differ are told as one edit.
+fn has_words(whole: &str, part: &str) -> bool {
+    format!(" {whole} ").contains(&format!(" {part} "))
+}
+
+/// The forks and twins of some jobs.
+struct Family<'t>(FxHashMap<JobId, Vec<&'t Job<'t>>>);
+
+impl<'t> Family<'t> {
+    fn of(view: &'t View<'t>, edited: &[&'t Job<'t>]) -> Self {
+        let mut family = FxHashMap::<JobId, Vec<&Job>>::default();
+        if edited.is_empty() {
+            return Self(family);
+        }
+        let has_forks = edited.iter().any(|job| fork::is_marked(job));
+        let masters = if has_forks { fork::marked(view.jobs()) } else { Vec::new() };
+        let (mut by_name, mut by_cell) = (FxHashMap::<_, Vec<&Job>>::default(), FxHashMap::<_, Vec<&Job>>::default());
+        let mut released = Vec::new();
+        let cell = |job: &Job| view.generator(job.id).map(|it| &it.job.subject.cell).filter(|it| !it.family.is_empty());
+        for job in view.jobs() {
+            let release = release_of(job);
+            if let Some(master) = release.filter(|_| has_forks).and_then(|_| master_of(job, masters.iter().copied())) {
+                family.entry(master.id).or_default().push(job);
+            }
+            by_name.entry((twin::key(job), release)).or_default().push(job);
+            cell(job).into_iter().for_each(|cell| by_cell.entry(cell).or_default().push(job));
+            released.extend(view.generator(job.id).and_then(|it| Some((job, it, it.released_by()?))));
+        }
+        for &job in edited {
+            // A manifest says outright which jobs are of one cell, and a canary is meant to differ.
+            let is_plain = |job: &Job| {
+                job.kind != JobKind::Postsubmit && view.generator(job.id).is_none_or(|it| it.job.canary.is_none())
+            };
+            let of_cell = cell(job).into_iter().flat_map(|cell| &by_cell[cell]);
+            let of_cell = of_cell.filter(|other| other.kind != job.kind && is_plain(other) && is_plain(job));
+            let named = by_name[&(twin::key(job), release_of(job))].iter().filter(|other| twin::are_twins(job, other));
+            let own = view.generator(job.id).filter(|own| own.released_by().is_none() && is_plain(job));
+            let of_releases = released.iter().filter(|(other, it, axis)| {
+                other.kind == job.kind && own.is_some_and(|own| differ_only_in(axis, [own, *it]))
+            });
+            let siblings = family.entry(job.id).or_default();
+            for &other in of_cell.chain(named).chain(of_releases.map(|(other, ..)| other)) {
+                if siblings.iter().all(|known| known.id != other.id) {
+                    siblings.push(other);
+                }
+            }
+        }
+        Self(family)
+    }
+}
+
+fn differ_only_in(axis: &str, jobs: [Generator; 2]) -> bool {
+    let [a, b] = jobs.map(|it| {
+        let cell = &it.job.subject.cell;
+        (
+            &it.rendered.manifest.name,
+            &cell.family,
+            Vec::from_iter(cell.values.iter().filter(|(name, _)| &**name != axis)),
+        )
+    });
+    a == b
+}

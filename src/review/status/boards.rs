@@ -1,0 +1,88 @@
+//! Jobs grouped by board, and a release branch's board beside master's.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+
+use super::entrant::Entrant;
+use crate::base::order::Order;
+use crate::model::fork;
+use crate::settings::{KUBERNETES, Stage, Track};
+use crate::tree::View;
+
+/// A board, or else the jobs at a stage that has none.
+pub struct Group {
+    pub title: String,
+    pub board: Option<String>,
+    /// Positions among all the jobs, those that need action first.
+    pub members: Vec<usize>,
+    pub drift: Option<Drift>,
+}
+
+/// How a release branch's board differs from master's.
+pub struct Drift {
+    pub master: String,
+    /// Master's jobs that have no counterpart here.
+    pub lacks: Vec<String>,
+    /// Its own that have none there.
+    pub extra: Vec<String>,
+}
+
+/// Each of `boards`, or without any, master's, then the presubmits, the releases from the newest, and the rest.
+pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
+    let mut groups = BTreeMap::new();
+    let mut join = |rank, title: &str, is_board: bool, member: Option<usize>| {
+        let (title, board) = (title.to_owned(), is_board.then(|| title.to_owned()));
+        let blank = Group { title: title.clone(), board, members: Vec::new(), drift: None };
+        groups.entry((rank, title)).or_insert(blank).members.extend(member);
+    };
+    let of_master =
+        |stage: Stage| (usize::from(stage.track() == Track::Presubmit), Reverse(None), Reverse(Some(stage)));
+    let of_release = |minor, stage| (2, Reverse(Some(minor)), Reverse(Some(stage)));
+    for (position, board) in boards.iter().enumerate().filter(|(at, board)| !boards[..*at].contains(board)) {
+        let members = jobs.iter().enumerate().filter(|(_, job)| job.boards.contains(board)).map(|(at, _)| Some(at));
+        members.chain([None]).for_each(|at| join((position, Reverse(None), Reverse(None)), board, true, at));
+    }
+    for (at, job) in jobs.iter().enumerate().filter(|_| boards.is_empty()) {
+        for board in &job.boards {
+            if let Some((minor, stage)) = KUBERNETES.release.of_board(board) {
+                join(of_release(minor, stage), board, true, Some(at));
+            }
+        }
+        let last = (3, Reverse(None), Reverse(job.stage));
+        match (job.stage, job.release, &job.home) {
+            (Some(_), Some(_), Some(_)) => {}
+            (Some(stage), Some(minor), None) => {
+                let title = format!("Presubmits that are {stage} on {}", KUBERNETES.release.branch(minor));
+                join(of_release(minor, Stage::Unlisted), &title, false, Some(at));
+            }
+            (Some(stage), None, Some(board)) => join(of_master(stage), board, true, Some(at)),
+            (Some(Stage::Unlisted), ..) => join(last, "Periodics on no release board", false, Some(at)),
+            (Some(stage), ..) => join(of_master(stage), &format!("Presubmits that are {stage}"), false, Some(at)),
+            (None, ..) => join(last, "Jobs on no ladder", false, Some(at)),
+        }
+    }
+    let mut groups: Vec<Group> = groups.into_values().collect();
+    for group in &mut groups {
+        group.members.order_by_key(|&at| (jobs[at].urgency(today), &jobs[at].name));
+    }
+    groups
+}
+
+/// `None` unless `board` is a release branch's, and one of the trees has master's.
+pub fn drift(board: &str, views: &[View]) -> Option<Drift> {
+    let (minor, stage) = KUBERNETES.release.of_board(board)?;
+    let view = views.iter().find(|view| view.tree.boards().any(|known| known == board))?;
+    let master = view.snapshot.settings.tree.ladder.board(stage)?;
+    let [ours, theirs] = [board, master].map(|board| {
+        let jobs = view.jobs().iter().filter(|job| view.tree.boards_of(job).any(|it| it == board));
+        jobs.map(|job| (job.name, fork::family_name(job.name, minor))).collect::<BTreeMap<_, _>>()
+    });
+    let only_in = |jobs: &BTreeMap<&str, String>, others: &BTreeMap<&str, String>| {
+        let alone = jobs.iter().filter(|(_, family)| others.values().all(|other| other != *family));
+        alone.map(|(name, _)| (*name).to_owned()).collect()
+    };
+    let (lacks, extra) = (only_in(&theirs, &ours), only_in(&ours, &theirs));
+    view.tree.boards().any(|known| known == master).then(|| Drift { master: master.to_owned(), lacks, extra })
+}

@@ -1,0 +1,139 @@
+//! Chooses the jobs, and asks what is known of them.
+
+use std::collections::BTreeMap;
+
+use anyhow::{anyhow, ensure};
+use jiff::civil::Date;
+
+use super::entrant::Entrant;
+use super::overview::{Coverage, Overview};
+use super::{boards, releases};
+use crate::base::finding::Refusable;
+use crate::base::source::Here;
+use crate::base::words::ensure_known;
+use crate::generate::manifest::matches_glob;
+use crate::lint::Audit;
+use crate::promotion::evidence::{self, Subject};
+use crate::promotion::{Clock, Standing};
+use crate::review::evidence::subjects;
+use crate::settings::{KUBERNETES, Ladder, Track};
+use crate::tree::{Loaded, Options, Search, View};
+
+pub struct Request {
+    pub search: Search,
+    /// Names, in which `*` stands for any text.
+    pub jobs: Vec<String>,
+    pub boards: Vec<String>,
+    pub evidence: Option<evidence::Request>,
+    pub today: Date,
+}
+
+pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
+    let loaded = Loaded::find(&request.search, here, &Options::default())?.or_fail()?;
+    if let errors @ [_, ..] = &loaded.errors()[..] {
+        return Ok(Err(errors.to_vec()));
+    }
+    let views: Vec<View> = loaded.snapshots.iter().map(View::of).collect();
+    let unreadable = loaded.unreadable();
+    request.vet(&views).map_err(|error| anyhow!("{}", [&[error.to_string()], &unreadable[..]].concat().join("\n")))?;
+    let (mut jobs, mut subjects) = (Vec::new(), Vec::new());
+    views.iter().for_each(|view| request.gather(view, &mut jobs, &mut subjects));
+    for (job, runs) in jobs.iter_mut().zip(request.evidence.iter().flat_map(|it| it.reports(&subjects))) {
+        job.runs = Some(runs.map_err(|error| format!("{error:#}")));
+    }
+    let mut groups = boards::group(&jobs, &request.boards, request.today);
+    for group in groups.iter_mut().filter(|_| request.jobs.is_empty()) {
+        group.drift = group.board.as_ref().and_then(|board| boards::drift(board, &views));
+    }
+    let mut overview = Overview {
+        whereabouts: loaded.snapshots.iter().flat_map(|it| it.whereabouts()).collect(),
+        today: request.today,
+        has_evidence: request.evidence.is_some(),
+        is_narrowed: request.is_narrowed(),
+        jobs,
+        groups,
+        grids: Vec::new(),
+        goals: Vec::new(),
+        warnings: unreadable.iter().cloned().chain(views.iter().flat_map(releases::lags)).collect(),
+        unreadable,
+    };
+    for rendered in loaded.snapshots.iter().flat_map(|it| &it.manifests).filter(|_| !request.is_narrowed()) {
+        overview.grids.extend(rendered.grids());
+        overview.goals.extend(rendered.manifest.goals.iter().map(|goal| {
+            let count = rendered.count_towards(goal);
+            Coverage { goal: goal.text.clone(), met: count >= goal.at_least, count, at_least: goal.at_least }
+        }));
+    }
+    Ok(Ok(overview))
+}
+
+impl Request {
+    fn is_narrowed(&self) -> bool {
+        !self.jobs.is_empty() || !self.boards.is_empty()
+    }
+
+    /// A slip in a name must not read as an empty board.
+    fn vet(&self, views: &[View]) -> anyhow::Result<()> {
+        let names = views.iter().flat_map(View::jobs).map(|job| job.name);
+        for pattern in &self.jobs {
+            if pattern.contains('*') {
+                ensure!(names.clone().any(|name| matches_glob(pattern, name)), "no job matches `{pattern}`");
+            } else {
+                ensure_known("job", pattern, names.clone())?;
+            }
+        }
+        let boards = views.iter().flat_map(|view| view.tree.boards());
+        self.boards.iter().try_for_each(|board| ensure_known("board", board, boards.clone()))
+    }
+
+    /// Unless it is narrowed: what is generated, on a release board, or above the first stage.
+    fn wants(&self, it: &Standing) -> bool {
+        let mut boards = it.view.tree.boards_of(it.job);
+        if self.is_narrowed() {
+            (self.jobs.is_empty() || self.jobs.iter().any(|pattern| matches_glob(pattern, it.job.name)))
+                && (self.boards.is_empty() || boards.any(|board| self.boards.iter().any(|wanted| wanted == board)))
+        } else {
+            it.view.generator(it.job.id).is_some()
+                || it.has_climbed()
+                || boards.any(|board| KUBERNETES.release.of_board(board).is_some())
+        }
+    }
+
+    fn gather(&self, view: &View, jobs: &mut Vec<Entrant>, wanted_runs: &mut Vec<Subject>) {
+        let (settings, today) = (&view.snapshot.settings, self.today);
+        let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
+        let wanted: Vec<_> = all.filter(|it| self.wants(it)).map(|it| (it, it.for_release())).collect();
+        let minors = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
+        let ladders: BTreeMap<u32, Ladder> =
+            minors.map(|minor| (minor, KUBERNETES.release.ladder(minor, &settings.tree.ladder))).collect();
+        let standings = wanted.into_iter().map(|(it, release)| match release.filter(|_| !it.has_climbed()) {
+            Some((minor, stage)) => it.on_release(&ladders[&minor], stage.track()),
+            None => it,
+        });
+        let standings: Vec<Standing> = standings.collect();
+
+        let needs_git = |it: &Standing| {
+            it.stage().is_some_and(|stage| Clock::recorded(*it).recorded.is_none() || stage.next().is_some())
+        };
+        let dated: Vec<Standing> = standings.iter().copied().filter(needs_git).collect();
+        let mut clocks = Clock::read(&dated, None, today).into_iter();
+        let entrant = |it: &Standing| {
+            let clock = needs_git(it).then(|| clocks.next()).flatten();
+            Entrant::new(*it, &clock.unwrap_or_else(|| Clock::recorded(*it)), today)
+        };
+        let mut entrants: Vec<Entrant> = standings.iter().map(entrant).collect();
+
+        let on_boards = standings.iter().zip(&entrants).filter(|(it, _)| it.track == Some(Track::Periodic));
+        let aims: Vec<_> = on_boards.filter_map(|(it, job)| Some((*it, job.next.or(job.stage)?))).collect();
+        for finding in Audit::of(view, today).unmet_criteria(&aims) {
+            let id = finding.job.as_ref().and_then(|job| job.id);
+            if let Ok(at) = standings.binary_search_by_key(&id, |it| Some(it.job.id)) {
+                entrants[at].unmet.push(finding);
+            }
+        }
+        jobs.extend(entrants);
+        if self.evidence.is_some() {
+            wanted_runs.extend(subjects(&standings, today));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Two views of a tree, with each job of one known in the other.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::View;
+use crate::base::finding::JobId;
+use crate::compare::{OldNew, pairing};
+use crate::generate::manifest::{Entry, Manifest, Waiver};
+use crate::model::prow::Job;
+use crate::settings::{KUBERNETES, Ladder, Settings};
+
+pub struct Comparison<'a> {
+    pub old: &'a View<'a>,
+    pub new: &'a View<'a>,
+    /// The old settings, with whatever the change makes stricter. An empty tree has none worth keeping.
+    pub settings: Settings,
+    /// Each renamed job's old name, with its new one.
+    pub renames: FxHashMap<&'a str, &'a str>,
+    /// The ladder of each release that either side has a board or a presubmit for.
+    pub releases: Vec<Ladder>,
+    /// From the old side to the tip of its branch, where that has moved on since the change began.
+    pub onward: Option<&'a Comparison<'a>>,
+    /// What is merged already: as a rule, the old side.
+    pub merged: Option<&'a View<'a>>,
+    partners: Vec<Option<usize>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(old: &'a View<'a>, new: &'a View<'a>) -> Self {
+        let own = &new.snapshot.settings;
+        let settings = if old.jobs().is_empty() { own.clone() } else { old.snapshot.settings.carried_to(own) };
+        let partners =
+            pairing::pair(old.jobs(), new.jobs(), &settings.tree.ladder.branch, |at| new.former_names(JobId(at)));
+        let names = partners.iter().zip(new.jobs()).filter_map(|(at, job)| Some((old.jobs()[(*at)?].name, job.name)));
+        let (renames, releases) =
+            (names.filter(|(old, new)| old != new).collect(), releases([old, new], &settings.tree.ladder));
+        Self { old, new, settings, renames, releases, onward: None, merged: Some(old), partners }
+    }
+
+    /// The change will merge into the new side of `onward`, whose freezes and stages so count too.
+    pub fn merging_into(mut self, onward: &'a Self) -> Self {
+        self.settings.tighten(&onward.new.snapshot.settings);
+        Self { onward: Some(onward), ..self }
+    }
+
+    /// What a job of the old side has become.
+    pub fn later(&self, job: JobId) -> Option<&'a Job<'a>> {
+        self.partners.iter().position(|at| *at == Some(job.0)).map(|at| &self.new.jobs()[at])
+    }
+
+    pub fn views(&self) -> OldNew<&'a View<'a>> {
+        OldNew { old: self.old, new: self.new }
+    }
+
+    /// What a job of the new side was.
+    pub fn earlier(&self, job: JobId) -> Option<&'a Job<'a>> {
+        self.partners[job.0].map(|at| &self.old.jobs()[at])
+    }
+
+    /// Every job before and after. One of the two is absent for a job that comes or goes.
+    pub fn pairs(&self) -> Vec<OldNew<Option<&'a Job<'a>>>> {
+        let kept: FxHashSet<usize> = self.partners.iter().flatten().copied().collect();
+        let removed = self.old.jobs().iter().filter(|job| !kept.contains(&job.id.0));
+        let present = self.new.jobs().iter().map(|job| OldNew { old: self.earlier(job.id), new: Some(job) });
+        present.chain(removed.map(|job| OldNew { old: Some(job), new: None })).collect()
+    }
+
+    /// A manifest as it was, even if it has been moved or renamed.
+    pub fn earlier_manifest(&self, manifest: &Manifest) -> Option<&'a Manifest> {
+        let all = || self.old.snapshot.manifests.iter().map(|rendered| &rendered.manifest);
+        all().find(|old| old.file.path == manifest.file.path).or_else(|| all().find(|old| old.name == manifest.name))
+    }
+
+    pub fn adds_entry(&self, entry: &Entry) -> bool {
+        let ledgers = self.old.snapshot.manifests.iter().map(|rendered| &rendered.manifest.ledger);
+        !ledgers.flat_map(|ledger| ledger.under([entry.job.as_str()])).any(|old| old.is_same(entry))
+    }
+
+    /// Tells of a waiver of the new side whether it is not merged yet.
+    pub fn adds_waiver(&self) -> impl Fn(&Waiver) -> bool + use<> {
+        let key = |it: &Waiver, job: Option<&str>| {
+            (it.rule.clone(), job.map(str::to_owned), it.reason.clone(), it.link.clone(), it.to, it.date)
+        };
+        let mut known = FxHashSet::default();
+        for old in self.merged.into_iter().flat_map(View::waivers) {
+            let renamed = old.job.as_deref().and_then(|name| self.renames.get(name).copied());
+            known.extend([key(&old, old.job.as_deref()), key(&old, renamed.or(old.job.as_deref()))]);
+        }
+        move |waiver| !known.contains(&key(waiver, waiver.job.as_deref()))
+    }
+}
+
+fn releases(views: [&View; 2], master: &Ladder) -> Vec<Ladder> {
+    let (naming, mut minors) = (&KUBERNETES.release, std::collections::BTreeSet::new());
+    for (view, job) in views.into_iter().flat_map(|view| view.jobs().iter().map(move |job| (view, job))) {
+        minors.extend(view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0)));
+        if master.repos.iter().any(|repo| repo == job.repo) {
+            minors.extend(job.branches().only.texts().filter_map(|branch| naming.minor_of_pattern(branch)));
+        }
+    }
+    // Any release will do to try a pattern such as `release-.*` on.
+    minors.extend(minors.is_empty().then_some(99));
+    minors.into_iter().map(|minor| naming.ladder(minor, master)).collect()
+}

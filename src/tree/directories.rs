@@ -1,0 +1,93 @@
+//! The trees at two directories, as Prow would find them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Options, Search, Site, Snapshot, State, sides};
+use crate::base::source::Source;
+use crate::compare::OldNew;
+use crate::generate::manifest::FILE_NAME;
+use crate::settings::{KUBERNETES, Layout};
+
+impl Snapshot {
+    /// One pair for each Prow instance. Also says whether a manifest cannot be read.
+    pub fn as_stored(places: &OldNew<(State, PathBuf)>) -> Result<(Vec<OldNew<Self>>, bool)> {
+        let found = places.as_ref().map(|(state, directory)| locate(&*state.source, directory));
+        let is_broken = found.either(|(_, is_broken)| *is_broken);
+        let pairs = pair(found.map(|(sites, _)| sites), places);
+        Ok((pairs.into_iter().map(|sites| Self::both(sites, places)).collect::<Result<_>>()?, is_broken))
+    }
+
+    fn both(sites: OldNew<Option<Site>>, places: &OldNew<(State, PathBuf)>) -> Result<OldNew<Self>> {
+        let layouts = sites.as_ref().map(|site| site.as_ref().map(|site| site.layout.clone()));
+        // Where a manifest is absent or broken, the other side says where the tree is.
+        let load = |site: Option<Site>, (state, directory): &(State, PathBuf), other: Option<Layout>, there: &Path| {
+            let borrowed = other.map(|it| it.moved(there, directory));
+            let borrowed = borrowed.filter(|it| it.is_found || state.source.is_directory(&it.jobs));
+            // Only a directory that is named can be taken for a job directory whatever it holds.
+            let is_mixed = places.old.0.commit.is_some();
+            let bare = || Layout { is_mixed, ..Layout::of_job_directory(directory) };
+            let site = site.unwrap_or_else(|| Site::bare(borrowed.unwrap_or_else(bare)));
+            Self::load(state, site, &Options { as_stored: true, ..Options::default() })
+        };
+        let was_found = layouts.old.as_ref().is_some_and(|layout| layout.is_found);
+        let new = load(sites.new, &places.new, layouts.old, &places.old.1)?;
+        let old = match places.old.0.former_place(&new.files) {
+            Some(_) if !was_found => new.in_state(&places.old.0)?,
+            _ => load(sites.old, &places.old, layouts.new, &places.new.1)?,
+        };
+        let OldNew { mut old, mut new } = OldNew { old, new }.by_both_layouts(places.as_ref().map(|(_, it)| &**it))?;
+        // Two copies are of one repository, whatever their remotes say.
+        if !new.files.in_repo.is_empty() {
+            old.mended.iter_mut().chain([&mut old.files]).for_each(|files| files.repo.clone_from(&new.files.repo));
+        }
+        old.mend_from(&new);
+        new.mend_from(&old);
+        Ok(OldNew { old, new })
+    }
+}
+
+fn pair(sites: OldNew<Vec<Site>>, places: &OldNew<(State, PathBuf)>) -> Vec<OldNew<Option<Site>>> {
+    let OldNew { old: (old, from), new: (new, to) } = places;
+    let moved = |site: &Site| site.layout.moved(from, to);
+    let layouts = OldNew {
+        old: sites.old.iter().map(moved).collect(),
+        new: sites.new.iter().map(|site| site.layout.clone()).collect(),
+    };
+    let has_left =
+        |at: usize| sides::has_left(&sites.old[at].layout, &*old.source, &moved(&sites.old[at]), &*new.source);
+    let pairs = sides::pair(layouts, has_left);
+    let mut sites = sites.map(|sites| Vec::from_iter(sites.into_iter().map(Some)));
+    let take = |OldNew { old, new }: OldNew<Option<usize>>| OldNew {
+        old: old.and_then(|at| sites.old[at].take()),
+        new: new.and_then(|at| sites.new[at].take()),
+    };
+    if pairs.is_empty() { vec![OldNew { old: None, new: None }] } else { pairs.into_iter().map(take).collect() }
+}
+
+/// The trees that `directory` is or holds or that its manifest renders to, and whether a manifest is broken.
+fn locate(source: &dyn Source, directory: &Path) -> (Vec<Site>, bool) {
+    let search = Search { paths: vec![directory.to_owned()], ..Search::default() };
+    let Ok((sites, faults)) = search.run(source) else { return (Vec::new(), true) };
+    let is_broken = faults.iter().any(|fault| fault.at.path().starts_with(directory));
+    let parts = [&KUBERNETES.layout.testgrids, &KUBERNETES.layout.prow_config];
+    let is_root = parts.iter().any(|part| source.kind(&directory.join(part)).is_some());
+    let around = if is_root { Layout::of_root(directory) } else { Layout::around(source, directory) };
+    let manifest = directory.join(FILE_NAME);
+    let is_meant = |site: &Site| match &around.root {
+        Some(_) => site.layout.root == around.root,
+        None => site.manifests.iter().any(|found| found.file.path == manifest),
+    };
+    let (found, others): (Vec<_>, Vec<_>) = sites.into_iter().partition(|site| site.layout.is_found);
+    let mut sites: Vec<Site> = others.into_iter().find(is_meant).into_iter().chain(found).collect();
+    if sites.is_empty() && around.root.is_some() {
+        sites.push(Site::bare(around));
+    }
+    // A part of the job directory stands for its own jobs only.
+    for site in sites.iter_mut().filter(|it| directory.starts_with(&it.layout.jobs) && directory != it.layout.top()) {
+        directory.clone_into(&mut site.layout.jobs);
+        site.layout.reads_in_repo = false;
+    }
+    (sites, is_broken)
+}
