@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::model::image::Image;
 use super::canonical::SETS;
 use super::{Edit, OldNew, Position, edits, item_names, order_counts};
 use crate::syntax::yaml::shape::Shape;
@@ -25,9 +26,8 @@ impl Field {
     /// An image that changes only its tag, and the two tags without a variant that they share, such as `-master`.
     pub fn new_tag(&self) -> Option<(&str, OldNew<&str>)> {
         fn split(reference: &str) -> Option<(&str, &str)> {
-            let name_starts = reference.rfind('/').unwrap_or(0);
-            let at = name_starts + reference[name_starts..].find([':', '@'])?;
-            Some((&reference[..at], &reference[at + 1..]))
+            let repository = Image::parse(reference).repository;
+Some((repository, reference.get(repository.len() + 1..)?))
         }
         if self.origin != Origin::Own || !self.path.ends_with("].image") {
             return None;

@@ -7,9 +7,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::order::Order;
 use crate::model::flags::Role;
+use crate::model::image::Image;
 use crate::model::prow::{Container, Job, JobKind};
 use crate::model::testgrid::annotation::TAB_NAME;
-use crate::settings::KUBERNETES;
+use crate::settings::Preset;
 use crate::syntax::yaml::{Kind, Node};
 
 /// How alike what two jobs run, and their other fields, must be for a rename.
@@ -98,9 +99,9 @@ impl Work {
 
     /// Versions do not count, since they are what a fork or a successor changes. Nor do variables
     /// that select no tests, since they often move into presets.
-    pub fn resembles(&self, other: &Self) -> bool {
+    pub fn resembles(&self, other: &Self, preset: &Preset) -> bool {
         let set = |words: &[String]| {
-            let plain = words.iter().map(|word| FxBuildHasher.hash_one(without_versions(word)));
+            let plain = words.iter().map(|word| FxBuildHasher.hash_one(without_versions(word, preset)));
             Vec::from_iter(plain.collect::<std::collections::BTreeSet<_>>())
         };
         let is_sibling =
@@ -110,14 +111,14 @@ impl Work {
 }
 
 /// The runs of letters in `text`, less those that name a release or a branch.
-fn without_versions(text: &str) -> Vec<&str> {
-    let naming = &KUBERNETES.release;
+fn without_versions<'t>(text: &'t str, preset: &Preset) -> Vec<&'t str> {
+    let naming = &preset.release;
     let is_tier =
         |word: &str| naming.fork_suffixes.iter().any(|tier| word.ends_with(tier.trim_end_matches(char::is_numeric)));
     let is_version = |word: &str| {
         word.is_empty()
             || is_tier(word)
-            || [&KUBERNETES.ladder.branch, naming.branch_prefix.trim_end_matches('-'), "latest", "v"].contains(&word)
+            || [preset.trunk(), naming.branch_prefix.trim_end_matches('-'), "latest", "v"].contains(&word)
     };
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !is_version(word)).collect()
 }
@@ -241,11 +242,7 @@ impl Features {
                 }
             }
             _ => {
-                let text = if node.key() == "image" {
-                    node.text().split([':', '@']).next().unwrap_or_default()
-                } else {
-                    node.text()
-                };
+                let text = if node.key() == "image" { Image::parse(node.text()).repository } else { node.text() };
                 let words = text.split_whitespace().filter(|word| name.len() < 4 || !word.contains(name));
                 if is_run { &mut self.runs } else { &mut self.rest }
                     .extend(words.map(|word| FxBuildHasher.hash_one((path, word))));

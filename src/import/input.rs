@@ -16,7 +16,7 @@ use crate::model::prow::{IN_REPO_NAMES, Job, JobKind, schema};
 use crate::model::tree::Tree;
 use crate::model::workload::{Repository, Workload};
 use crate::promotion::{Clock, Standing};
-use crate::settings::{KUBERNETES, Layout, Stage};
+use crate::settings::{Layout, Stage};
 use crate::syntax::yaml::{Data, Document, Value};
 use crate::tree::{Search, View, names};
 
@@ -69,7 +69,7 @@ impl Input {
     pub fn output_file(&self, path: &Path) -> String {
         match &self.own_root {
             Some(root) => paths::relative(path, root),
-            None => format!("{}/{}", KUBERNETES.layout.jobs, paths::relative(path, &self.layout.jobs)),
+            None => format!("{}/{}", self.layout.preset.layout.jobs, paths::relative(path, &self.layout.jobs)),
         }
     }
 

@@ -9,6 +9,7 @@ use super::draft::{Care, Draft};
 use super::naming::{self, Vocabulary, gist};
 use super::table::{Chain, Setting, Table, group_by};
 use crate::base::order::Order;
+use crate::model::image::Image;
 use crate::model::prow::{JobKind, Triggers};
 use crate::syntax::yaml::Value;
 
@@ -120,13 +121,10 @@ impl Topic {
         };
         let name = match self {
             Self::Image => {
-                let (image, tag) = first("image")
-                    .map(|image| image.rsplit('/').next().unwrap_or(image))
-                    .map_or(("image", ""), |image| image.split_once(':').unwrap_or((image, "")));
-                format!(
-                    "{image} {}",
-                    naming::version_in(tag).unwrap_or_else(|| gist(tag.rsplit('-').next().unwrap_or(tag), 1))
-                )
+                let image = Image::parse(first("image").unwrap_or("image"));
+                let version =
+                    naming::version_in(image.tag).unwrap_or_else(|| gist(image.variant().unwrap_or(image.tag), 1));
+                format!("{} {version}", image.owner_and_name().1)
             }
             Self::Refs => {
                 let refs = get("extra_refs").map_or(&[][..], Value::items);

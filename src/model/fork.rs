@@ -4,7 +4,7 @@
 
 use super::prow::{Container, Job, JobKind};
 use super::testgrid::annotation::{DASHBOARDS, TAB_NAME};
-use crate::settings::{KUBERNETES, Stage};
+use crate::settings::{Preset, Stage, Version};
 use crate::syntax::yaml::Value;
 
 pub const MARK: &str = "fork-per-release";
@@ -39,54 +39,50 @@ pub fn replaceable_texts(job: &Job) -> Vec<String> {
     job.containers().flat_map(in_container).chain(job.get("tags").texts().map(str::to_owned)).collect()
 }
 
-/// A name without the `-beta` or `-stable1` that tells the age of its release.
-pub fn without_tier(name: &str) -> &str {
-    let mut tiers = KUBERNETES.release.fork_suffixes.iter();
-    tiers.find_map(|tier| name.strip_suffix(tier)?.strip_suffix('-')).unwrap_or(name)
+/// The job that `job` is a release branch's fork of: it is marked for forking, and their names differ
+/// only in the release.
+pub fn master_of<'j, 'a>(job: &Job, candidates: impl IntoIterator<Item = &'j Job<'a>> + Clone) -> Option<&'j Job<'a>> {
+    let release = job.release()?;
+    let peers = || candidates.clone().into_iter().filter(|it| it.kind == job.kind && it.repo == job.repo);
+    let is_master = |it: &&Job| is_marked(it) && it.release().is_none();
+    peers().filter(|it| is_named_after(job.name, it, release)).find(is_master).or_else(|| {
+        let family = family_name(job, release);
+        let last_word = family.rsplit('-').next()?;
+        peers().filter(|it| it.name.contains(last_word) && is_master(it)).find(|it| family_name(it, release) == family)
+    })
 }
 
 /// Whether `name` is the one that the forker gives the fork of `master` for a release, at any age.
-pub fn is_named_after(name: &str, master: &Job, minor: u32) -> bool {
-    let trunk = &KUBERNETES.ladder.branch;
+fn is_named_after(name: &str, master: &Job, release: Version) -> bool {
+    let (names, trunk) = (&master.conventions.release, master.conventions.trunk());
     if master.kind == JobKind::Presubmit {
         return name == master.name;
     } else if !name.starts_with(master.name.split(trunk).next().unwrap_or_default()) {
         return false;
     }
-    let (version, trunk) = (version_in_name(minor), format!("-{trunk}"));
-    let tier = Some(&name[without_tier(name).len()..]).filter(|tier| !tier.is_empty());
+    let (version, trunk) = (release.suffix(), format!("-{trunk}"));
+    let tier = Some(&name[names.without_tier(name).len()..]).filter(|tier| !tier.is_empty());
     [Some(&*version), tier].into_iter().flatten().any(|suffix| match master.name.ends_with(&trunk) {
         true => name == master.name.replace(&trunk, suffix),
         false => name.strip_suffix(suffix) == Some(master.name),
     })
 }
 
-/// The release that a fork's name ends in, where the forker has found no release board for it.
-pub fn release_by_name(job: &Job) -> Option<u32> {
-    let minor = job.name.rsplit('-').next()?.parse().ok()?;
-    let is_unplaced = || job.annotated_boards().any(|board| board == KUBERNETES.release.errors_board);
-    (is_unplaced() && job.name.ends_with(&version_in_name(minor))).then_some(minor)
-}
-
 /// What the name of a job for a release has in common with that of its counterpart on master, be it forked or
 /// written by hand. A version far from the release's own, as in `containerd-1-7`, is some other program's.
-pub fn family_name(name: &str, minor: u32) -> String {
+pub fn family_name(job: &Job, release: Version) -> String {
     const NEAR: u32 = 8;
-    let versions = (minor.saturating_sub(NEAR)..=minor.saturating_add(NEAR)).map(version_in_name);
-    let tips = [format!("-{}", KUBERNETES.ladder.branch), "-latest".to_owned()];
-    versions.chain(tips).fold(without_tier(name).to_owned(), |name, word| name.replace(&word, ""))
-}
-
-/// `-1-36`.
-fn version_in_name(minor: u32) -> String {
-    format!("-{}", KUBERNETES.release.version(minor).replace('.', "-"))
+    let (names, minor) = (&job.conventions.release, release.minor);
+    let versions = (minor.saturating_sub(NEAR)..=minor.saturating_add(NEAR)).map(|it| names.version(it).suffix());
+    let tips = [format!("-{}", job.conventions.trunk()), "-latest".to_owned()];
+    versions.chain(tips).fold(names.without_tier(job.name).to_owned(), |name, word| name.replace(&word, ""))
 }
 
 /// Turns `written`, which is `master` decoded, into its fork for a release, all but the name. The forker looks up
 /// the version of Go, so that is taken from `actual`, the fork as it stands.
-pub fn fork(written: &mut Value, master: &Job, minor: u32, actual: &Job) {
-    let (release, trunk) = (&KUBERNETES.release, &KUBERNETES.ladder.branch);
-    let (version, branch) = (release.version(minor), release.branch(minor));
+pub fn fork(written: &mut Value, master: &Job, release: Version, actual: &Job) {
+    let (preset, trunk) = (master.conventions, master.conventions.trunk());
+    let (version, branch) = (release.to_string(), preset.release.branch(release));
     let versioned = |text: &str| text.replace(&format!("-{trunk}"), &format!("-{version}"));
     for container in containers(written) {
         rewrite(container.get_mut("image"), versioned);
@@ -97,7 +93,7 @@ pub fn fork(written: &mut Value, master: &Job, minor: u32, actual: &Job) {
         }
     }
     if master.kind == JobKind::Periodic {
-        clone_branch(written, &branch);
+        clone_branch(written, &branch, preset);
         take_schedule(written);
         if let Some(labels) = written.get_mut("labels") {
             master.annotation(DELETIONS).text().split(", ").for_each(|label| drop(labels.remove(label)));
@@ -117,13 +113,13 @@ pub fn fork(written: &mut Value, master: &Job, minor: u32, actual: &Job) {
         rewrite(written.get_mut("context"), versioned);
     } else {
         rewrite(annotations.get_mut(TAB_NAME), |name| name.replace(trunk, &version));
-        *annotations.slot(DASHBOARDS) = boards(annotations.get(DASHBOARDS).text(), &version).into();
+        *annotations.slot(DASHBOARDS) = boards(annotations.get(DASHBOARDS).text(), &version, preset).into();
     }
 }
 
 /// Ages a decoded fork by one release.
-pub fn rotate(written: &mut Value) {
-    let (release, trunk) = (&KUBERNETES.release, &KUBERNETES.ladder.branch);
+pub fn rotate(written: &mut Value, preset: &Preset) {
+    let release = &preset.release;
     let steps = || release.fork_suffixes.iter().zip(&release.fork_suffixes[1..]);
     let aged = |text: &str| {
         let step = steps().find_map(|(old, new)| Some(text.strip_suffix(&format!("-{old}"))?.to_owned() + "-" + new));
@@ -134,8 +130,10 @@ pub fn rotate(written: &mut Value) {
     if let Some(annotations) = written.get_mut("annotations") {
         [TAB_NAME, DASHBOARDS].into_iter().for_each(|key| rewrite(annotations.get_mut(key), aged));
     }
-    let markers: Vec<String> =
-        std::iter::once(trunk).chain(&release.fork_suffixes).map(|tier| release.marker_prefix.clone() + tier).collect();
+    let markers: Vec<String> = std::iter::once(&preset.ladder.branch)
+        .chain(&release.fork_suffixes)
+        .map(|tier| release.marker_prefix.clone() + tier)
+        .collect();
     rewrite_words(written, |word| {
         let step = markers.windows(2).find(|step| word.contains(&step[0]));
         step.map_or_else(|| word.to_owned(), |step| word.replace(&step[0], &step[1]))
@@ -144,17 +142,17 @@ pub fn rotate(written: &mut Value) {
 }
 
 /// A periodic clones the release's branch of the repositories that have one.
-fn clone_branch(job: &mut Value, branch: &str) {
-    let trunk = &KUBERNETES.ladder.branch;
+fn clone_branch(job: &mut Value, branch: &str, preset: &Preset) {
+    let trunk = preset.trunk();
     if job.get("decorate").is_true() {
         for clone in items(job, "extra_refs") {
             let repo = format!("{}/{}", clone.get("org").text(), clone.get("repo").text());
-            if KUBERNETES.release.forked_repos.contains(&repo) && clone.get("base_ref").text() == trunk {
+            if preset.release.forked_repos.contains(&repo) && clone.get("base_ref").text() == trunk {
                 *clone.slot("base_ref") = branch.into();
             }
         }
     } else {
-        let repo = format!("--repo={}", KUBERNETES.policy.main_repo_path_alias);
+        let repo = format!("--repo={}", preset.policy.main_repo_path_alias);
         let pairs = [
             (format!("{repo}={trunk}"), format!("{repo}={branch}")),
             (repo.clone(), format!("{repo}={branch}")),
@@ -177,8 +175,8 @@ fn take_schedule(job: &mut Value) {
     }
 }
 
-fn boards(of_master: &str, version: &str) -> String {
-    let (release, trunk) = (&KUBERNETES.release, &KUBERNETES.ladder.branch);
+fn boards(of_master: &str, version: &str, preset: &Preset) -> String {
+    let (release, trunk) = (&preset.release, preset.trunk());
     let pairs = [Stage::Blocking, Stage::Informing].map(|it| (format!("{trunk}-{it}"), format!("{version}-{it}")));
     match replaced(of_master, &pairs) {
         boards if boards.contains(&format!("{}{version}", release.board_prefix)) => boards,

@@ -2,7 +2,9 @@
 
 pub mod flags;
 pub mod fork;
+pub mod image;
 pub mod prow;
+pub mod script;
 pub mod stage;
 pub mod testgrid;
 pub mod tree;

@@ -1,7 +1,6 @@
 //! A periodic and a presubmit that run the same tests. No field links the two, so their names must.
 
 use super::prow::{Job, JobKind};
-use crate::settings::KUBERNETES;
 
 /// Words that say only when a job runs, or that it is Kubernetes'.
 pub const FILLER: [&str; 9] = ["ci", "pull", "pr", "post", "periodic", "presubmit", "postsubmit", "kubernetes", "k8s"];
@@ -14,7 +13,7 @@ pub fn stem(name: &str) -> String {
 
 /// What twins have in common. Only a periodic says `-master`.
 pub fn key(job: &Job) -> String {
-    let name = job.name.strip_suffix(&KUBERNETES.ladder.branch).and_then(|name| name.strip_suffix('-'));
+    let name = job.name.strip_suffix(job.conventions.trunk()).and_then(|name| name.strip_suffix('-'));
     stem(name.unwrap_or(job.name))
 }
 

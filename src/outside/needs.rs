@@ -5,7 +5,6 @@ use crate::base::source::Location;
 use crate::model::prow::{Branches, JobKind};
 use crate::model::workload::checkout::Checkout;
 use crate::model::workload::{Call, Cloner, Text, Use, WRAPPERS, Workload, paths};
-use crate::settings::KUBERNETES;
 use crate::syntax::yaml::Node;
 
 /// Commands after which a checkout is still as it was cloned.
@@ -48,7 +47,7 @@ impl Needs<'_, '_> {
         let job = self.workload.job;
         // Some registries tell a stranger that a private image does not exist.
         let own = job.containers().filter(|_| !job.get("spec").get("imagePullSecrets").is_filled());
-        let is_pulled = |value: &&Text| value.starts_with(&KUBERNETES.hosting.pulled_image_prefix);
+        let is_pulled = |value: &&Text| value.starts_with(&job.conventions.hosting.pulled_image_prefix);
         let pulled = self.workload.settings().map(|(_, value)| value).filter(is_pulled).cloned();
         for image in own.map(|container| Text::of(container.image())).chain(pulled) {
             if !image.is_empty() && image.is_literal() {
@@ -133,7 +132,8 @@ impl Needs<'_, '_> {
     /// test-infra's image builder reads its config from the directory that is its last argument.
     fn cloud_build<'c, 'a>(&self, call: &'c Call<'a>) -> Option<(&'c Text<'a>, String)> {
         let image = self.workload.job.first_container().image().text();
-        let is_builder = image.starts_with(&KUBERNETES.policy.image_pushing_image) && call.runs(&["run.sh"]);
+        let is_builder =
+            image.starts_with(&self.workload.job.conventions.policy.image_pushing_image) && call.runs(&["run.sh"]);
         let directory = &call.arguments.get(1..)?.last().filter(|last| is_builder && !last.is_flag())?.text;
         let config = call.value("gcb-config");
         Some((config.unwrap_or(directory), format!("{directory}/{}", config.map_or("cloudbuild.yaml", |it| it))))
@@ -186,7 +186,7 @@ impl Needs<'_, '_> {
         };
         // `intent/missing-file` answers for the tree under test, which is newer than any other copy.
         let top = inside.split('/').next().unwrap_or_default();
-        if !(checkout.is(&KUBERNETES.hosting.config_repo) && self.workload.repository.has(top)) {
+        if !(checkout.is(&self.workload.job.conventions.hosting.config_repo) && self.workload.repository.has(top)) {
             self.wish(checkout, Wish::Path(inside.to_owned(), certainty), written.location());
         }
     }

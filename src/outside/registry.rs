@@ -12,6 +12,7 @@ use ureq::{Agent, Body};
 
 use super::gate::{Address, Gate, STALL, is_loopback};
 use crate::base::{http, limits};
+use crate::model::image::Image;
 
 const DOCKER_HUB: &str = "registry-1.docker.io";
 const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
@@ -98,8 +99,7 @@ fn json(reply: Response<Body>) -> Result<Json> {
 
 /// By Docker's rules: the first part is a host only if it looks like one.
 fn manifest_url(image: &str) -> Option<String> {
-    let (name, digest) = image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
-    let (name, tag) = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((name, "latest"));
+    let Image { repository: name, tag, digest } = Image::parse(image);
     let hosted = name.split_once('/').filter(|(host, _)| host.contains(['.', ':']) || *host == "localhost");
     let (host, path) = match hosted {
         Some(("docker.io" | "index.docker.io", path)) => (DOCKER_HUB, path),
@@ -107,12 +107,12 @@ fn manifest_url(image: &str) -> Option<String> {
     };
     let library = if host == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
     let scheme = if is_loopback(host.rsplit_once(':').map_or(host, |(name, _)| name)) { "http" } else { "https" };
-    let reference = digest.unwrap_or(tag);
+    let reference = [digest, tag].into_iter().find(|part| !part.is_empty()).unwrap_or("latest");
     let is_word = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-:".contains(c))
     };
-    (path.split('/').all(is_word) && is_word(reference))
+    (path.split('/').all(is_word) && is_word(reference) && !image.ends_with([':', '@']))
         .then(|| format!("{scheme}://{host}/v2/{library}{path}/manifests/{reference}"))
 }
 

@@ -6,34 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Standing;
-use crate::compare::pairing::Work;
-use crate::model::fork;
+use crate::compare::pairing::{Work};
+use crate::model::fork::{master_of};
 use crate::model::prow::{Job, JobKind};
-use crate::settings::{KUBERNETES, Ladder, Settings};
-use crate::tree::Comparison;
-
-/// The minor version of the release branch that a job is for, by its branches, its clones or its boards.
-pub fn release_of(job: &Job) -> Option<u32> {
-    let naming = &KUBERNETES.release;
-    let mut branches = job.branches().only.texts().chain(job.refs().map(|clone| clone.base_ref().text()));
-    let of_board = || job.annotated_boards().find_map(|board| Some(naming.of_board(board)?.0));
-    branches.find_map(|branch| naming.minor_of_pattern(branch)).or_else(of_board).or_else(|| fork::release_by_name(job))
-}
-
-/// The job that `job` is a release branch's fork of: it is marked for forking, and their names differ
-/// only in the release.
-pub fn master_of<'j, 'a>(job: &Job, candidates: impl IntoIterator<Item = &'j Job<'a>> + Clone) -> Option<&'j Job<'a>> {
-    let minor = release_of(job)?;
-    let peers = || candidates.clone().into_iter().filter(|it| it.kind == job.kind && it.repo == job.repo);
-    let is_master = |it: &&Job| fork::is_marked(it) && release_of(it).is_none();
-    peers().filter(|it| fork::is_named_after(job.name, it, minor)).find(is_master).or_else(|| {
-        let family = fork::family_name(job.name, minor);
-        let last_word = family.rsplit('-').next()?;
-        peers()
-            .filter(|it| it.name.contains(last_word) && is_master(it))
-            .find(|it| fork::family_name(it.name, minor) == family)
-    })
-}
+use crate::settings::{Ladder, Preset, Settings};
+use crate::tree::{Comparison};
 
 /// A job's name, apart from the versions such as `1-36` or `v1.36` in it.
 struct Name<'n> {
@@ -61,12 +38,12 @@ impl<'n> Name<'n> {
     }
 
     /// What a master job's name has in common with those of its forks.
-    fn stem(&self) -> Vec<&'n str> {
-        let is_tier = |word: &str| KUBERNETES.release.fork_suffixes.iter().any(|tier| word.ends_with(tier));
+    fn stem(&self, preset: &Preset) -> Vec<&'n str> {
+        let is_tier = |word: &str| preset.release.fork_suffixes.iter().any(|tier| word.ends_with(tier));
         self.words
             .iter()
             .copied()
-            .filter(|word| !word.is_empty() && *word != KUBERNETES.ladder.branch && !is_tier(word))
+            .filter(|word| !word.is_empty() && *word != preset.trunk() && !is_tier(word))
             .collect()
     }
 
@@ -99,10 +76,10 @@ impl<'a> Lineage<'a> {
     }
 
     fn kin(&self, job: &'a Job<'a>) -> impl Iterator<Item = &'a Job<'a>> {
-        let by_stem = self
-            .by_stem
-            .get_or_init(|| group(self.change.old.jobs().iter().map(|job| (Name::of(job.name).stem(), job))));
-        let named_alike = by_stem.get(&Name::of(job.name).stem()).into_iter().flatten().copied();
+        let by_stem = self.by_stem.get_or_init(|| {
+            group(self.change.old.jobs().iter().map(|job| (Name::of(job.name).stem(job.conventions), job)))
+        });
+        let named_alike = by_stem.get(&Name::of(job.name).stem(job.conventions)).into_iter().flatten().copied();
         named_alike
             .filter(move |it| (it.kind, it.repo) == (job.kind, job.repo))
             .chain(master_of(job, self.change.old.jobs()))
@@ -112,9 +89,9 @@ impl<'a> Lineage<'a> {
     /// are its master job and its forks for other releases; on master's, its predecessors by version.
     pub fn ancestor(&self, heir: Standing<'a>) -> Option<Standing<'a>> {
         let (name, work, is_fork) = (Name::of(heir.job.name), Work::of(heir.job), heir.ladder.forked_from.is_some());
-        let kin = self
-            .kin(heir.job)
-            .filter(|it| (is_fork || name.succeeds(&Name::of(it.name))) && work.resembles(&Work::of(it)));
+        let kin = self.kin(heir.job).filter(|it| {
+            (is_fork || name.succeeds(&Name::of(it.name))) && work.resembles(&Work::of(it), it.conventions)
+        });
         let others = self.change.releases.iter().chain([&self.settings.tree.ladder]).filter(|_| is_fork);
         let ladders: Vec<&Ladder> = others.chain([heir.ladder]).collect();
         let standings = kin.flat_map(|job| {
@@ -136,7 +113,7 @@ impl<'a> Lineage<'a> {
             return None;
         }
         let (before, now) = (Work::of(old), Work::of(new.job));
-        let is_alike = now.resembles(&before);
+        let is_alike = now.resembles(&before, old.conventions);
         if before == now || new.job.name != old.name {
             return (!is_alike).then_some(Doubt::Replacement(old));
         }
@@ -176,6 +153,9 @@ mod tests {
         );
         assert!(!succeeds("upgrade-1-35-latest", "upgrade-1-36-latest") && !succeeds("crio-cgroupv2", "crio-cgroupv1"));
         assert!(!succeeds("scale-5000", "scale-100") && !succeeds("a-1-36", "a-1-36"));
-        assert_eq!(Name::of("scale-100-1-36").stem(), Name::of("scale-100-master").stem());
+        assert_eq!(
+            Name::of("scale-100-1-36").stem(&crate::settings::KUBERNETES),
+            Name::of("scale-100-master").stem(&crate::settings::KUBERNETES)
+        );
     }
 }

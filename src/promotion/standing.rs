@@ -3,8 +3,8 @@
 use crate::generate::manifest::{self, Canary, Entry};
 use crate::model::prow::{Job, JobKind, tide};
 use crate::model::stage;
-use crate::output::Generator;
-use crate::settings::{KUBERNETES, Ladder, Settings, Stage, Track};
+use crate::output::{Generator};
+use crate::settings::{Ladder, Settings, Stage, Track, Version};
 use crate::syntax::yaml::Node;
 use crate::tree::View;
 
@@ -80,13 +80,13 @@ impl<'a> Standing<'a> {
         tide::demand(job.node, self.view.tree.prow.main, job.repo, &self.ladder.branch)
     }
 
-    /// The minor version and stage that a release's board gives the job, or being required on its branch alone.
-    pub fn for_release(self) -> Option<(u32, Stage)> {
-        let (job, naming) = (self.job, &KUBERNETES.release);
+    /// The release and stage that a release's board gives the job, or being required on its branch alone.
+    pub fn for_release(self) -> Option<(Version, Stage)> {
+        let (job, naming) = (self.job, &self.job.conventions.release);
         self.view.tree.boards_of(job).filter_map(|board| naming.of_board(board)).max().or_else(|| {
-            let minor = job.branches().only.texts().filter_map(|branch| naming.minor_of_pattern(branch)).max()?;
-            let stage = Standing::on(self.view, job, &naming.ladder(minor, self.ladder), None).stage();
-            stage.filter(|stage| *stage == Stage::Required).map(|stage| (minor, stage))
+            let release = job.release_branches().max()?;
+            let stage = Standing::on(self.view, job, &naming.ladder(release, self.ladder), None).stage();
+            stage.filter(|stage| *stage == Stage::Required).map(|stage| (release, stage))
         })
     }
 

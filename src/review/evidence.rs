@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use crate::model::prow::Job;
 use crate::promotion::evidence::{Report, Request, Subject};
 use crate::promotion::{Clock, Standing};
-use crate::settings::Ladder;
+use crate::settings::{KUBERNETES, Ladder};
 use crate::tree::{Loaded, View};
 
 /// The job as the command line describes it, which outweighs the config.
@@ -33,7 +33,7 @@ pub fn run(asked: Asked, request: &Request, loaded: &Loaded, today: Date) -> Res
         let job = namesakes.min_by_key(|job| asked.rank(job, &snapshot.settings.tree.ladder))?;
         subjects(&[Standing::of(&view, job, &snapshot.settings)], today).pop()
     });
-    let mut subject = described.unwrap_or_else(|| Subject::named(&asked.name));
+    let mut subject = described.unwrap_or_else(|| Subject::named(&asked.name, &KUBERNETES));
     subject.scope.repo = asked.repo.or(subject.scope.repo);
     subject.scope.branch = asked.branch.or(subject.scope.branch);
     subject.runs_tests = if asked.allows_no_tests { Some(false) } else { subject.runs_tests };

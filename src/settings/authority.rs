@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Freeze, Ladder, Profile, Terms};
+use super::{Freeze, Ladder, Preset, Profile, Terms};
 use crate::syntax::yaml::Value;
 
 /// What one manifest says.
@@ -32,12 +32,13 @@ struct Own {
 
 impl Settings {
     /// Of those that speak for the tree, the first counts most. A freeze binds the tree wherever it is declared.
-    pub fn new(voices: &[Voice]) -> Result<Self, String> {
+    pub fn new(preset: &Preset, voices: &[Voice]) -> Result<Self, String> {
         let freezes: Vec<Freeze> = voices.iter().flat_map(|voice| voice.ladder.freezes.iter().copied()).collect();
-        let tree = Terms::read(voices.iter().rev().filter(|it| it.speaks_for_tree).map(|it| it.content), &freezes)?;
+        let tree =
+            Terms::read(preset, voices.iter().rev().filter(|it| it.speaks_for_tree).map(|it| it.content), &freezes)?;
         let own = |voice: &Voice| {
             let layers = [Some(&tree.written), Some(voice.content).filter(|_| !voice.speaks_for_tree)];
-            let mut terms = Terms::read(layers.into_iter().flatten(), &freezes)?;
+            let mut terms = Terms::read(preset, layers.into_iter().flatten(), &freezes)?;
             // Its boards are those that it renders onto, whatever the tree's are.
             terms.ladder = Ladder { days: terms.ladder.days, freezes: freezes.clone(), ..voice.ladder.clone() };
             terms.ladder.tighten(&tree.ladder);

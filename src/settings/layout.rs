@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::KUBERNETES;
+use super::{KUBERNETES, Preset};
 use crate::base::source::{EntryKind, Source, Walk, paths};
 use crate::syntax::yaml::Value;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Layout {
+    /// The conventions that hold wherever no setting says otherwise.
+    pub preset: &'static Preset,
     /// The root of a checkout; `None` for a bare job directory.
     pub root: Option<PathBuf>,
     pub jobs: PathBuf,
@@ -32,19 +34,33 @@ pub struct Layout {
 impl Layout {
     /// As in test-infra.
     pub fn of_root(root: &Path) -> Self {
+        let bare = Self::of_job_directory(root);
+        let usual = &bare.preset.layout;
         Self {
             root: Some(root.to_owned()),
-            jobs: root.join(&KUBERNETES.layout.jobs),
-            prow_config: Some(root.join(&KUBERNETES.layout.prow_config)),
-            plugins: Some(root.join(&KUBERNETES.layout.plugins)),
-            testgrid: Some(root.join(&KUBERNETES.layout.testgrids)),
+            jobs: root.join(&usual.jobs),
+            prow_config: Some(root.join(&usual.prow_config)),
+            plugins: Some(root.join(&usual.plugins)),
+            testgrid: Some(root.join(&usual.testgrids)),
             reads_in_repo: true,
-            ..Self::default()
+            ..bare
         }
     }
 
     pub fn of_job_directory(jobs: &Path) -> Self {
-        Self { jobs: jobs.to_owned(), ..Self::default() }
+        Self {
+            preset: &KUBERNETES,
+            root: None,
+            jobs: jobs.to_owned(),
+            include: Vec::new(),
+            is_mixed: false,
+            prow_config: None,
+            plugins: None,
+            testgrid: None,
+            reads_in_repo: false,
+            is_found: false,
+            strays: Vec::new(),
+        }
     }
 
     /// This layout, with whatever a manifest's `tree` says instead.
@@ -82,14 +98,13 @@ impl Layout {
 
     /// The tree whose root `path` is or whose config it is part of; else `path` as a job directory.
     pub fn around(source: &dyn Source, path: &Path) -> Self {
+        let bare = Self::of_job_directory(path);
+        let usual = &bare.preset.layout;
         let holds = |root: &&Path| {
-            *root == path
-                || [&KUBERNETES.layout.config, &KUBERNETES.layout.node_files]
-                    .iter()
-                    .any(|part| path.starts_with(root.join(part)))
+            *root == path || [&usual.config, &usual.node_files].iter().any(|it| path.starts_with(root.join(it)))
         };
-        let root = path.ancestors().filter(holds).find(|root| source.is_directory(&root.join(&KUBERNETES.layout.jobs)));
-        root.map_or_else(|| Self::of_job_directory(path), Self::of_root)
+        let root = path.ancestors().filter(holds).find(|root| source.is_directory(&root.join(&usual.jobs)));
+        root.map_or(bare, Self::of_root)
     }
 
     pub fn testgrids(&self) -> Option<PathBuf> {
@@ -112,7 +127,7 @@ impl Layout {
     }
 
     pub fn fixture(&self) -> PathBuf {
-        self.top().join(&KUBERNETES.layout.fixture)
+        self.top().join(&self.preset.layout.fixture)
     }
 
     /// The root, or else the job directory.
@@ -123,7 +138,7 @@ impl Layout {
     /// Everything under `config/`, or in the job directory.
     pub fn walk(&self, source: &dyn Source) -> Walk {
         let Some(root) = &self.root else { return Walk::new(source, &self.jobs) };
-        let config = root.join(&KUBERNETES.layout.config);
+        let config = root.join(&self.preset.layout.config);
         // Through a link, the job files would be met twice.
         let is_link = || source.entries(root).is_ok_and(|all| all.contains(&(config.clone(), EntryKind::File)));
         let is_walked = self.jobs.starts_with(&config) || !is_link();

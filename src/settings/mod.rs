@@ -7,6 +7,7 @@ mod online;
 mod pattern;
 mod policy;
 mod preset;
+mod release;
 mod stage;
 mod terms;
 
@@ -16,5 +17,6 @@ pub use layout::Layout;
 pub use online::Online;
 pub use policy::Policy;
 pub use preset::{KUBERNETES, Preset};
+pub use release::{Releases, Version};
 pub use stage::{Stage, Track};
 pub use terms::{Level, Profile, Terms};

@@ -5,32 +5,44 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-use super::{Ladder, Online, Policy, Stage};
+use super::{Ladder, Online, Policy, Releases, Stage};
 use crate::base::source::SourceFile;
 use crate::syntax::toml;
 use crate::syntax::yaml::Value;
 
-static WRITTEN: LazyLock<Value> = LazyLock::new(|| {
-    toml::parse(&Arc::new(SourceFile::new("kubernetes.toml", include_str!("kubernetes.toml")))).unwrap_or_default()
+/// Named only where there is no tree yet to take it from. All other code is handed its preset.
+pub static KUBERNETES: LazyLock<Preset> = LazyLock::new(|| {
+    let file = Arc::new(SourceFile::new("kubernetes.toml", include_str!("kubernetes.toml")));
+    let written = toml::parse(&file).unwrap_or_default();
+    let preset = serde_json::from_value(written.to_json()).expect("every test reads the built-in preset");
+    Preset { written, ..preset }
 });
 
-pub static KUBERNETES: LazyLock<Preset> =
-    LazyLock::new(|| serde_json::from_value(WRITTEN.to_json()).expect("every test reads the built-in preset"));
-
+/// A project's conventions: its names, paths and defaults. No relation of the presets in Prow's config.
 #[derive(Deserialize)]
 pub struct Preset {
-    pub layout: Places,
+    pub layout: Paths,
     pub ladder: Ladder,
     pub online: Online,
     pub policy: Policy,
-    pub release: Release,
+    pub release: Releases,
     pub hosting: Hosting,
     review: Vec<Review>,
+    #[serde(skip)]
+    written: Value,
 }
+
+impl PartialEq for Preset {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Preset {}
 
 /// Paths from the root of a checkout.
 #[derive(Deserialize)]
-pub struct Places {
+pub struct Paths {
     pub config: String,
     pub jobs: String,
     pub testgrids: String,
@@ -44,26 +56,6 @@ pub struct Places {
     pub fixture: String,
     /// What every link to its Deck holds, which tells its Prow config from another instance's.
     pub deck: String,
-}
-
-/// How release branches, their boards and their forks of jobs are named.
-#[derive(Deserialize)]
-pub struct Release {
-    pub branch_prefix: String,
-    pub board_prefix: String,
-    major: String,
-    /// What a fork's name may end in, besides its version.
-    pub fork_suffixes: Vec<String>,
-    /// Before one of those, or `master`, it names a build.
-    pub marker_prefix: String,
-    /// The repositories whose release branch a forked periodic clones.
-    pub forked_repos: Vec<String>,
-    /// Where the forker puts a job that is on no release board.
-    pub errors_board: String,
-    /// Who must approve a change to a release branch's board, besides those who approve any change.
-    approvals: Vec<String>,
-    /// How long a change to a release board is open to objections.
-    pub consensus_days: i64,
 }
 
 #[derive(Deserialize)]
@@ -95,12 +87,22 @@ struct Review {
 
 impl Preset {
     /// The section `key`, with `overrides` laid over it.
-    pub fn with<T: serde::de::DeserializeOwned>(key: &str, overrides: &Value) -> Result<T, String> {
-        let mut section = WRITTEN.get(key).clone();
+    pub fn with<T: serde::de::DeserializeOwned>(&self, key: &str, overrides: &Value) -> Result<T, String> {
+        let mut section = self.written.get(key).clone();
         if overrides.is_map() {
             section.merge(overrides);
         }
         serde_json::from_value(section.to_json()).map_err(|error| error.to_string())
+    }
+
+    /// The branch that releases are cut from.
+    pub fn trunk(&self) -> &str {
+        &self.ladder.branch
+    }
+
+    /// Whether Go import paths, and so the directories of checkouts, start with this name.
+    pub fn is_import_host(&self, name: &str) -> bool {
+        name == "github.com" || self.hosting.import_hosts.contains_key(name)
     }
 
     /// Who must approve a move.
@@ -120,54 +122,5 @@ impl Preset {
 
     fn reviews(&self, to: Stage) -> impl Iterator<Item = &Review> {
         self.review.iter().filter(move |review| review.stages.contains(&to))
-    }
-}
-
-impl Release {
-    /// The 36 of `release-1.36`.
-    pub fn minor_of(&self, branch: &str) -> Option<u32> {
-        self.minor(branch.strip_prefix(&self.branch_prefix)?)
-    }
-
-    /// The same, of a pattern that names one branch, as `^release-1\.36$` does.
-    pub fn minor_of_pattern(&self, pattern: &str) -> Option<u32> {
-        self.minor_of(&pattern.trim_matches(['^', '$']).replace('\\', ""))
-    }
-
-    /// `1.36`.
-    pub fn version(&self, minor: u32) -> String {
-        format!("{}.{minor}", self.major)
-    }
-
-    pub fn branch(&self, minor: u32) -> String {
-        format!("{}{}", self.branch_prefix, self.version(minor))
-    }
-
-    fn board(&self, minor: u32, stage: Stage) -> String {
-        format!("{}{}-{stage}", self.board_prefix, self.version(minor))
-    }
-
-    /// The release and stage of a board such as `sig-release-1.36-blocking`.
-    pub fn of_board(&self, board: &str) -> Option<(u32, Stage)> {
-        let (version, stage) = board.strip_prefix(&self.board_prefix)?.split_once('-')?;
-        let stage = Stage::named(stage).filter(|stage| matches!(stage, Stage::Informing | Stage::Blocking))?;
-        Some((self.minor(version)?, stage))
-    }
-
-    /// A release's own ladder. A cut falls in master's freeze, so that does not bind it.
-    pub fn ladder(&self, minor: u32, master: &Ladder) -> Ladder {
-        Ladder {
-            informing_board: self.board(minor, Stage::Informing),
-            blocking_board: self.board(minor, Stage::Blocking),
-            required_board: String::new(),
-            branch: self.branch(minor),
-            freezes: Vec::new(),
-            forked_from: Some(master.branch.clone()),
-            ..master.clone()
-        }
-    }
-
-    fn minor(&self, version: &str) -> Option<u32> {
-        version.strip_prefix(&self.major)?.strip_prefix('.')?.parse().ok()
     }
 }

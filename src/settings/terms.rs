@@ -37,16 +37,20 @@ impl Terms {
     pub const KEYS: [&str; 5] = ["profile", "lint", "policy", "ladder", "online"];
 
     /// From the content of some manifests, of which the last counts most.
-    pub fn read<'v>(layers: impl IntoIterator<Item = &'v Value>, freezes: &[Freeze]) -> Result<Self, String> {
+    pub fn read<'v>(
+        preset: &Preset,
+        layers: impl IntoIterator<Item = &'v Value>,
+        freezes: &[Freeze],
+    ) -> Result<Self, String> {
         let mut written = Value::map::<&str>([]);
         for layer in layers {
             written.merge(&Value::map(layer.entries().iter().filter(|(key, _)| Self::KEYS.contains(&&**key)).cloned()));
         }
         Ok(Self {
             profile: clap::ValueEnum::from_str(written.get("profile").text(), false).ok(),
-            policy: Preset::with("policy", written.get("policy"))?,
-            ladder: Ladder { freezes: freezes.to_vec(), ..Preset::with("ladder", written.get("ladder"))? },
-            online: Preset::with("online", written.get("online"))?,
+            policy: preset.with("policy", written.get("policy"))?,
+            ladder: Ladder { freezes: freezes.to_vec(), ..preset.with("ladder", written.get("ladder"))? },
+            online: preset.with("online", written.get("online"))?,
             written,
         })
     }

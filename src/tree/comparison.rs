@@ -7,7 +7,7 @@ use crate::base::finding::JobId;
 use crate::compare::{OldNew, pairing};
 use crate::generate::manifest::{Entry, Manifest, Waiver};
 use crate::model::prow::Job;
-use crate::settings::{KUBERNETES, Ladder, Settings};
+use crate::settings::{Ladder, Settings};
 
 pub struct Comparison<'a> {
     pub old: &'a View<'a>,
@@ -91,14 +91,14 @@ impl<'a> Comparison<'a> {
 }
 
 fn releases(views: [&View; 2], master: &Ladder) -> Vec<Ladder> {
-    let (naming, mut minors) = (&KUBERNETES.release, std::collections::BTreeSet::new());
+    let (naming, mut releases) = (&views[0].tree.preset().release, std::collections::BTreeSet::new());
     for (view, job) in views.into_iter().flat_map(|view| view.jobs().iter().map(move |job| (view, job))) {
-        minors.extend(view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0)));
+        releases.extend(view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0)));
         if master.repos.iter().any(|repo| repo == job.repo) {
-            minors.extend(job.branches().only.texts().filter_map(|branch| naming.minor_of_pattern(branch)));
+            releases.extend(job.release_branches());
         }
     }
     // Any release will do to try a pattern such as `release-.*` on.
-    minors.extend(minors.is_empty().then_some(99));
-    minors.into_iter().map(|minor| naming.ladder(minor, master)).collect()
+    releases.extend(releases.is_empty().then_some(naming.version(99)));
+    releases.into_iter().map(|release| naming.ladder(release, master)).collect()
 }

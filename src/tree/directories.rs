@@ -8,7 +8,7 @@ use super::{Options, Search, Site, Snapshot, State, sides};
 use crate::base::source::Source;
 use crate::compare::OldNew;
 use crate::generate::manifest::FILE_NAME;
-use crate::settings::{KUBERNETES, Layout};
+use crate::settings::Layout;
 
 impl Snapshot {
     /// One pair for each Prow instance. Also says whether a manifest cannot be read.
@@ -71,9 +71,9 @@ fn locate(source: &dyn Source, directory: &Path) -> (Vec<Site>, bool) {
     let search = Search { paths: vec![directory.to_owned()], ..Search::default() };
     let Ok((sites, faults)) = search.run(source) else { return (Vec::new(), true) };
     let is_broken = faults.iter().any(|fault| fault.at.path().starts_with(directory));
-    let parts = [&KUBERNETES.layout.testgrids, &KUBERNETES.layout.prow_config];
-    let is_root = parts.iter().any(|part| source.kind(&directory.join(part)).is_some());
-    let around = if is_root { Layout::of_root(directory) } else { Layout::around(source, directory) };
+    let usual = Layout::of_root(directory);
+    let is_root = usual.testgrid.iter().chain(&usual.prow_config).any(|part| source.kind(part).is_some());
+    let around = if is_root { usual } else { Layout::around(source, directory) };
     let manifest = directory.join(FILE_NAME);
     let is_meant = |site: &Site| match &around.root {
         Some(_) => site.layout.root == around.root,

@@ -6,7 +6,8 @@ use super::{Options, Search, Snapshot, State};
 use crate::base::finding::Finding;
 use crate::base::source::Here;
 use crate::generate::manifest::FILE_NAME;
-use crate::settings::KUBERNETES;
+use crate::settings::Layout;
+use std::path::Path;
 
 pub struct Loaded {
     pub state: State,
@@ -36,7 +37,7 @@ impl Loaded {
             !self.snapshots.is_empty() || !self.faults.is_empty(),
             "there is no `{FILE_NAME}` and no `{}` here, nor does any file look like Prow's jobs. Name a job directory, \
              write `tree.jobs` and `tree.prow_config` in `{FILE_NAME}`, or start with `jobgen init`",
-            KUBERNETES.layout.jobs
+            Layout::of_root(Path::new("")).jobs.display()
         );
         Ok(self)
     }

@@ -42,7 +42,7 @@ impl Site {
             ladder: &manifest.ladder,
             speaks_for_tree: leads(manifest) || is_own_tree,
         });
-        Settings::new(&voices.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
+        Settings::new(self.layout.preset, &voices.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
     }
 }
 

@@ -10,8 +10,8 @@ use crate::model::prow::JobKind;
 use crate::model::testgrid::annotation::TAB_NAME;
 use crate::promotion::Standing;
 use crate::promotion::evidence::Report;
-use crate::settings::{KUBERNETES, NEVER, Stage, Track};
-use crate::tree::View;
+use crate::settings::{NEVER, Preset, Stage, Track};
+use crate::tree::{View};
 
 const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -20,8 +20,8 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
     let namesakes = view.jobs().iter().filter(|job| job.name == order.job);
     let standing = namesakes.map(|job| Standing::of(view, job, &view.snapshot.settings)).max_by_key(|it| it.stage());
     let case = |to, higher| standing.map(|it| signal(it, to) + &consensus(it, higher, order)).unwrap_or_default();
-    let job = markup::span(&order.job);
-    let owners = || checklist("Approvals needed", &KUBERNETES.approvals(Stage::Unlisted));
+    let (job, preset) = (markup::span(&order.job), view.tree.preset());
+    let owners = || checklist("Approvals needed", &preset.approvals(Stage::Unlisted));
     let (title, story, rest) = match plan.purpose {
         Purpose::Promotion { from, since, to, is_by_path } => {
             let mut story = format!("The job has been {from} since {since}, and moves to {to} on {}.", order.today);
@@ -32,7 +32,7 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
                 story +=
                     " It runs only on `run_if_changed` paths, so `jobgen promote --to optional` may follow at once.";
             }
-            (format!("Promote {job} to {to}"), story, case(to, to) + &review(to, evidence))
+            (format!("Promote {job} to {to}"), story, case(to, to) + &review(to, preset, evidence))
         }
         Purpose::Start { stage, eligible_on } => (
             format!("Start the clock of {job}"),
@@ -46,7 +46,7 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
         Purpose::Demotion { from, to } => (
             format!("Demote {job} to {to}"),
             format!("The job moves from {from} to {to}, and its clock restarts."),
-            case(to, from) + &checklist("Approvals needed", &KUBERNETES.approvals(from)),
+            case(to, from) + &checklist("Approvals needed", &preset.approvals(from)),
         ),
         Purpose::Retirement { is_still_rendered } => {
             let state =
@@ -59,7 +59,7 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
 
 /// Where reviewers see how the job has been doing.
 fn signal(it: Standing, to: Stage) -> String {
-    let (Standing { view, job, ladder, .. }, hosting) = (it, &KUBERNETES.hosting);
+    let (Standing { view, job, ladder, .. }, hosting) = (it, &it.job.conventions.hosting);
     let escaped = |text: &str| utf8_percent_encode(text, IN_URLS).to_string();
     let tab = |label: &str, board: &str| {
         let written = view.tree.testgrid.tabs_of(job.name).iter().find(|tab| tab.board == board);
@@ -81,7 +81,7 @@ fn consensus(it: Standing, higher: Stage, order: &Order) -> String {
     if higher.track() != Track::Periodic {
         return String::new();
     }
-    let days = KUBERNETES.release.consensus_days;
+    let days = it.job.conventions.release.consensus_days;
     let plain = order.today.saturating_add(days.days());
     let due = match it.ladder.thawed(plain) {
         NEVER => "when the freeze ends,".to_owned(),
@@ -94,13 +94,13 @@ fn consensus(it: Standing, higher: Stage, order: &Order) -> String {
     )
 }
 
-fn review(to: Stage, evidence: Option<&Report>) -> String {
+fn review(to: Stage, preset: &Preset, evidence: Option<&Report>) -> String {
     let runs =
         evidence.map_or("Its runs were not read; `jobgen evidence` reports on them.\n".to_owned(), Report::markdown);
     format!(
         "{}{}\n{runs}",
-        checklist("Approvals needed", &KUBERNETES.approvals(to)),
-        checklist("For people to judge", &KUBERNETES.criteria(to))
+        checklist("Approvals needed", &preset.approvals(to)),
+        checklist("For people to judge", &preset.criteria(to))
     )
 }
 

@@ -12,7 +12,6 @@ use crate::lint::{Audit, Family, Verdict};
 use crate::model::prow::fixture;
 use crate::output::{Change, Writer};
 use crate::promotion::Standing;
-use crate::settings::KUBERNETES;
 use crate::tree::{Commit, Comparison, Loaded, Options, Snapshot, View};
 
 pub enum Outcome {
@@ -95,7 +94,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     let standing = in_place::find(order, &old)?;
     let release =
         standing.for_release().filter(|(_, stage)| !standing.has_climbed() && Some(stage.track()) == standing.track);
-    let release = release.map(|(minor, _)| KUBERNETES.release.ladder(minor, standing.ladder));
+    let release = release.map(|(release, _)| layout.preset.release.ladder(release, standing.ladder));
     let standing = Standing { ladder: release.as_ref().unwrap_or(standing.ladder), ..standing };
     let (plan, (mut edits, notes)) =
         match in_place::plan(order, standing).and_then(|(plan, to)| Ok((plan, in_place::edit(standing, to)?))) {

@@ -31,7 +31,7 @@ pub use waiver::{Reach, Waiver};
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::source::{Source, SourceFile, paths};
-use crate::settings::{KUBERNETES, Ladder, Layout, Policy, Preset};
+use crate::settings::{KUBERNETES, Ladder, Layout, Policy};
 use crate::syntax::yaml::Value;
 
 /// A manifest that fits its schema.
@@ -67,7 +67,7 @@ impl Manifest {
         schema::validate(&content)?;
         let mut faults = Vec::new();
         for (key, value) in content.get("policy").entries() {
-            if let Err(reason) = Preset::with::<Policy>("policy", &Value::map([(key.clone(), value.clone())])) {
+            if let Err(reason) = KUBERNETES.with::<Policy>("policy", &Value::map([(key.clone(), value.clone())])) {
                 faults.push(*fault(
                     rules::SCHEMA,
                     value,
@@ -76,7 +76,7 @@ impl Manifest {
                 ));
             }
         }
-        let ladder = Preset::with("ladder", content.get("ladder")).map_err(|reason| {
+        let ladder = KUBERNETES.with("ladder", content.get("ladder")).map_err(|reason| {
             vec![*fault(rules::SCHEMA, content.get("ladder"), reason, "write days as whole numbers")]
         })?;
         let manifest = Self {
@@ -126,7 +126,7 @@ impl Manifest {
     pub fn default_root(directory: &Path, source: &dyn Source) -> PathBuf {
         let is_in_checkout = |top: &&Path| paths::git_root(directory).is_some_and(|checkout| top.starts_with(checkout));
         let mut tops = directory.ancestors().take_while(is_in_checkout);
-        let tree = tops.find(|top| source.is_directory(&top.join(&KUBERNETES.layout.jobs)));
+        let tree = tops.find(|top| source.is_directory(&Layout::of_root(top).jobs));
         tree.map_or_else(|| Layout::around(source, directory).top().to_owned(), Path::to_owned)
     }
 

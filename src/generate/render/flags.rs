@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use crate::model::flags::{self, Flag, Members, Role};
+use crate::model::script;
 use crate::syntax::grammar::{go_regex, shell, words};
 use crate::syntax::yaml::Value;
 
@@ -20,7 +21,7 @@ pub fn set(container: &mut Value, path: &[&str], values: &[Value], cause: &Value
     let holds = |list: &&str| !Flag::find(container.get(list).items().iter().map(Value::text), name).is_empty();
     let Some(list) = ARGUMENT_LISTS.into_iter().find(holds) else {
         let values = fresh_values(name, nested, values, cause);
-        let can_add = !values.is_empty() && !is_plain_script(container);
+        let can_add = !values.is_empty() && script::find(&command_line(container)).is_none_or(script::reads_operands);
         if can_add {
             container
                 .slot("args")
@@ -92,25 +93,9 @@ fn set_inside(flag: Flag, path: &[&str], values: &[Value], quote: fn(&str) -> St
     Some(if members.pairs.is_empty() { Inside::Nothing } else { Inside::Members(members.to_string()) })
 }
 
-/// After `bash -c SCRIPT`, a further argument would never reach the program. Format 1 appends one all the
-/// same where other options come first, and released manifests must keep their bytes.
-fn is_plain_script(container: &Value) -> bool {
-    let all: Vec<&str> =
-        ["command", "args"].iter().flat_map(|list| container.get(list).items()).map(Value::text).collect();
-    all.windows(2).any(|pair| {
-        pair[0].ends_with("sh") && pair[1].starts_with('-') && pair[1].contains('c') && !pair[1].starts_with("--")
-    })
-}
-
-/// The script of `bash -c SCRIPT`.
-fn script(container: &Value) -> Option<&str> {
-    let all: Vec<&str> =
-        ["command", "args"].iter().flat_map(|list| container.get(list).items()).map(Value::text).collect();
-    (1..all.len()).filter(|&at| all[at - 1].ends_with("sh")).find_map(|at| {
-        let options = all[at..].iter().take_while(|word| word.starts_with('-') || **word == "pipefail").count();
-        let takes_script = all[at..at + options].iter().any(|word| word.contains('c') && !word.starts_with("--"));
-        takes_script.then(|| all.get(at + options).copied().unwrap_or_default())
-    })
+/// The items of `command`, then those of `args`.
+fn command_line(container: &Value) -> Vec<&str> {
+    ["command", "args"].iter().flat_map(|list| container.get(list).items()).map(Value::text).collect()
 }
 
 fn argument(flag: &str, value: &str, cause: &Value) -> Value {
@@ -237,7 +222,8 @@ pub fn insert(container: &mut Value, path: &[&str], place: Place, new: &Value) -
             let old = container.get("args").items().to_vec();
             let [texts, come] =
                 [&old[..], new.one_or_more()].map(|all| all.iter().map(Value::text).collect::<Vec<_>>());
-            let Some(kept) = around(&texts, place, &come).filter(|_| script(container).is_none()) else { return false };
+            let has_script = script::find(&command_line(container)).is_some();
+            let Some(kept) = around(&texts, place, &come).filter(|_| !has_script) else { return false };
             let [before, after] = kept.map(|kept| kept.into_iter().map(|at| &old[at]));
             *container.slot("args").items_mut() = before.chain(new.one_or_more()).chain(after).cloned().collect();
             true
@@ -309,7 +295,7 @@ fn unquoted_at(script: &str, start: usize) -> Option<(Range<usize>, String)> {
 /// Adds a tag to a focus or skip pattern, or takes one out.
 pub fn edit_selection(container: &mut Value, role: Role, tag: &Value, add: bool) -> bool {
     let wanted = alternative(tag.text());
-    let script = script(container).map(str::to_owned);
+    let script = script::find(&command_line(container)).map(str::to_owned);
     edit_texts(container, tag, |text| {
         let filters = Role::in_text(text).filter(|(found, _)| *found == role).map(|(_, filter)| filter);
         let rank = |key| PREFERRED.iter().position(|known| *known == bare(key)).unwrap_or(usize::MAX);

@@ -19,7 +19,7 @@ use crate::generate::manifest::{
 };
 use crate::model::prow::{JobKind, schema};
 use crate::model::stage as reading;
-use crate::settings::{KUBERNETES, Layout, Stage};
+use crate::settings::{Layout, Stage};
 use crate::syntax::yaml::emit::Emitter;
 use crate::syntax::yaml::{Data, Value};
 
@@ -171,7 +171,7 @@ impl Builder<'_> {
         let mut editor = Editor { job, kind, vars, attempts: Vec::new() };
         for (index, layer) in planned.layers.iter().enumerate() {
             if planned.canary.is_some() && index == planned.own_layers_from {
-                stage::make_canary(&mut editor.job, &self.manifest.ladder, planned.named_by);
+                stage::make_canary(&mut editor.job, &self.manifest.ladder, self.layout.preset, planned.named_by);
             }
             editor.apply(layer)?;
         }
@@ -217,7 +217,7 @@ impl Builder<'_> {
         let file = required("file", "config/jobs/team/jobs.yaml")?;
         let repo = match planned.subject.kind {
             JobKind::Periodic => String::new(),
-            _ => pattern::fill(required("repo", &KUBERNETES.policy.main_repo)?, vars)?,
+            _ => pattern::fill(required("repo", &self.layout.preset.policy.main_repo)?, vars)?,
         };
         Ok((self.output_path(&pattern::fill(file, vars)?, file, &self.layout.jobs)?, repo))
     }

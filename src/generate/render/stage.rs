@@ -4,7 +4,7 @@
 use super::layer::{comma_items, edit_comma_list};
 use crate::model::prow::Triggers;
 use crate::model::stage as reading;
-use crate::settings::{KUBERNETES, Ladder, Stage, Track};
+use crate::settings::{Ladder, Preset, Stage, Track};
 use crate::syntax::yaml::Value;
 
 pub const DASHBOARDS: &str = "testgrid-dashboards";
@@ -77,10 +77,10 @@ fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
 }
 
 /// Takes from a canary whatever would let it pass for its original.
-pub fn make_canary(job: &mut Value, ladder: &Ladder, cause: &Value) {
+pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Value) {
     let gates = |board: &str| {
         Stage::ALL.iter().any(|stage| ladder.board(*stage) == Some(board))
-            || board.starts_with(&KUBERNETES.release.board_prefix)
+            || board.starts_with(&preset.release.board_prefix)
             || board.ends_with("-blocking")
             || board.ends_with("-informing")
     };

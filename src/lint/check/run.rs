@@ -201,7 +201,7 @@ impl Checker<'_> {
         let online = match (&request.base, &old) {
             (Base::Natural, _) => &snapshot.settings.tree.online,
             (_, Some(old)) => &old.snapshot.settings.tree.online,
-            (_, None) => &KUBERNETES.online,
+            (_, None) => &snapshot.files.layout.preset.online,
         };
         let audit = Audit {
             outside: request.inquiry.as_ref().map(|inquiry| (inquiry, online)),

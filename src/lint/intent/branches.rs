@@ -14,13 +14,15 @@ use crate::base::words::misspelling_of;
 use crate::lint::{Check, Context, Fixing, Report, Rule};
 use crate::model::prow::Job;
 use crate::model::workload::{Checkouts, Text};
-use crate::settings::KUBERNETES;
+use crate::settings::Version;
 
 pub const RULES: &[Rule] = &[BRANCH_MISMATCH];
 
 /// Branches that the node jobs rely on, for a tree with too few jobs to learn them from.
 const WELL_KNOWN: [(Repo, [&str; 2]); 2] =
     [(("kubernetes", "kubernetes"), ["master", "release-1.0"]), (("containerd", "containerd"), ["", "release/1.0"])];
+/// Versions that are this many releases apart, or fewer, are taken to be of one project.
+pub(super) const NEAR: u32 = 3;
 /// Words in the names of jobs that involve two versions.
 const TWO_VERSIONS: [&str; 6] = ["skew", "upgrade", "downgrade", "compat", "-on-", "-to-"];
 
@@ -39,7 +41,6 @@ const BRANCH_MISMATCH: Rule = Rule {
 };
 
 type Repo<'a> = (&'a str, &'a str);
-type Version = (u32, u32);
 
 /// A branch that a job clones or runs on.
 struct Mention<'a> {
@@ -151,7 +152,7 @@ impl<'n> Form<'n> {
         self.prefix.contains("release")
     }
 
-    fn with(self, (major, minor): Version) -> String {
+    fn with(self, Version { major, minor }: Version) -> String {
         format!("{}{major}{}{minor}", self.prefix, self.separator)
     }
 
@@ -168,8 +169,8 @@ fn version_at_end(name: &str) -> Option<(&str, char, Version)> {
     let before_minor = name.trim_end_matches(is_digit);
     let up_to_major = before_minor.strip_suffix(['.', '-', '_'])?;
     let prefix = up_to_major.trim_end_matches(is_digit);
-    let version = (up_to_major[prefix.len()..].parse().ok()?, name[before_minor.len()..].parse().ok()?);
-    Some((prefix, before_minor.chars().last()?, version))
+    let (major, minor) = (up_to_major[prefix.len()..].parse().ok()?, name[before_minor.len()..].parse().ok()?);
+    Some((prefix, before_minor.chars().last()?, Version { major, minor }))
 }
 
 /// The branch that was probably meant, if `name` is probably none.
@@ -225,32 +226,16 @@ fn usual_form<'u>(form: Form<'u>, usage: &'u Usage) -> Option<Form<'u>> {
 fn without_extra_digit(form: Form, version: Version, usage: &Usage) -> Option<String> {
     const FAR: u32 = 30;
     let others = usage.releases().filter(|(other, at, _)| *other == form && *at != version).map(|(_, at, _)| at);
-    let distance = |(major, minor): Version| {
-        let apart =
-            |other: Version| other.0.abs_diff(major).saturating_mul(FAR / 6).saturating_add(other.1.abs_diff(minor));
-        others.clone().map(apart).min()
+    let apart = |a: Version, b: Version| {
+        a.major.abs_diff(b.major).saturating_mul(FAR / 6).saturating_add(a.minor.abs_diff(b.minor))
     };
-    let is_far = distance(version).map_or(version.1 >= 100, |distance| distance >= FAR);
+    let distance = |version: Version| others.clone().map(|other| apart(other, version)).min();
+    let is_far = distance(version).map_or(version.minor >= 100, |distance| distance >= FAR);
     let name = Some(form.with(version)).filter(|_| is_far)?;
     let digits = name.char_indices().filter(|(_, c)| c.is_ascii_digit());
     let shorter = digits.filter_map(|(at, _)| Some(Form::of(&format!("{}{}", &name[..at], &name[at + 1..]))?.1));
     let nearest = shorter.min_by_key(|shorter| distance(*shorter))?;
     distance(nearest).is_none_or(|distance| distance <= 2).then(|| form.with(nearest))
-}
-
-/// Each `1-26`, `1.26` or `v1.26` in a text.
-pub(super) fn versions_in(text: &str) -> impl Iterator<Item = Version> {
-    let number = |word: &str| word.strip_prefix('v').unwrap_or(word).parse::<u32>().ok();
-    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(number).peekable();
-    std::iter::from_fn(move || {
-        loop {
-            if let Some(major @ ..10) = words.next()?
-                && let Some(Some(minor)) = words.next_if(|minor| matches!(minor, Some(..100)))
-            {
-                return Some((major, minor));
-            }
-        }
-    })
 }
 
 pub(super) fn spans_versions(name: &str) -> bool {
@@ -260,17 +245,17 @@ pub(super) fn spans_versions(name: &str) -> bool {
 /// The version that a job's name gives its branch, and whether the name says `release` before it.
 fn named_version(name: &str) -> Option<(Version, bool)> {
     let after_release = name.rsplit_once("release-").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
-    if let Some(version) = after_release.and_then(|(_, rest)| versions_in(rest).next()) {
+    if let Some(version) = after_release.and_then(|(_, rest)| Version::all_in(rest).next()) {
         return Some((version, true));
     }
-    let mut versions = versions_in(name);
+    let mut versions = Version::all_in(name);
     let only = versions.next().filter(|_| versions.next().is_none())?;
     (!spans_versions(name)).then_some((only, false))
 }
 
 fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
     let Some((named, claims_branch)) = named_version(job.name) else { return default_in_name(job, mentions, report) };
-    if mentions.iter().any(|mention| versions_in(&mention.name).any(|version| version == named)) {
+    if mentions.iter().any(|mention| Version::all_in(&mention.name).any(|version| version == named)) {
         return;
     }
     let is_unrestricted = job.branches().is_all();
@@ -279,22 +264,22 @@ fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usag
         && claims_branch
         && is_unrestricted
     {
-        let message = format!("the job's name says {}.{}, but it runs on every branch", named.0, named.1);
+        let message = format!("the job's name says {named}, but it runs on every branch");
         report.add(job.location(), message, format!("add `branches: [^{}$]`", form.with(named))).about(job);
         return;
     }
     let wrong = mentions.iter().find_map(|mention| {
         let mut releases = repos.get(&mention.repo)?.releases();
         let Some((form, version)) = Form::of(&mention.name) else {
-            let (form, ..) = releases.find(|(_, version, _)| is_near(*version, named))?;
+            let (form, ..) = releases.find(|(_, version, _)| version.is_within(NEAR, named))?;
             let has_release = mentions.iter().any(|it| Form::of(&it.name).is_some());
             return (claims_branch && mention.is_primary && !has_release).then_some((mention, form));
         };
         let has_named = releases.clone().any(|it| it.1 == named);
-        let is_of_repo = is_near(version, named) || has_named;
+        let is_of_repo = version.is_within(NEAR, named) || has_named;
         // The name may give the version of the cluster under test, unless the settings call that a release too.
         let is_of_cluster = || {
-            let release = format!("release-{}.{}", named.0, named.1);
+            let release = format!("release-{named}");
             let is_branch = has_named && settings(job).any(|text| text.contains(&release));
             mention.repo != WELL_KNOWN[0].0 && settings_name(job, named) && !is_branch
         };
@@ -306,8 +291,7 @@ fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usag
         (is_of_repo && !is_explained).then_some((mention, form))
     });
     if let Some((Mention { repo: (org, repo), name, written, .. }, form)) = wrong {
-        let message =
-            format!("the job's name says {}.{}, but its branch of {org}/{repo} is `{name}`", named.0, named.1);
+        let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
         report.add(written, message, format!("write `{}`, or rename the job", form.with(named))).about(job);
     }
 }
@@ -321,7 +305,7 @@ fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, 
     }
     for Mention { repo, name, written, .. } in mentions.iter().filter(|it| it.repo.0 == "kubernetes") {
         // A tool such as kOps is rightly used from its default branch.
-        let is_forked = || KUBERNETES.release.forked_repos.iter().any(|it| it.split_once('/') == Some(*repo));
+        let is_forked = || job.conventions.release.forked_repos.iter().any(|it| it.split_once('/') == Some(*repo));
         if *name != only.name
             && (Form::of(name).is_some() || is_forked())
             && repos.get(repo).is_some_and(|usage| usage.of(&only.name) > 0)
@@ -335,10 +319,6 @@ fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, 
     }
 }
 
-pub(super) fn is_near(a: Version, b: Version) -> bool {
-    a.0 == b.0 && a.1.abs_diff(b.1) <= 3
-}
-
 /// A job named for the default branch that has only a release branch of its repository.
 fn default_in_name(job: &Job, mentions: &[Mention], report: &mut Report) {
     let Some(named) = job.name.rsplit('-').find(|word| matches!(*word, "main" | "master")) else { return };
@@ -346,7 +326,7 @@ fn default_in_name(job: &Job, mentions: &[Mention], report: &mut Report) {
     // The name may speak of any of the job's repositories.
     if let Some(Mention { repo: (org, repo), name, written, .. }) = mentions.iter().find(|mention| mention.is_primary)
         && mentions.iter().all(is_release)
-        && versions_in(job.name).next().is_none()
+        && Version::all_in(job.name).next().is_none()
         && !spans_versions(job.name)
     {
         let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
@@ -363,5 +343,5 @@ fn settings<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
 }
 
 fn settings_name(job: &Job, version: Version) -> bool {
-    settings(job).flat_map(versions_in).any(|found| found == version)
+    settings(job).flat_map(Version::all_in).any(|found| found == version)
 }

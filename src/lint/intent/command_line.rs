@@ -6,6 +6,7 @@ use crate::base::finding::Severity::Warning;
 use crate::base::remedy::Remedy;
 use crate::base::words::shorten;
 use crate::lint::{Check, Fixing, Report, Rule};
+use crate::model::script::reads_operands;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Argument, Call, Cloner, Launch, Program, Role, Script, Split, Text, WRAPPERS, Workload};
 
@@ -148,8 +149,7 @@ fn unused_operands(script: &Script, report: &mut Report) {
     else {
         return;
     };
-    let is_positional = |rest: &str| rest.trim_start_matches('{').starts_with(|c: char| "0123456789@*#".contains(c));
-    if !script.text.split('$').skip(1).any(is_positional) {
+    if !reads_operands(&script.text) {
         report.add(
             first,
             format!("`{}` comes after the script, which never reads it", shown(first)),

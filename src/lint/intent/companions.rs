@@ -3,10 +3,8 @@
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::lint::{Check, Report, Rule};
-use crate::model::prow::JobKind;
 use crate::model::workload::tools::TOOLS;
 use crate::model::workload::{Call, Need, Program, Text, Workload};
-use crate::settings::KUBERNETES;
 
 pub const RULES: &[Rule] = &[MISSING_COMPANION, GATES_WITHOUT_APIS];
 
@@ -52,8 +50,7 @@ fn is_on(call: &Call, name: &str) -> bool {
 }
 
 fn unbuilt_change(workload: &Workload, kubetest: &Call, report: &mut Report) -> Option<()> {
-    let is_of_kubernetes = workload.job.kind == JobKind::Presubmit && workload.job.repo == KUBERNETES.policy.main_repo;
-    let extract = kubetest.value("extract").filter(|it| is_of_kubernetes && it.starts_with("ci/"))?;
+    let extract = kubetest.value("extract").filter(|it| workload.job.is_main_presubmit() && it.starts_with("ci/"))?;
     let message = format!("the presubmit tests the build `{extract}`, not the pull request");
     report.add(extract, message, "give `--build=quick` in its place");
     Some(())

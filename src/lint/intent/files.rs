@@ -5,7 +5,7 @@ use crate::base::finding::Severity::{Error, Warning};
 use crate::base::words::nearest;
 use crate::lint::{Check, Input, Report, Rule};
 use crate::model::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
-use crate::model::workload::paths::{import_path, is_in_sources};
+
 use crate::model::workload::{
     Call, Checkouts, Cloner, ImageConfig, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload,
 };
@@ -82,7 +82,7 @@ fn path_not_cloned(workload: &Workload, report: &mut Report) {
     }
     let mut reported = Vec::new();
     for wanted in Wanted::all(workload).iter().filter(|wanted| !is_provided(workload, &wanted.path)) {
-        let directory = repository_directory(&wanted.path);
+        let directory = repository_directory(&wanted.path, checkouts);
         if !reported.iter().any(|earlier| earlier == directory) {
             reported.push(directory.to_owned());
             wanted.report(workload, directory, "is not cloned", how_to_clone(directory, checkouts), report);
@@ -106,7 +106,7 @@ fn is_provided(workload: &Workload, path: &str) -> bool {
     };
     // Nothing says for sure which repository in-repo config is of, and so where it is cloned.
     let may_be_own = workload.job.is_in_repo && !workload.job.get("path_alias").is_filled();
-    !is_in_sources(path)
+    !checkouts.is_in_sources(path)
         || may_be_own
         || checkouts.holding(path).is_some()
         || checkouts.list.iter().any(|checkout| within(&checkout.directory, path).is_some())
@@ -116,8 +116,8 @@ fn is_provided(workload: &Workload, path: &str) -> bool {
 }
 
 /// As much of a path as names a repository.
-fn repository_directory(path: &str) -> &str {
-    let Some(import_path) = import_path(path) else { return BOOTSTRAP_TEST_INFRA };
+fn repository_directory<'p>(path: &'p str, checkouts: &Checkouts) -> &'p str {
+    let Some(import_path) = checkouts.import_path(path) else { return BOOTSTRAP_TEST_INFRA };
     let parts = if import_path.starts_with("github.com/") { 3 } else { 2 };
     let length = import_path.match_indices('/').nth(parts - 1).map_or(import_path.len(), |(at, _)| at);
     &path[..path.len() - import_path.len() + length]
@@ -125,7 +125,7 @@ fn repository_directory(path: &str) -> &str {
 
 fn how_to_clone(directory: &str, checkouts: &Checkouts) -> String {
     let name = directory.rsplit('/').next().unwrap_or_default();
-    let alias = import_path(directory).unwrap_or("k8s.io/test-infra");
+    let alias = checkouts.import_path(directory).unwrap_or("k8s.io/test-infra");
     let is_in_place = within(directory, checkouts.sources()).is_some();
     match (checkouts.list.iter().find(|checkout| checkout.repo == name), checkouts.cloner) {
         (Some(found), _) => format!("{}/{name} is cloned to `{}`; make the two agree", found.org, found.directory),

@@ -3,13 +3,11 @@
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::{Error, Warning};
 use crate::base::remedy::Remedy;
-use crate::base::words::nearest;
+use crate::base::words::{misspelling_of, nearest};
 use crate::lint::prow::reading::{FIELDS, home_of};
 use crate::lint::{Check, Context, Fixing, Report, Rule};
 use crate::syntax::grammar::cron::{self, Cron};
 use crate::syntax::yaml::Node;
-
-use crate::base::words::misspelling_of;
 
 pub const RULES: &[Rule] = &[IGNORED_KEY, IGNORED_DOCUMENT, CRON_NEVER_FIRES];
 

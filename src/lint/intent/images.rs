@@ -7,8 +7,9 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::base::remedy::Remedy;
 use crate::lint::{Check, Context, Fixing, Report, Rule};
+use crate::model::image::Image;
 use crate::model::prow::Job;
-use crate::model::workload::tools::{TOOLS, is_among, split_image};
+use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Call, Cloner, Facility, Launch, Need, Text, Workload};
 use crate::syntax::yaml::Node;
 
@@ -211,7 +212,7 @@ fn image_tag(context: &Context, report: &mut Report) {
 }
 
 fn misnamed(image: &str) -> Option<(String, Option<String>)> {
-    let (repository, _) = split_image(image);
+    let repository = Image::parse(image).repository;
     let name = repository.rsplit_once("library/").map_or(repository, |(_, name)| name);
     let meant =
         [&repository[..repository.len() - name.len()], TOOLS.misnamed_images.get(name)?, &image[repository.len()..]];
@@ -221,19 +222,16 @@ fn misnamed(image: &str) -> Option<(String, Option<String>)> {
 fn untagged(image: &str) -> Option<(String, Option<String>)> {
     // One plain word, such as `golang`, is an official image, and those have a `latest`.
     let is_official = !image.contains(['/', '.']);
-    let is_untagged = !is_official && split_image(image).1.is_empty() && !image.contains(['@', '$', '{']);
+    let is_untagged = !is_official && Image::parse(image).tag.is_empty() && !image.contains(['@', '$', '{']);
     let name = image.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let meant =
         image[name.len()..].contains('.').then(|| format!("{}:{}", name.trim_end_matches('-'), &image[name.len()..]));
-    let meant = meant.filter(|meant| TOOLS.image(meant).is_some());
+    let meant = meant.filter(|meant| TOOLS.image(Image::parse(meant)).is_some());
     is_untagged.then(|| (format!("`{image}` has no tag, so it means `latest`"), meant))
 }
 
 /// The repository and commit of a tag such as `v20260810-7619858115-master`, and its date.
 fn build_of(image: &str) -> Option<((&str, &str), &str)> {
-    let (repository, tag) = split_image(image);
-    let mut parts = tag.split('-');
-    let date = parts.next().filter(|date| date.len() == 9 && date.starts_with("v20"))?;
-    let commit = parts.next().filter(|it| it.len() >= 7 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-    Some(((repository, commit), date))
+    let image = Image::parse(image);
+    Some(((image.repository, image.commit()?), image.date()?))
 }

@@ -4,13 +4,14 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::base::words::shorten;
 use crate::lint::{Check, Fixing, Report, Rule};
-use crate::model::workload::tools::{TOOLS, Trait, is_among, split_image};
+use crate::model::image::Image;
+use crate::model::workload::tools::{TOOLS, Trait, is_among};
 use crate::model::workload::{Program, Role, Text, Workload};
 use crate::syntax::grammar::go_regex::alternatives;
 use crate::syntax::yaml::Node;
 
-use super::branches::{is_near, spans_versions, versions_in};
-use crate::settings::KUBERNETES;
+use super::branches::{NEAR, spans_versions};
+use crate::settings::Version;
 
 pub const RULES: &[Rule] = &[NAME_MISMATCH];
 
@@ -92,21 +93,19 @@ fn versions(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report)
     let named = minors(name);
     if !workload.job.name.ends_with(&**tab) {
         let on_tab = words(tab);
-        let own: Vec<_> = versions_in(workload.job.name).collect();
-        let stray = versions_in(tab)
-            .find(|it| !own.contains(it) && own.iter().any(|own| own.0 == it.0 && own.1.abs_diff(it.1) < 10));
+        let own: Vec<_> = Version::all_in(workload.job.name).collect();
+        let stray = Version::all_in(tab).find(|it| !own.contains(it) && own.iter().any(|own| own.is_within(9, *it)));
         let is_default = |word: &&&str| matches!(**word, "main" | "master");
-        let default = on_tab
-            .iter()
-            .find(is_default)
-            .filter(|_| !own.is_empty() && versions_in(tab).next().is_none() && !name.iter().any(|it| is_default(&it)));
-        let release = versions_in(tab).next().filter(|_| {
+        let default = on_tab.iter().find(is_default).filter(|_| {
+            !own.is_empty() && Version::all_in(tab).next().is_none() && !name.iter().any(|it| is_default(&it))
+        });
+        let release = Version::all_in(tab).next().filter(|_| {
             own.is_empty() && name.last().is_some_and(|it| is_default(&it)) && !on_tab.iter().any(|it| is_default(&it))
         });
         let differs = |word: &&&str| !name.contains(*word) && name.iter().any(|own| is_other_version(own, word));
         if let Some(version) = stray
             .or(release)
-            .map(|it| format!("{}.{}", it.0, it.1))
+            .map(|it| it.to_string())
             .or(default.or(on_tab.iter().find(differs)).map(|it| it.to_string()))
         {
             report.add(tab, format!("the tab is named after `{version}`, and the job after another version"), HELP);
@@ -180,14 +179,14 @@ fn staging(workload: &Workload, report: &mut Report) {
 /// A version beside those of the name, on a board or at one end of an upgrade.
 fn boards_and_upgrades(workload: &Workload, report: &mut Report) {
     let job = workload.job;
-    if versions_in(job.name).next().is_none() {
+    if Version::all_in(job.name).next().is_none() {
         return;
     }
     let differs = |text: &str| {
-        let pairs = || versions_in(text).flat_map(|it| versions_in(job.name).map(move |own| (it, own)));
-        pairs().any(|(it, own)| is_near(it, own)) && pairs().all(|(it, own)| it != own)
+        let pairs = || Version::all_in(text).flat_map(|it| Version::all_in(job.name).map(move |own| (it, own)));
+        pairs().any(|(it, own)| it.is_within(NEAR, own)) && pairs().all(|(it, own)| it != own)
     };
-    for board in job.annotated_boards().filter(|it| differs(it) && KUBERNETES.release.of_board(it).is_none()) {
+    for board in job.annotated_boards().filter(|it| differs(it) && job.conventions.release.of_board(it).is_none()) {
         report.add(job.listing_on(board), format!("the job is on `{board}`, but its name has another version"), HELP);
     }
     // A name with one version may give only the other end.
@@ -225,30 +224,27 @@ fn may_choose_arm(node: Node) -> bool {
 
 /// A job of one release of Kubernetes, with the image or on the board of another.
 fn release(workload: &Workload, report: &mut Report) {
-    let job = workload.job;
-    let Some(checkout) = workload.checkouts.list.first().filter(|it| it.is(&KUBERNETES.policy.main_repo)) else {
-        return;
-    };
+    let (job, names) = (workload.job, &workload.job.conventions.release);
+    let main_repo = &job.conventions.policy.main_repo;
+    let Some(checkout) = workload.checkouts.list.first().filter(|it| it.is(main_repo)) else { return };
     let only = job.branches().only;
     let branch = checkout.branch.as_deref().or(only.texts().next().filter(|_| only.items().len() == 1));
     let Some(branch) = branch.filter(|_| !spans_versions(job.name)) else { return };
-    let minor = KUBERNETES.release.minor_of_pattern(branch);
-    if minor.is_none() && branch != "master" {
+    let release = names.of_branch(branch);
+    if release.is_none() && branch != job.conventions.trunk() {
         return;
     }
     for image in workload.commands.launches.iter().filter(|it| it.image.is_some()).map(|it| it.container.image()) {
-        let variant = split_image(image.text()).1.rsplit_once("-1.").and_then(|(_, it)| it.parse::<u32>().ok());
-        if let Some(variant) = variant.filter(|variant| Some(*variant) != minor) {
+        let variant = Image::parse(image.text()).variant().and_then(|variant| names.parse(variant));
+        if let Some(variant) = variant.filter(|variant| Some(*variant) != release) {
             report.add(
                 image,
-                format!("the image is for Kubernetes 1.{variant}, but the job's branch is `{branch}`"),
+                format!("the image is for Kubernetes {variant}, but the job's branch is `{branch}`"),
                 HELP,
             );
         }
     }
-    for board in
-        job.annotated_boards().filter(|it| KUBERNETES.release.of_board(it).is_some_and(|it| Some(it.0) != minor))
-    {
+    for board in job.annotated_boards().filter(|it| names.of_board(it).is_some_and(|it| Some(it.0) != release)) {
         report.add(job.listing_on(board), format!("the job is on `{board}`, but its branch is `{branch}`"), HELP);
     }
 }

@@ -6,9 +6,10 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::base::words::misspelling_of;
 use crate::lint::{Check, Context, Fixing, Report, Rule};
+use crate::model::image::Image;
 use crate::model::prow::Job;
 use crate::model::workload::Text;
-use crate::model::workload::tools::{is_among, split_image};
+use crate::model::workload::tools::is_among;
 use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[VARIABLE_TYPO, NAME_TYPO];
@@ -66,7 +67,7 @@ fn name_typo(context: &Context, report: &mut Report) {
             clusters.count(job, cluster.text(), cluster);
         }
         accounts.count(job, account.text(), account);
-        job.containers().for_each(|it| images.count(job, split_image(it.image().text()).0, it.image()));
+        job.containers().for_each(|it| images.count(job, Image::parse(it.image().text()).repository, it.image()));
         for entry in job.get("extra_refs").items() {
             orgs.count(job, entry.get("org").text(), entry.get("org"));
             repos.count(job, entry.get("repo").text(), entry.get("repo"));

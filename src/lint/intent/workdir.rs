@@ -12,7 +12,6 @@ use crate::lint::{Check, Fixing, Report, Rule};
 use crate::model::workload::paths::HOME;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Call, Cloner, Need, Program, Text, Workload};
-use crate::settings::KUBERNETES;
 
 pub const RULES: &[Rule] = &[WRONG_WORKDIR, WRONG_ALIAS, BOOTSTRAP_PATH];
 
@@ -37,7 +36,8 @@ fn wrong_workdir(workload: &Workload, report: &mut Report) {
     for (at, call) in calls.iter().enumerate() {
         let Some(path) = call.executable().map(|it| &it.text) else { continue };
         let is_relative = path.contains('/') && !path.starts_with(['/', '$', '~', '`']);
-        let is_import_path = path.split_once('/').is_some_and(|(host, _)| is_host(host));
+        let is_import_path =
+            path.split_once('/').is_some_and(|(host, _)| workload.job.conventions.is_import_host(host));
         let is_after_cd = || calls[..at].iter().any(|call| call.runs(&["cd"]));
         if let Some(homes) = TOOLS.homes_of(path) {
             starts_in(workload, at, path, homes, report);
@@ -108,10 +108,6 @@ fn starts_in(workload: &Workload, call: usize, what: &Text, homes: &[String], re
     }
 }
 
-fn is_host(name: &str) -> bool {
-    name == "github.com" || KUBERNETES.hosting.import_hosts.contains_key(name)
-}
-
 const WRONG_ALIAS: Rule = Rule {
     name: RuleName("intent/wrong-alias"),
     severity: Warning,
@@ -130,17 +126,17 @@ const WRONG_ALIAS: Rule = Rule {
                 ));
             };
             let Some((host, rest)) = alias.text().trim_end_matches('/').split_once('/') else { continue };
-            let hosts = KUBERNETES.hosting.import_hosts.keys().map(String::as_str);
+            let is_import_host = host != "github.com" && job.conventions.is_import_host(host);
+            let hosts = job.conventions.hosting.import_hosts.keys().map(String::as_str);
             let is_version = |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
             let inside = rest.strip_prefix(repo).and_then(|it| it.strip_prefix('/')).filter(|it| !is_version(it));
-            if let Some(inside) = inside.filter(|_| host != "github.com" && is_host(host)) {
+            if let Some(inside) = inside.filter(|_| is_import_host) {
                 let message =
                     format!("the alias clones all of {repo} into `{inside}`; it does not enter that directory");
                 report.add(alias, message, format!("write `{host}/{repo}`, and enter `{inside}` in the command"));
             } else if let Some(meant) = misspelling_of(host, hosts, 1) {
                 add(format!("`{host}` is not an import host"), format!("{meant}/{rest}"));
-            } else if host != "github.com"
-                && is_host(host)
+            } else if is_import_host
                 && (misspelling_of(rest, [repo], 1).is_some() || rest.split_once('/') == Some((org, repo)))
             {
                 add(format!("`{rest}` is not the repository's name"), format!("{host}/{repo}"));

@@ -8,8 +8,7 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Warning;
 use crate::base::source::{Location, SourceFile, Walk, paths};
 use crate::lint::{Check, Context, Report, Rule};
-use crate::output::Rendered;
-use crate::settings::KUBERNETES;
+use crate::output::{Rendered};
 use crate::syntax::grammar::go_regex::GoRegex;
 use crate::syntax::yaml::{Document, Node};
 
@@ -43,9 +42,8 @@ fn check(context: &Context, report: &mut Report) {
     let Some(root) = context.tree.files.layout.root.as_ref().filter(|_| !manifests.is_empty()) else { return };
     let read_all =
         |top: &std::path::Path| Walk::new(source, top).files.into_iter().filter_map(|path| source.read(&path).ok());
-    for config in
-        read_all(&root.join(&KUBERNETES.layout.autobump)).filter(|file| paths::is_yaml(&file.path)).map(Document::parse)
-    {
+    let configs = read_all(&root.join(&context.tree.preset().layout.autobump));
+    for config in configs.filter(|file| paths::is_yaml(&file.path)).map(Document::parse) {
         let covers = |list, path: &std::path::Path| {
             config.root().get(list).texts().any(|top| path.starts_with(paths::clean(&root.join(top))))
         };

@@ -18,7 +18,6 @@ use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
 use crate::model::prow::{Job, JobKind, Triggers, fixture};
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::promotion::Standing;
-use crate::settings::KUBERNETES;
 
 pub const RULES: &[Rule] = &[REQUIRED_ON_CHANGED_PATHS, STALE_FIXTURE, MERGE_BLOCKER_OFF_DASHBOARD, NOT_MERGE_BLOCKING];
 
@@ -106,7 +105,7 @@ fn check_fixture(file: &Arc<SourceFile>, context: &Context, report: &mut Report)
         report
             .add(at, "the presubmit fixture is not laid out as it is generated", REGENERATE)
             .remedy(regenerated(file, &expected))
-            .diff = Some(diff(&file.text, &expected));
+            .diff = Some(diff(&file.text, &expected, context));
         return;
     }
     let mut variants = std::collections::BTreeMap::<&str, Vec<&Job>>::new();
@@ -127,7 +126,7 @@ fn check_fixture(file: &Arc<SourceFile>, context: &Context, report: &mut Report)
         finding.job = Some(job.map_or_else(|| name.into(), Into::into));
         finding.related.extend(entry.filter(|_| job.is_some()).map(|entry| (entry, "its entry".to_owned())));
         if let Some(mended) = fixture::update(&file.text, jobs, |other| other == name) {
-            finding.remedy(regenerated(file, &mended)).diff = Some(diff(&file.text, &mended));
+            finding.remedy(regenerated(file, &mended)).diff = Some(diff(&file.text, &mended, context));
         }
     }
 }
@@ -136,8 +135,8 @@ fn regenerated(file: &Arc<SourceFile>, text: &str) -> Remedy {
     Remedy::new(Location::new(file, 0..0), Step::Regenerate(text.to_owned()), "update the presubmit fixture")
 }
 
-fn diff(actual: &str, expected: &str) -> String {
-    let path = &KUBERNETES.layout.fixture;
+fn diff(actual: &str, expected: &str, context: &Context) -> String {
+    let path = &context.tree.preset().layout.fixture;
     format!("--- {path}\n+++ {path}\n{}", sequence::unified(actual, expected, 3))
 }
 
@@ -152,7 +151,8 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
     check: Check::Tree(|context, report| {
         let (grid, name) = (context.grid(), &context.policy.merge_blocking_dashboard);
         let Some(board) = grid.dashboard(name) else {
-            let is_replaced = context.settings.tree.ladder.required_board != KUBERNETES.ladder.required_board;
+            let is_replaced =
+                context.settings.tree.ladder.required_board != context.tree.preset().ladder.required_board;
             if has_upstream_tests(context) && !is_replaced && !grid.may_have_misread(name) {
                 let at = Location::of_path(&context.tree.files.layout.testgrids().unwrap_or_default());
                 report.add(
@@ -168,7 +168,7 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
         for job in main_presubmits(context).filter(|job| job.is_merge_blocking()) {
             // A ladder may give required jobs another board, or none.
             let own = &Standing::of(context.view, job, context.settings).ladder.required_board;
-            let is_on_own_board = *own != KUBERNETES.ladder.required_board
+            let is_on_own_board = *own != context.tree.preset().ladder.required_board
                 && (own.is_empty() || context.tree.boards_of(job).any(|board| board == own));
             if !is_on_own_board
                 && accounted_for.insert(job.name)

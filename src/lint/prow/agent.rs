@@ -6,12 +6,12 @@ use crate::base::finding::Severity::{Error, Warning};
 use crate::base::remedy::Remedy;
 use crate::base::words::{certainly_meant, suggest};
 use crate::lint::{Check, Fixing, Input, Rule};
-use crate::model::prow::defaults::AGENT as KUBERNETES;
+use crate::model::prow::defaults::AGENT as DEFAULT_AGENT;
 
 pub const RULES: &[Rule] = &[MISSING_SPEC, WRONG_AGENT, WRONG_NAMESPACE, UNKNOWN_AGENT];
 
 const JENKINS: &str = "jenkins";
-const AGENTS: [&str; 3] = [KUBERNETES, JENKINS, TEKTON];
+const AGENTS: [&str; 3] = [DEFAULT_AGENT, JENKINS, TEKTON];
 
 const MISSING_SPEC: Rule = Rule {
     name: RuleName("prow/missing-spec"),
@@ -22,7 +22,7 @@ const MISSING_SPEC: Rule = Rule {
     good: "# in a periodic\nspec:\n  containers:\n  - image: alpine\n    command: [make]",
     check: Check::Job(|job, _, report| {
         let (field, help) = match job.agent() {
-            KUBERNETES => ("spec", "add `spec`, with `containers`"),
+            DEFAULT_AGENT => ("spec", "add `spec`, with `containers`"),
             TEKTON => ("pipeline_run_spec", "add `pipeline_run_spec`"),
             _ => return,
         };
@@ -45,14 +45,14 @@ const WRONG_AGENT: Rule = Rule {
     check: Check::Job(|job, _, report| {
         let agent = job.agent();
         let foreign = match agent {
-            KUBERNETES | JENKINS if pipeline(job).is_set() => Some((pipeline(job), "a pipeline", TEKTON)),
-            JENKINS | TEKTON if job.get("spec").is_set() => Some((job.get("spec"), "`spec`", KUBERNETES)),
+            DEFAULT_AGENT | JENKINS if pipeline(job).is_set() => Some((pipeline(job), "a pipeline", TEKTON)),
+            JENKINS | TEKTON if job.get("spec").is_set() => Some((job.get("spec"), "`spec`", DEFAULT_AGENT)),
             JENKINS | TEKTON if job.is_decorated() => {
                 let cause = job.decoration.own.or(job.get("decorate")).or(job.get("agent"));
-                Some((cause, "decoration", KUBERNETES))
+                Some((cause, "decoration", DEFAULT_AGENT))
             }
             JENKINS | TEKTON if job.get("error_on_eviction").is_true() => {
-                Some((job.get("error_on_eviction"), "`error_on_eviction`", KUBERNETES))
+                Some((job.get("error_on_eviction"), "`error_on_eviction`", DEFAULT_AGENT))
             }
             _ => None,
         };
@@ -75,7 +75,7 @@ const WRONG_NAMESPACE: Rule = Rule {
     check: Check::Job(|job, context, report| {
         let namespace = job.get("namespace");
         let pods = context.tree.prow.pod_namespace();
-        if namespace.is_filled() && namespace.text() != pods && matches!(job.agent(), KUBERNETES | JENKINS) {
+        if namespace.is_filled() && namespace.text() != pods && matches!(job.agent(), DEFAULT_AGENT | JENKINS) {
             report
                 .add(namespace, format!("jobs run in `{pods}`, not in `{}`", namespace.text()), "remove `namespace`")
                 .remedy(Remedy::remove(namespace, "namespace"));

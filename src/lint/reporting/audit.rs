@@ -20,7 +20,7 @@ use crate::lint::{Context, Family, Input, Rule};
 use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
-use crate::settings::{KUBERNETES, Level, Online, Profile, Stage};
+use crate::settings::{Level, Online, Preset, Profile, Stage};
 use crate::tree::{Comparison, Search, View};
 
 pub struct Audit<'a> {
@@ -87,7 +87,7 @@ impl<'a> Audit<'a> {
             held_to_old.retain(|it| !self.is_for_moves_only || Family::of(it.rule) == Family::Promotion);
         }
         findings.extend(own.unused(&waivers, &ran));
-        verdict.notes.extend(left_to_people(&moves));
+        verdict.notes.extend(left_to_people(&moves, self.view.tree.preset()));
         if let Some(change) = change {
             self.compare(change, own.facts, &mut findings, held_to_old, &mut verdict.notes);
         }
@@ -268,7 +268,7 @@ fn skipped_notes(lacked: &[Input]) -> impl Iterator<Item = String> {
     })
 }
 
-fn left_to_people(moves: &[Move]) -> Vec<String> {
+fn left_to_people(moves: &[Move], preset: &Preset) -> Vec<String> {
     let mut by_stage = BTreeMap::<Stage, Vec<String>>::new();
     for it in moves.iter().filter(|it| it.arrival.is_some()) {
         by_stage.entry(it.to).or_default().push(format!("`{}`", it.standing.job.name));
@@ -277,8 +277,8 @@ fn left_to_people(moves: &[Move]) -> Vec<String> {
         jobs.dedup();
         let subject = format!("moving {} to {to}", some_of(jobs, 3));
         [
-            format!("{subject} needs approval from: {}", KUBERNETES.approvals(to).join("; ")),
-            format!("{subject} leaves people to judge whether: {}", KUBERNETES.criteria(to).join("; ")),
+            format!("{subject} needs approval from: {}", preset.approvals(to).join("; ")),
+            format!("{subject} leaves people to judge whether: {}", preset.criteria(to).join("; ")),
         ]
     };
     by_stage.into_iter().flat_map(notes).collect()

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoration, Job, JobKind, Ref, defaults, schema};
 use crate::base::finding::JobId;
+use crate::settings::Preset;
 use crate::syntax::yaml::{Document, Kind, Node};
 
 pub struct Config<'a> {
@@ -18,13 +19,14 @@ pub struct Config<'a> {
     /// In load order: the main config, then the files as they are walked, then in-repo config.
     pub jobs: Vec<Job<'a>>,
     decorations: Vec<DecorationDefault<'a>>,
+    conventions: &'static Preset,
 }
 
 impl<'a> Config<'a> {
-    pub fn new(main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
+    pub fn new(conventions: &'static Preset, main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
         let main = main.map(Document::root);
         let roots = || main.into_iter().chain(files.iter().map(|file| file.root()));
-        let mut config = Self { main, presets: Vec::new(), jobs: Vec::new(), decorations: Vec::new() };
+        let mut config = Self { main, presets: Vec::new(), jobs: Vec::new(), decorations: Vec::new(), conventions };
         config.presets.extend(roots().flat_map(|root| root.get("presets").items()));
         config.add(roots().flat_map(JobKind::jobs_in).collect(), None);
         config
@@ -38,7 +40,7 @@ impl<'a> Config<'a> {
     }
 
     fn add(&mut self, written: Vec<(JobKind, Node<'a>, Node<'a>)>, in_repo: Option<&'a str>) {
-        let (defaults, first) = (Defaults::new(self.main, &self.presets), self.jobs.len());
+        let (defaults, first) = (Defaults::new(self.conventions, self.main, &self.presets), self.jobs.len());
         let jobs = written.into_par_iter().enumerate();
         self.jobs.par_extend(jobs.map(|(at, written)| defaults.apply(JobId(first + at), written, in_repo)));
         self.decorations = defaults.decorations;
@@ -105,6 +107,7 @@ impl<'a> DecorationDefault<'a> {
 }
 
 struct Defaults<'a, 'p> {
+    conventions: &'static Preset,
     decorate_all: bool,
     decorations: Vec<DecorationDefault<'a>>,
     presets: &'p [Node<'a>],
@@ -114,7 +117,7 @@ struct Defaults<'a, 'p> {
 }
 
 impl<'a, 'p> Defaults<'a, 'p> {
-    fn new(main: Option<Node<'a>>, presets: &'p [Node<'a>]) -> Self {
+    fn new(conventions: &'static Preset, main: Option<Node<'a>>, presets: &'p [Node<'a>]) -> Self {
         let mut decorations = Vec::new();
         if let Some(plank) = main.map(|main| main.get("plank")) {
             let by_repo = plank.get("default_decoration_configs").entries();
@@ -134,7 +137,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
             }
         }
         let decorate_all = main.is_some_and(|main| main.get("decorate_all_jobs").is_true());
-        Self { decorate_all, decorations, presets, by_label, unconditional }
+        Self { conventions, decorate_all, decorations, presets, by_label, unconditional }
     }
 
     fn apply(&self, id: JobId, (kind, list, node): (JobKind, Node<'a>, Node<'a>), in_repo: Option<&'a str>) -> Job<'a> {
@@ -156,6 +159,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
             volumes: Vec::new(),
             mounts: Vec::new(),
             mismatches: schema::shape(kind.name()).check(node, schema::converts_in_job),
+            conventions: self.conventions,
         };
         job.volumes = job.with_presets(node.get("spec"), "volumes").collect();
         job.mounts = job.containers().flat_map(|container| job.with_presets(container.node, "volumeMounts")).collect();

@@ -6,9 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Job, JobKind};
+use super::Job;
 use crate::base::edit;
-use crate::settings::KUBERNETES;
 use crate::syntax::edit::yaml::Editor;
 use crate::syntax::yaml::{Data, Document, Kind, Node, Value, emit};
 
@@ -28,8 +27,7 @@ struct Entry<'a> {
 /// Each section's entries, by job name.
 fn entries<'a>(jobs: impl IntoIterator<Item = &'a Job<'a>>) -> [BTreeMap<&'a str, Vec<Value>>; 2] {
     let mut sections: [BTreeMap<&str, Vec<Entry>>; 2] = Default::default();
-    for job in jobs.into_iter().filter(|job| job.kind == JobKind::Presubmit && job.repo == KUBERNETES.policy.main_repo)
-    {
+    for job in jobs.into_iter().filter(|job| job.is_main_presubmit()) {
         let triggers = job.triggers();
         let (always_run, optional) = (triggers.always_run.is_true(), triggers.optional.is_true());
         if always_run || optional && triggers.run_if_changed.is_filled() {

@@ -6,7 +6,7 @@ use super::{Branches, Container, Decoration, Triggers, defaults};
 use crate::base::finding::{JobId, JobRef};
 use crate::base::source::Location;
 use crate::base::words::nearest;
-use crate::settings::Track;
+use crate::settings::{Preset, Track, Version};
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::yaml::Node;
@@ -98,6 +98,8 @@ pub struct Job<'a> {
     pub mounts: Vec<Node<'a>>,
     /// Where the job departs from Prow's schema.
     pub mismatches: Vec<Mismatch>,
+    /// jobgen's own preset for the job's tree, which says how releases and repositories are named.
+    pub conventions: &'static Preset,
 }
 
 pub enum Schedule {
@@ -245,6 +247,26 @@ impl<'a> Job<'a> {
         annotation.text().split(',').map(str::trim).filter(move |_| annotation.is_present())
     }
 
+    /// The releases whose branches are named in `branches`.
+    pub fn release_branches(&self) -> impl Iterator<Item = Version> + use<'a> {
+        let names = &self.conventions.release;
+        self.branches().only.texts().filter_map(|branch| names.of_branch(branch))
+    }
+
+    /// The release that the job is for: by its branches, else its clones, its boards or its name.
+    pub fn release(&self) -> Option<Version> {
+        let names = &self.conventions.release;
+        let cloned = self.refs().filter_map(|clone| names.of_branch(clone.base_ref().text()));
+        let listed = self.annotated_boards().filter_map(|board| Some(names.of_board(board)?.0));
+        // Only the forker's names can be trusted, and this board shows that it made the job.
+        let named = || {
+            let release = names.version(self.name.rsplit('-').next()?.parse().ok()?);
+            let is_fork = self.annotated_boards().any(|board| board == names.errors_board);
+            (is_fork && self.name.ends_with(&release.suffix())).then_some(release)
+        };
+        self.release_branches().chain(cloned).chain(listed).next().or_else(named)
+    }
+
     /// Where the job puts itself on `board`, or else its name.
     pub fn listing_on(&self, board: &str) -> Location {
         let is_listed = self.annotated_boards().any(|listed| listed == board);
@@ -257,6 +279,11 @@ impl<'a> Job<'a> {
 
     pub fn starts_by_itself(&self) -> bool {
         self.triggers().starts_by_itself()
+    }
+
+    /// Whether it is a presubmit of the repository that the preset releases.
+    pub fn is_main_presubmit(&self) -> bool {
+        self.kind == JobKind::Presubmit && self.repo == self.conventions.policy.main_repo
     }
 
     pub fn is_merge_blocking(&self) -> bool {

@@ -4,7 +4,7 @@ use super::Text;
 use super::command::is_bootstrap;
 use crate::model::flags::Flag;
 use crate::model::prow::{Container, Job, Ref};
-use crate::settings::KUBERNETES;
+use crate::settings::Preset;
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::yaml::Node;
 
@@ -45,15 +45,18 @@ pub enum Cloner {
 pub struct Checkouts<'a> {
     pub cloner: Cloner,
     pub list: Vec<Checkout<'a>>,
+    pub(super) preset: &'static Preset,
 }
 
 impl<'a> Checkouts<'a> {
     pub fn of(job: &Job<'a>) -> Self {
+        let preset = job.conventions;
         if let Some(container) = job.containers().find(|container| is_bootstrap(job, *container)) {
-            return Self { cloner: Cloner::Bootstrap, list: by_bootstrap(job, container) };
+            return Self { cloner: Cloner::Bootstrap, list: by_bootstrap(job, container), preset };
         }
         let clones = job.decorate && !job.decoration.get(&["skip_cloning"]).is_true();
-        Self { cloner: if clones { Cloner::Prow } else { Cloner::Unknown }, list: job.refs().map(by_prow).collect() }
+        let cloner = if clones { Cloner::Prow } else { Cloner::Unknown };
+        Self { cloner, list: job.refs().map(by_prow).collect(), preset }
     }
 
     /// The checkout in which the job starts.
@@ -64,6 +67,19 @@ impl<'a> Checkouts<'a> {
     /// `$GOPATH/src`. Prow's value overrides one in the job's `env`.
     pub fn sources(&self) -> &'static str {
         if self.cloner == Cloner::Bootstrap { IMAGE_SOURCES } else { PROW_SOURCES }
+    }
+
+    /// Whether only a checkout can provide an absolute path.
+    pub fn is_in_sources(&self, path: &str) -> bool {
+        self.import_path(path).is_some() || within(path, BOOTSTRAP_TEST_INFRA).is_some()
+    }
+
+    /// An absolute path relative to the directory that repositories are cloned into, if it lies in one.
+    pub fn import_path<'p>(&self, path: &'p str) -> Option<&'p str> {
+        // The workspace holds much else.
+        let is_hosted = |rest: &&str| rest.split_once('/').is_some_and(|(host, _)| self.preset.is_import_host(host));
+        let in_sources = within(path, PROW_SOURCES).or_else(|| within(path, IMAGE_SOURCES));
+        in_sources.or_else(|| within(path, WORKSPACE).filter(is_hosted))
     }
 
     /// The innermost checkout around an absolute path, and the path within it.
@@ -134,7 +150,7 @@ fn by_bootstrap<'a>(job: &Job<'a>, container: Container<'a>) -> Vec<Checkout<'a>
         let repo = parts.next().map(|repo| if repo == "$(REPO_NAME)" { own_repo } else { repo })?;
         let org = match parts.next()? {
             "$(REPO_OWNER)" => own_org,
-            host => KUBERNETES.hosting.import_hosts.get(host).map_or(host, String::as_str),
+            host => job.conventions.hosting.import_hosts.get(host).map_or(host, String::as_str),
         };
         let directory = join(&root, &path.replace("$(REPO_NAME)", own_repo).replace("$(REPO_OWNER)", own_org));
         let branch = branch.map(|branch| Text::of(node).part(branch)).filter(Text::is_literal);

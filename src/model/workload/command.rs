@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::tools::{Image, TOOLS};
+use super::tools::{KnownImage, TOOLS};
 use super::{Argument, Call, Program, Split, Text};
+use crate::model::image::Image;
 use crate::model::prow::{Container, Job};
+use crate::model::script;
 use crate::syntax::grammar::shell::{self, FaultKind};
 use crate::syntax::grammar::words;
 use crate::syntax::yaml::Node;
@@ -34,7 +36,7 @@ pub struct Script<'a> {
 pub struct Launch<'a> {
     pub container: Container<'a>,
     /// Absent unless its contents are known.
-    pub image: Option<&'static Image>,
+    pub image: Option<&'static KnownImage>,
     /// Its part of [`Commands::calls`].
     pub calls: Range<usize>,
     /// Whether it starts through one of [`WRAPPERS`].
@@ -103,7 +105,7 @@ impl<'a> Commands<'a> {
         }
         // The entry point of a bootstrap image is `runner.sh` too.
         let is_wrapped = is_bootstrap || self.calls[first_call..].iter().any(|call| call.runs(&WRAPPERS));
-        let (image, calls) = (TOOLS.image(container.image().text()), first_call..self.calls.len());
+        let (image, calls) = (TOOLS.image(Image::parse(container.image().text())), first_call..self.calls.len());
         self.launches.push(Launch { container, image, calls, is_wrapped });
     }
 
@@ -333,27 +335,10 @@ fn split_at_dashes(mut arguments: Vec<Argument>) -> (Vec<Argument>, Vec<Argument
     (arguments, rest.unwrap_or_default())
 }
 
-/// Where the script of `bash [OPTIONS] -c SCRIPT` is.
+/// Where the script is, if it is in a grammar that jobgen can parse.
 fn script_of(arguments: &[Argument]) -> Option<usize> {
-    let (shell, rest) = arguments.split_first()?;
-    if !matches!(shell.base_name(), "bash" | "sh") {
-        return None;
-    }
-    let (mut words, mut takes_script) = (rest.iter().map(|argument| &argument.text), false);
-    loop {
-        let word = words.next()?;
-        match word.strip_prefix('-').filter(|_| !word.contains(char::is_whitespace)) {
-            None => return takes_script.then_some(rest.len() - words.len()),
-            Some("-") if !takes_script => return None,
-            Some(long) if long.starts_with('-') => {}
-            Some(letters) => {
-                takes_script |= letters.contains('c');
-                if letters.contains('o') {
-                    words.next();
-                }
-            }
-        }
-    }
+    arguments.first().filter(|shell| matches!(shell.base_name(), "bash" | "sh"))?;
+    script::position(arguments.iter().map(|argument| &*argument.text))
 }
 
 /// Where the command starts that this one is asked to run.

@@ -29,8 +29,9 @@ pub use selection::{Filter, Selection};
 pub use text::Text;
 pub use tools::{Facility, Need};
 
+use crate::model::image::Image;
 use crate::model::prow::Job;
-use crate::settings::KUBERNETES;
+use crate::settings::Releases;
 
 pub struct Workload<'a> {
     pub job: &'a Job<'a>,
@@ -124,17 +125,18 @@ impl<'a> Workload<'a> {
     /// The minor version of the Kubernetes under test: that of its release branch, or else what master was
     /// when the job's image was built. Images are bumped every few weeks, so that is a close guess.
     pub fn kubernetes_minor(&self) -> Option<u32> {
-        let is_own = self.job.repo == KUBERNETES.policy.main_repo;
-        let triggers = self.job.branches().only.texts().filter(|_| is_own);
-        let cloned = self.checkouts.list.iter().filter(|checkout| checkout.is(&KUBERNETES.policy.main_repo));
-        let mut branches = triggers.chain(cloned.filter_map(|checkout| checkout.branch.as_deref()));
-        let released = branches.find_map(|branch| KUBERNETES.release.minor_of(branch));
-        released.or_else(|| self.job.containers().find_map(|container| minor_of_image(container.image().text())))
+        let (names, main_repo) = (&self.job.conventions.release, &self.job.conventions.policy.main_repo);
+        let own = self.job.release_branches().filter(|_| self.job.repo == main_repo);
+        let cloned = self.checkouts.list.iter().filter(|checkout| checkout.is(main_repo));
+        let released = own.chain(cloned.filter_map(|checkout| names.of_branch(checkout.branch.as_ref()?))).next();
+        let by_image = || self.job.containers().find_map(|it| minor_of_image(Image::parse(it.image().text()), names));
+        released.map(|release| release.minor).or_else(by_image)
     }
 
     /// Where a path leads that the node test launcher opens. It runs in the Kubernetes checkout.
     pub fn resolve_for_launcher(&self, path: &str) -> Option<String> {
-        let kubernetes = self.checkouts.list.iter().find(|checkout| checkout.is(&KUBERNETES.policy.main_repo));
+        let kubernetes =
+            self.checkouts.list.iter().find(|checkout| checkout.is(&self.job.conventions.policy.main_repo));
         paths::resolve(path, kubernetes.map(|checkout| checkout.directory.as_str()), &self.checkouts)
     }
 
@@ -161,12 +163,11 @@ impl<'a> Workload<'a> {
 }
 
 /// Reads a tag such as `v20240815-0123abcd-master` or `v20240815-0123abcd-1.30`.
-fn minor_of_image(image: &str) -> Option<u32> {
-    let tag = image.rsplit_once(":v")?.1;
-    if let Some(minor) = tag.rsplit_once("-1.").and_then(|(_, minor)| minor.parse().ok()) {
-        return Some(minor);
+fn minor_of_image(image: Image, names: &Releases) -> Option<u32> {
+    if let Some(release) = names.parse(image.variant().unwrap_or_default()).filter(|_| image.tag.starts_with('v')) {
+        return Some(release.minor);
     }
-    let date: u32 = tag.split('-').next().filter(|date| date.len() == 8)?.parse().ok()?;
+    let date: u32 = image.date()?[1..].parse().ok()?;
     // Kubernetes has three releases a year, and 1.21 was the first of 2021.
     let months = (date / 10_000 * 12 + date / 100 % 100).saturating_sub(2021 * 12 + 1);
     Some(21 + months / 4)

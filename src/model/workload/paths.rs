@@ -1,8 +1,7 @@
 //! The paths that a job expects its checkouts to provide.
 
-use super::checkout::{BOOTSTRAP_TEST_INFRA, IMAGE_SOURCES, PROW_SOURCES, WORKSPACE, join, within};
+use super::checkout::{BOOTSTRAP_TEST_INFRA, WORKSPACE, join, within};
 use super::{Argument, Call, Checkouts, Cloner, Commands, Program, Split, Text};
-use crate::settings::KUBERNETES;
 use crate::syntax::yaml::Node;
 
 /// The last is what is left of the one before it where a text is cut at spaces.
@@ -60,21 +59,6 @@ pub fn located<'c, 'a>(commands: &'c Commands<'a>, checkouts: &Checkouts<'a>) ->
         finder.follow(call).map(|()| (call, directory))
     };
     commands.calls.iter().map_while(locate).collect()
-}
-
-/// Whether only a checkout can provide an absolute path.
-pub fn is_in_sources(path: &str) -> bool {
-    import_path(path).is_some() || within(path, BOOTSTRAP_TEST_INFRA).is_some()
-}
-
-/// An absolute path relative to the directory that repositories are cloned into, if it lies in one.
-pub fn import_path(path: &str) -> Option<&str> {
-    // The workspace holds much else.
-    let is_host = |host: &str| host == "github.com" || KUBERNETES.hosting.import_hosts.contains_key(host);
-    let is_hosted = |rest: &&str| rest.split_once('/').is_some_and(|(host, _)| is_host(host));
-    within(path, PROW_SOURCES)
-        .or_else(|| within(path, IMAGE_SOURCES))
-        .or_else(|| within(path, WORKSPACE).filter(is_hosted))
 }
 
 pub fn named<'a>(commands: &Commands<'a>, checkouts: &Checkouts<'a>) -> Vec<NamedPath<'a>> {
@@ -215,7 +199,7 @@ impl<'c, 'a> Finder<'c, 'a> {
             // Many jobs still set a variable to where bootstrap put Kubernetes, and never read it.
             if is_absolute
                 && !under_gopath(piece).unwrap_or(piece).contains(':')
-                && within(piece, WORKSPACE) != Some(&KUBERNETES.policy.main_repo_path_alias)
+                && within(piece, WORKSPACE) != Some(&self.checkouts.preset.policy.main_repo_path_alias)
                 || relative.starts_with("../") && relative.trim_start_matches("../").contains('/')
             {
                 self.add(text.part(piece), Use::Mentioned, preset);
@@ -224,7 +208,7 @@ impl<'c, 'a> Finder<'c, 'a> {
     }
 
     fn add(&mut self, written: Text<'a>, usage: Use, preset: Option<Node<'a>>) {
-        if let Some(resolved) = self.resolve(&written).filter(|resolved| is_in_sources(resolved)) {
+        if let Some(resolved) = self.resolve(&written).filter(|resolved| self.checkouts.is_in_sources(resolved)) {
             self.found.push(NamedPath { written, resolved, usage, preset });
         }
     }

@@ -1,5 +1,6 @@
 //! What is known of images and programs. `tools.yaml` holds the facts and their sources.
 
+use crate::model::image::Image;
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
@@ -14,7 +15,7 @@ type Words = Vec<String>;
 
 #[derive(Deserialize)]
 pub struct Tools {
-    images: Vec<Image>,
+    images: Vec<KnownImage>,
     pub misnamed_images: BTreeMap<String, String>,
     pub(super) needs: Vec<Requirement>,
     pub clouds: BTreeMap<String, Cloud>,
@@ -38,7 +39,7 @@ pub struct Tools {
 }
 
 #[derive(Deserialize)]
-pub struct Image {
+pub struct KnownImage {
     names: Words,
     /// The script that starts Docker and then runs its arguments.
     pub wrapper: Option<String>,
@@ -140,19 +141,12 @@ pub fn is_among(word: &str, words: &[String]) -> bool {
     words.iter().any(|known| known == word)
 }
 
-/// An image reference as its repository and its tag, which is empty if it has none.
-pub fn split_image(reference: &str) -> (&str, &str) {
-    let named = reference.split('@').next().unwrap_or_default();
-    named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((named, ""))
-}
-
 impl Tools {
-    pub fn image(&self, reference: &str) -> Option<&Image> {
-        let repository = split_image(reference).0;
-        let (place, name) = repository.rsplit_once('/').unwrap_or(("", repository));
-        let image = self.images.iter().find(|image| is_among(name, &image.names))?;
-        let is_ours = || place.contains("k8s-");
-        (place.is_empty() || if image.is_official { place.ends_with("library") } else { is_ours() }).then_some(image)
+    pub fn image(&self, image: Image) -> Option<&KnownImage> {
+        let (owner, name) = image.owner_and_name();
+        let known = self.images.iter().find(|known| is_among(name, &known.names))?;
+        let is_genuine = if known.is_official { owner.ends_with("library") } else { owner.contains("k8s-") };
+        (owner.is_empty() || is_genuine).then_some(known)
     }
 
     /// Whether Prow sets a variable for some kind of job.

@@ -16,7 +16,6 @@ use super::subject::Subject;
 use super::week::Gatherer;
 use super::window::Window;
 use crate::base::source::{Here, paths};
-use crate::settings::KUBERNETES;
 
 pub struct Request {
     pub here: Here,
@@ -72,8 +71,8 @@ impl Request {
 }
 
 /// The URL under which Prow stores a job's runs.
-fn home(Subject { bucket, path_prefix, .. }: &Subject) -> String {
-    let bucket = if bucket.is_empty() { &KUBERNETES.hosting.bucket } else { bucket };
+fn home(Subject { bucket, path_prefix, preset, .. }: &Subject) -> String {
+    let bucket = if bucket.is_empty() { &preset.hosting.bucket } else { bucket };
     let scheme = if bucket.contains("://") { "" } else { "gs://" };
     format!("{scheme}{bucket}/{path_prefix}").trim_end_matches('/').to_owned()
 }

@@ -9,6 +9,7 @@ use super::store::{Object, Store};
 use super::target::{Scope, Target};
 use super::window::Window;
 use crate::base::limits::HTTP_REPLY_BYTES;
+use crate::settings::Preset;
 
 /// A run that has not finished by then never will.
 const ABANDONED_AFTER: SignedDuration = SignedDuration::from_hours(24);
@@ -68,7 +69,7 @@ impl Files {
     }
 
     /// `None` for a build that did not start in the window, and for a link whose target is gone.
-    pub fn run(&self, build: &Build, window: Window) -> Option<Run> {
+    pub fn run(&self, build: &Build, window: Window, preset: &Preset) -> Option<Run> {
         let is_gone = [&self.started, &self.finished].into_iter().chain(&self.prowjob).all(Json::is_null);
         if is_gone && matches!(build.place, Place::Link(..)) {
             return None;
@@ -82,7 +83,7 @@ impl Files {
             duration: duration.filter(|duration| !duration.is_negative()),
             outcome: self.outcome(window.end.duration_since(started)),
             commit: self.commit(),
-            link: self.directory.page(),
+            link: self.directory.page(preset),
         })
     }
 

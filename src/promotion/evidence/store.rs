@@ -4,7 +4,7 @@ use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::source::paths;
-use crate::settings::KUBERNETES;
+use crate::settings::Preset;
 
 /// Requests in flight at once.
 pub const CONNECTIONS: usize = 16;
@@ -30,8 +30,7 @@ impl Object {
     }
 
     /// Where a browser shows this directory. A Prow instance shows its own buckets only.
-    pub fn page(&self) -> Option<String> {
-        let hosting = &KUBERNETES.hosting;
+    pub fn page(&self, Preset { hosting, .. }: &Preset) -> Option<String> {
         let viewer = if self.bucket == hosting.bucket { &hosting.run_viewer } else { CONSOLE };
         let path = self.name.split('/').map(encoded).collect::<Vec<_>>().join("/");
         (!self.bucket.is_empty()).then(|| format!("{viewer}/{}/{path}", self.bucket))

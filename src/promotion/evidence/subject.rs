@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::target::Scope;
 use crate::model::prow::{Job, JobKind};
 use crate::model::workload::{Commands, Program, Selection};
-use crate::settings::Ladder;
+use crate::settings::{Ladder, Preset};
 
 /// `"true"` or `"false"`, in place of what jobgen would infer.
 const RUNS_TESTS: &str = "jobgen/runs-tests";
@@ -15,6 +15,7 @@ pub struct Subject {
     pub name: String,
     pub former_names: Vec<String>,
     pub scope: Scope,
+    pub(super) preset: &'static Preset,
     /// Whether it is meant to run tests. Without this, its runs tell.
     pub runs_tests: Option<bool>,
     pub(super) kind: Option<JobKind>,
@@ -24,11 +25,12 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn named(name: &str) -> Self {
+    pub fn named(name: &str, preset: &'static Preset) -> Self {
         Self {
             name: name.to_owned(),
             former_names: Vec::new(),
-            scope: Scope::default(),
+            scope: Scope::any(preset),
+            preset,
             runs_tests: name.split(['-', '_', '.']).any(|word| TEST_WORDS.contains(&word)).then_some(true),
             kind: None,
             bucket: String::new(),
@@ -39,7 +41,7 @@ impl Subject {
     pub fn of(job: &Job, former_names: Vec<String>) -> Self {
         let [bucket, path_prefix] = ["bucket", "path_prefix"]
             .map(|key| job.decoration.get(&["gcs_configuration", key]).text().trim_matches('/').to_owned());
-        let named = Self::named(job.name);
+        let named = Self::named(job.name, job.conventions);
         let declared = job.annotation(RUNS_TESTS).text().parse().ok();
         let runs_tests = declared.or(named.runs_tests).or_else(|| calls_a_suite(job).then_some(true));
         Self { former_names, scope: Scope::of(job), runs_tests, kind: Some(job.kind), bucket, path_prefix, ..named }

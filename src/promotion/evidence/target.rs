@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::model::prow::{Branches, Job};
-use crate::settings::{KUBERNETES, Ladder};
+use crate::settings::{Ladder, Preset};
 use crate::syntax::yaml::Value;
 
 /// What a run was started for.
@@ -31,19 +31,23 @@ impl Target {
 }
 
 /// The targets whose runs speak for a job.
-#[derive(Default)]
 pub struct Scope {
     pub repo: Option<String>,
     /// Without it, the main branch, or for a job that does not run there, the branches that it runs on.
     pub branch: Option<String>,
     /// The job's `branches` and `skip_branches`.
     limits: Option<[Value; 2]>,
+    main_branches: &'static [String],
 }
 
 impl Scope {
+    pub(super) fn any(preset: &'static Preset) -> Self {
+        Self { repo: None, branch: None, limits: None, main_branches: &preset.policy.main_branches }
+    }
+
     pub(super) fn of(job: &Job) -> Self {
         let Branches { only, skip } = job.branches();
-        Self { repo: Some(job.repo.to_owned()), branch: None, limits: Some([only.into(), skip.into()]) }
+        Self { repo: Some(job.repo.to_owned()), limits: Some([only.into(), skip.into()]), ..Self::any(job.conventions) }
     }
 
     pub(super) fn follow(&mut self, ladder: &Ladder) {
@@ -63,7 +67,7 @@ impl Scope {
     }
 
     pub(super) fn holds(&self, target: &Target) -> bool {
-        let main = &KUBERNETES.policy.main_branches;
+        let main = self.main_branches;
         let holds_branch = match &self.branch {
             Some(branch) => *branch == target.branch,
             None if main.iter().any(|main| self.runs_on(main)) && !main.contains(&target.branch) => false,

@@ -316,14 +316,15 @@ impl<'a> Walk<'a> {
                 _ => gap = Some(Gap::MissingObject),
             }
         }
-        let (old_jobs, new_jobs) = (Config::new(None, &older).jobs, Config::new(None, &newer).jobs);
+        let preset = self.view.tree.preset();
+        let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(preset, None, files).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
         let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
         for &at in edited {
             let trail = &mut self.trails[at];
             let partner = trail.place.namesakes(&new_jobs).nth(trail.place.variant).and_then(|job| partners[job.id.0]);
             if partner.is_some_and(|partner| {
-                trail.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]))
+                trail.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]), preset)
             }) {
                 trail.rewritten = Some(day);
             }

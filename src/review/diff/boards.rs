@@ -3,7 +3,7 @@
 use super::model::{Diff, Field, JobChange, Missing, OldNew, release_board};
 use crate::model::prow::Job;
 use crate::model::tree::Tree;
-use crate::settings::{KUBERNETES, Ladder, Stage};
+use crate::settings::{Ladder, Stage};
 
 /// Whether one of `boards` shows the job, before or after. No boards at all means no filter.
 pub fn shows(boards: &[String], job: &JobChange) -> bool {
@@ -17,7 +17,7 @@ pub fn narrow(diff: &mut Diff, trees: OldNew<&Tree>, ladder: &Ladder) {
         return;
     }
     let has_required = boards.iter().any(|board| ladder.board(Stage::Required) == Some(board));
-    if !has_required && boards.iter().all(|board| release_board(board, ladder).is_none()) {
+    if !has_required && boards.iter().all(|board| release_board(board, ladder, trees.new.preset()).is_none()) {
         diff.settings.clear();
     }
     let is_shown = |job: &&Job| trees.new.boards_of(job).any(|board| boards.iter().any(|it| it == board));
@@ -29,7 +29,9 @@ pub fn narrow(diff: &mut Diff, trees: OldNew<&Tree>, ladder: &Ladder) {
     diff.matrices.clear();
     for cut in &mut diff.cuts {
         let lands = |job: &Missing| {
-            boards.iter().any(|board| KUBERNETES.release.of_board(board) == job.stage.map(|it| (cut.release, it)))
+            boards
+                .iter()
+                .any(|board| trees.new.preset().release.of_board(board) == job.stage.map(|it| (cut.release, it)))
         };
         cut.missing.retain(|job| job.stage.is_some() && lands(job));
     }

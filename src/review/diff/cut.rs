@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::model::{Cut, Field, JobChange, Missing, OldNew, Origin, Part};
 use crate::compare::{self, fields};
 use crate::model::fork;
+use crate::model::fork::{master_of};
 use crate::model::prow::{Job, JobKind, schema};
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::promotion::Standing;
-use crate::promotion::lineage::{master_of, release_of};
-use crate::settings::{KUBERNETES, Stage};
+use crate::settings::{Stage, Version};
 use crate::syntax::yaml::Value;
 use crate::tree::{Comparison, View};
 
@@ -20,19 +20,18 @@ type Pair<'t> = OldNew<Option<&'t Job<'t>>>;
 /// The releases whose forks come and go.
 pub struct Turn<'t> {
     views: OldNew<&'t View<'t>>,
-    forked: BTreeSet<u32>,
-    dropped: BTreeSet<u32>,
+    forked: BTreeSet<Version>,
+    dropped: BTreeSet<Version>,
 }
 
 impl<'t> Turn<'t> {
     pub fn of(change: &Comparison<'t>, pairs: &[Pair<'t>]) -> Self {
         let views = change.views();
-        let moved = pairs.iter().map(|pair| pair.map(|job| release_of(job?))).filter(OldNew::differs);
-        let moved: BTreeSet<u32> = moved.flat_map(|releases| [releases.old, releases.new]).flatten().collect();
+        let moved = pairs.iter().map(|pair| pair.map(|job| job?.release())).filter(OldNew::differs);
+        let moved: BTreeSet<Version> = moved.flat_map(|releases| [releases.old, releases.new]).flatten().collect();
         let mut turn = Self { views, forked: BTreeSet::new(), dropped: BTreeSet::new() };
         for release in moved {
-            let jobs =
-                views.map(|view| Vec::from_iter(view.jobs().iter().filter(|it| release_of(it) == Some(release))));
+            let jobs = views.map(|view| Vec::from_iter(view.jobs().iter().filter(|it| it.release() == Some(release))));
             let names = jobs.as_ref().map(|jobs| jobs.iter().map(|job| lasting_name(job)).collect::<FxHashSet<_>>());
             let forks = jobs.as_ref().zip(views).map(|(jobs, view)| {
                 let masters = fork::marked(view.jobs());
@@ -56,18 +55,20 @@ impl<'t> Turn<'t> {
         }
         let is_loose = |pair: &mut Pair| {
             let is_fork = |(job, view): &(Option<&Job>, &View)| {
-                job.is_some_and(|job| fork::without_tier(job.name) != job.name || master_of(job, view.jobs()).is_some())
+                job.is_some_and(|job| {
+                    job.conventions.release.without_tier(job.name) != job.name || master_of(job, view.jobs()).is_some()
+                })
             };
-            let releases = pair.map(|job| job.map(release_of));
+            let releases = pair.map(|job| job.map(Job::release));
             releases.differs() && !releases.either(|it| *it == Some(None)) && pair.zip(self.views).either(is_fork)
         };
         let loose: Vec<Pair> = pairs.extract_if(.., is_loose).collect();
         let mut waiting = FxHashMap::<_, Vec<&Job>>::default();
         for old in loose.iter().filter_map(|pair| pair.old) {
-            waiting.entry((lasting_name(old), release_of(old))).or_default().push(old);
+            waiting.entry((lasting_name(old), old.release())).or_default().push(old);
         }
         for new in loose.iter().filter_map(|pair| pair.new) {
-            let old = waiting.get_mut(&(lasting_name(new), release_of(new))).and_then(Vec::pop);
+            let old = waiting.get_mut(&(lasting_name(new), new.release())).and_then(Vec::pop);
             pairs.push(OldNew { old, new: Some(new) });
         }
         pairs.extend(waiting.into_values().flatten().map(|old| OldNew { old: Some(old), new: None }));
@@ -75,14 +76,14 @@ impl<'t> Turn<'t> {
 
     /// Notes the job's part in the cut, unless more happens to it than a cut explains.
     pub fn explain(&self, pair: Pair<'t>, change: JobChange) -> JobChange {
-        let release = pair.new.or(pair.old).and_then(release_of);
+        let release = pair.new.or(pair.old).and_then(Job::release);
         match release.and_then(|release| self.part(pair, &change, release)) {
             None => change,
             part => JobChange { part, release, ..change },
         }
     }
 
-    fn part(&self, pair: Pair<'t>, change: &JobChange, release: u32) -> Option<Part> {
+    fn part(&self, pair: Pair<'t>, change: &JobChange, release: Version) -> Option<Part> {
         match (pair.old, pair.new) {
             (Some(_), None) => self.dropped.contains(&release).then_some(Part::Dropped),
             (None, Some(job)) if self.forked.contains(&release) => {
@@ -100,7 +101,7 @@ impl<'t> Turn<'t> {
             }
             (Some(old), Some(new)) if !self.forked.is_empty() => {
                 let mut expected = compare::decode_job(old);
-                fork::rotate(&mut expected);
+                fork::rotate(&mut expected, old.conventions);
                 let is_own = change.fields.iter().all(|field| field.origin == Origin::Own) && !change.stage.differs();
                 (is_own && lasting_name(old) == lasting_name(new) && beyond(expected, old, new).is_empty())
                     .then_some(Part::Rotated)
@@ -111,8 +112,8 @@ impl<'t> Turn<'t> {
 
     pub fn cuts(&self) -> Vec<Cut> {
         let jobs = self.views.new.jobs();
-        let cut = |&release: &u32| {
-            let forks = jobs.iter().filter(|job| release_of(job) == Some(release));
+        let cut = |&release: &Version| {
+            let forks = jobs.iter().filter(|job| job.release() == Some(release));
             let forked: FxHashSet<_> = forks.filter_map(|job| Some(master_of(job, jobs)?.id)).collect();
             let missing = jobs.iter().filter(|job| fork::is_marked(job) && !forked.contains(&job.id));
             let missing =
@@ -129,15 +130,15 @@ impl<'t> Turn<'t> {
 
 /// What the jobs of one release are known by, however old it is.
 fn lasting_name<'a>(job: &Job<'a>) -> (JobKind, &'a str, &'a str) {
-    (job.kind, job.repo, fork::without_tier(job.name))
+    (job.kind, job.repo, job.conventions.release.without_tier(job.name))
 }
 
 /// Where a fork differs from what the forker makes of its master.
-fn departures(master: &Job, job: &Job, release: u32) -> Vec<Field> {
+fn departures(master: &Job, job: &Job, release: Version) -> Vec<Field> {
     let mut expected = compare::decode_job(master);
     fork::fork(&mut expected, master, release, job);
     // Where the registry lacks the master's tag for this release, the forker takes the latest that it has.
-    let variant = format!("-{}", KUBERNETES.release.version(release));
+    let variant = format!("-{release}");
     let mut fields = beyond(expected, master, job);
     fields.retain(|it| it.new_tag().is_none() || it.value.either(|image| !image.text().ends_with(&variant)));
     fields

@@ -10,7 +10,7 @@ use crate::model::prow::{Job, JobKind, Schedule};
 use crate::model::testgrid::annotation;
 use crate::model::tree::Tree;
 use crate::promotion::Standing;
-use crate::settings::{KUBERNETES, Ladder, Stage, Track};
+use crate::settings::{Ladder, Stage, Track};
 use crate::syntax::grammar::quantity::Quantity;
 use crate::syntax::yaml::{Node, Value};
 use crate::tree::Comparison;
@@ -45,10 +45,12 @@ impl<'t> Sides<'t> {
     /// A job that is on a release's board, and on none of master's, has its stage from that.
     fn on_release(&self, standings: OldNew<Option<Standing<'t>>>) -> Option<OldNew<Option<Standing<'t>>>> {
         let mut sides = [standings.new, standings.old].into_iter().flatten();
-        let is_on_board =
-            |it: &Standing| it.view.tree.boards_of(it.job).any(|board| KUBERNETES.release.of_board(board).is_some());
-        let (minor, _) = sides.find(is_on_board)?.for_release()?;
-        let ladder = self.change.releases.iter().find(|ladder| ladder.branch == KUBERNETES.release.branch(minor))?;
+        let is_on_board = |it: &Standing| {
+            it.view.tree.boards_of(it.job).any(|board| it.job.conventions.release.of_board(board).is_some())
+        };
+        let listed = sides.find(is_on_board)?;
+        let branch = listed.job.conventions.release.branch(listed.for_release()?.0);
+        let ladder = self.change.releases.iter().find(|ladder| ladder.branch == branch)?;
         let has_climbed = standings.either(|it| it.is_some_and(Standing::has_climbed));
         (!has_climbed).then(|| standings.map(|it| Some(it?.on_release(ladder, Track::Periodic))))
     }
@@ -81,10 +83,15 @@ impl<'t> Sides<'t> {
         let on_release = boards.as_ref().map(|boards| {
             let is_told =
                 |board| ladder.forked_from.is_none() && ladder.stage_on(std::iter::once(board)) > Stage::Unlisted;
-            boards.iter().copied().filter(|board| release_board(board, ladder).is_some() && !is_told(board)).collect()
+            boards
+                .iter()
+                .copied()
+                .filter(|board| release_board(board, ladder, job.conventions).is_some() && !is_told(board))
+                .collect()
         });
-        let blocks =
-            |boards: &BTreeSet<&str>| boards.iter().any(|board| release_board(board, ladder) == Some(Stage::Blocking));
+        let blocks = |boards: &BTreeSet<&str>| {
+            boards.iter().any(|board| release_board(board, ladder, job.conventions) == Some(Stage::Blocking))
+        };
         let gates = stage.either(|stage| matches!(stage, Some(Stage::Blocking | Stage::Required)))
             || jobs.either(|job| job.is_some_and(|job| job.triggers().run_before_merge.is_true()))
             || boards.either(blocks);
@@ -122,14 +129,14 @@ fn approvers(
     boards: &OldNew<BTreeSet<&str>>,
     ladder: &Ladder,
 ) -> Vec<&'static str> {
-    let of_board = |board: &&str| match KUBERNETES.release.of_board(board) {
-        Some(_) => Some(KUBERNETES.branch_approvals()),
-        None => release_board(board, ladder).map(|stage| KUBERNETES.approvals(stage)),
+    let of_board = |board: &&str| match job.conventions.release.of_board(board) {
+        Some(_) => Some(job.conventions.branch_approvals()),
+        None => release_board(board, ladder, job.conventions).map(|stage| job.conventions.approvals(stage)),
     };
     let higher = stage.old.max(stage.new).filter(|higher| stage.differs() && *higher > Stage::Manual);
     let of_presubmit = higher.and_then(|higher| match ladder.repos.iter().any(|repo| repo == job.repo) {
-        true => Some(KUBERNETES.approvals(higher)),
-        false => (!stage.either(Option::is_none)).then(|| KUBERNETES.approvals(higher.first())),
+        true => Some(job.conventions.approvals(higher)),
+        false => (!stage.either(Option::is_none)).then(|| job.conventions.approvals(higher.first())),
     });
     let mut approvers = Vec::new();
     for approver in boards.old.symmetric_difference(&boards.new).filter_map(of_board).chain(of_presubmit).flatten() {

@@ -9,7 +9,7 @@ pub use crate::compare::{Edit, Field, OldNew, Origin};
 use crate::generate::manifest::{Cell, Waiver};
 use crate::generate::render::grid::Spot;
 use crate::model::prow::JobKind;
-use crate::settings::{KUBERNETES, Ladder, Stage};
+use crate::settings::{Ladder, Preset, Stage, Version};
 
 pub struct Diff {
     pub here: Here,
@@ -116,7 +116,7 @@ pub struct JobChange {
     pub previous_name: Option<String>,
     pub stage: OldNew<Option<Stage>>,
     /// The minor version of the release that the job is for.
-    pub release: Option<u32>,
+    pub release: Option<Version>,
     /// Who must approve its change of stage.
     pub approvers: Vec<&'static str>,
     /// Its boards, before or after.
@@ -141,7 +141,7 @@ pub struct JobChange {
 
 /// A release that gets its first forks.
 pub struct Cut {
-    pub release: u32,
+    pub release: Version,
     pub missing: Vec<Missing>,
 }
 
@@ -169,7 +169,9 @@ pub struct Sibling {
     pub name: String,
     pub kind: JobKind,
     /// `None` for a twin, which is of another kind.
-    pub release: Option<u32>,
+    pub release: Option<Version>,
+    /// That release's branch.
+    pub branch: Option<String>,
     pub fields: Vec<String>,
 }
 
@@ -193,9 +195,9 @@ impl JobChange {
 }
 
 /// The stage that goes with a board of master, or of a release branch such as `sig-release-1.36-blocking`.
-pub fn release_board(board: &str, ladder: &Ladder) -> Option<Stage> {
+pub fn release_board(board: &str, ladder: &Ladder, preset: &Preset) -> Option<Stage> {
     let of_master = Some(ladder.stage_on(std::iter::once(board))).filter(|stage| *stage > Stage::Unlisted);
-    KUBERNETES.release.of_board(board).map(|(_, stage)| stage).or(of_master)
+    preset.release.of_board(board).map(|(_, stage)| stage).or(of_master)
 }
 
 /// A change to TestGrid's own files.

@@ -11,7 +11,6 @@ use crate::compare::{self, fields};
 use crate::model::prow::{Job, schema};
 use crate::model::tree::Tree;
 use crate::model::workload::{Repository, Workload, meant_path};
-use crate::settings::KUBERNETES;
 use crate::syntax::yaml::{Document, Value};
 
 pub struct NodeFiles<'t> {
@@ -31,7 +30,7 @@ impl<'t> NodeFiles<'t> {
         let OldNew { old: Some(old), new: Some(new) } = roots else { return nodes };
         let sides = trees.zip(OldNew { old, new });
         let listed = sides.map(|(tree, root)| {
-            let files = Walk::new(tree.source, &root.join(&KUBERNETES.layout.node_files)).files;
+            let files = Walk::new(tree.source, &root.join(&tree.preset().layout.node_files)).files;
             files.iter().map(|path| paths::relative(path, root)).collect::<BTreeSet<_>>()
         });
         for path in listed.old.union(&listed.new) {

@@ -5,7 +5,7 @@ use crate::base::order::Order;
 use crate::base::source::paths;
 use crate::compare::{self, fields};
 use crate::model::prow::{self, JobKind};
-use crate::model::testgrid::{self, Written, is_defaults_file};
+use crate::model::testgrid::{self, is_defaults_file};
 use crate::model::tree::Tree;
 use crate::settings::{Ladder, Stage, Terms};
 use crate::syntax::yaml::Value;
@@ -42,17 +42,17 @@ pub fn testgrid(trees: OldNew<&Tree>, ladder: &Ladder, jobs: &[JobChange]) -> Ve
         jobs.iter().filter(is_named).any(|job| job.moves_a_gate() || job.previous_name.is_some())
     };
     let change = |field: Field| {
-        let gates = trees.either(|tree| reaches_release(&field, &tree.testgrid, ladder, is_told));
+        let gates = trees.either(|tree| reaches_release(&field, tree, ladder, is_told));
         BoardChange { field, gates }
     };
     testgrid_fields(trees).into_iter().map(change).collect()
 }
 
 /// Whether a release board gains or loses a tab, or a blocking tab or its test group changes.
-fn reaches_release(field: &Field, written: &Written, ladder: &Ladder, is_told: impl Fn(&str) -> bool) -> bool {
-    written.dashboards.iter().any(|dashboard| {
+fn reaches_release(field: &Field, tree: &Tree, ladder: &Ladder, is_told: impl Fn(&str) -> bool) -> bool {
+    tree.testgrid.dashboards.iter().any(|dashboard| {
         let board = dashboard.get("name").text();
-        let Some(stage) = release_board(board, ladder) else { return false };
+        let Some(stage) = release_board(board, ladder, tree.preset()) else { return false };
         dashboard.get("dashboard_tab").items().any(|tab| {
             let group = tab.get("test_group_name").text();
             let own = format!("dashboards[{board}].dashboard_tab[{}]", tab.get("name").text());

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use super::model::{Edit, Field, JobChange, OldNew, Origin, Sibling};
 use crate::base::finding::JobId;
 use crate::base::order::Order;
-use crate::compare::{self, fields};
-use crate::model::prow::schema;
+use crate::compare::{fields, self};
+use crate::model::fork::{master_of};
+use crate::model::prow::{schema};
 use crate::model::prow::{Job, JobKind};
 use crate::model::{fork, twin};
-use crate::output::Generator;
-use crate::promotion::lineage::{master_of, release_of};
-use crate::tree::View;
+use crate::output::{Generator};
+use crate::tree::{View};
 
 /// The fields that say what a job runs, and where. Schedules, triggers and boards are each job's own.
 const SHARED: [&str; 6] = ["spec", "labels", "cluster", "decorate", "decoration_config", "extra_refs"];
@@ -37,8 +37,15 @@ pub fn left_behind<'t>(
             };
             let is_fork = sibling.kind == job.kind;
             let (release, fields) =
-                (release_of(sibling).filter(|_| is_fork), lacking(job, change, sibling, own, is_fork));
-            (!fields.is_empty()).then(|| Sibling { name: sibling.name.to_owned(), kind: sibling.kind, release, fields })
+                (sibling.release().filter(|_| is_fork), lacking(job, change, sibling, own, is_fork));
+            let branch = release.map(|release| sibling.conventions.release.branch(release));
+            (!fields.is_empty()).then(|| Sibling {
+                name: sibling.name.to_owned(),
+                kind: sibling.kind,
+                release,
+                branch,
+                fields,
+            })
         };
         let mut siblings: Vec<Sibling> = family.0.get(&job.id).into_iter().flatten().filter_map(behind).collect();
         siblings.order_by_key(|sibling| (sibling.kind == job.kind, std::cmp::Reverse(sibling.release)));
@@ -103,7 +110,7 @@ impl<'t> Family<'t> {
         let mut released = Vec::new();
         let cell = |job: &Job| view.generator(job.id).map(|it| &it.job.subject.cell).filter(|it| !it.family.is_empty());
         for job in view.jobs() {
-            let release = release_of(job);
+            let release = job.release();
             if let Some(master) = release.filter(|_| has_forks).and_then(|_| master_of(job, masters.iter().copied())) {
                 family.entry(master.id).or_default().push(job);
             }
@@ -118,7 +125,7 @@ impl<'t> Family<'t> {
             };
             let of_cell = cell(job).into_iter().flat_map(|cell| &by_cell[cell]);
             let of_cell = of_cell.filter(|other| other.kind != job.kind && is_plain(other) && is_plain(job));
-            let named = by_name[&(twin::key(job), release_of(job))].iter().filter(|other| twin::are_twins(job, other));
+            let named = by_name[&(twin::key(job), job.release())].iter().filter(|other| twin::are_twins(job, other));
             let own = view.generator(job.id).filter(|own| own.released_by().is_none() && is_plain(job));
             let of_releases = released.iter().filter(|(other, it, axis)| {
                 other.kind == job.kind && own.is_some_and(|own| differ_only_in(axis, [own, *it]))

@@ -8,8 +8,8 @@ use jiff::civil::Date;
 use super::entrant::Entrant;
 use crate::base::order::Order;
 use crate::model::fork;
-use crate::settings::{KUBERNETES, Stage, Track};
-use crate::tree::View;
+use crate::settings::{Stage, Track};
+use crate::tree::{View};
 
 /// A board, or else the jobs at a stage that has none.
 pub struct Group {
@@ -39,23 +39,23 @@ pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
     };
     let of_master =
         |stage: Stage| (usize::from(stage.track() == Track::Presubmit), Reverse(None), Reverse(Some(stage)));
-    let of_release = |minor, stage| (2, Reverse(Some(minor)), Reverse(Some(stage)));
+    let of_release = |release, stage| (2, Reverse(Some(release)), Reverse(Some(stage)));
     for (position, board) in boards.iter().enumerate().filter(|(at, board)| !boards[..*at].contains(board)) {
         let members = jobs.iter().enumerate().filter(|(_, job)| job.boards.contains(board)).map(|(at, _)| Some(at));
         members.chain([None]).for_each(|at| join((position, Reverse(None), Reverse(None)), board, true, at));
     }
     for (at, job) in jobs.iter().enumerate().filter(|_| boards.is_empty()) {
         for board in &job.boards {
-            if let Some((minor, stage)) = KUBERNETES.release.of_board(board) {
-                join(of_release(minor, stage), board, true, Some(at));
+            if let Some((release, stage)) = job.conventions.release.of_board(board) {
+                join(of_release(release, stage), board, true, Some(at));
             }
         }
         let last = (3, Reverse(None), Reverse(job.stage));
         match (job.stage, job.release, &job.home) {
             (Some(_), Some(_), Some(_)) => {}
-            (Some(stage), Some(minor), None) => {
-                let title = format!("Presubmits that are {stage} on {}", KUBERNETES.release.branch(minor));
-                join(of_release(minor, Stage::Unlisted), &title, false, Some(at));
+            (Some(stage), Some(release), None) => {
+                let title = format!("Presubmits that are {stage} on {}", job.conventions.release.branch(release));
+                join(of_release(release, Stage::Unlisted), &title, false, Some(at));
             }
             (Some(stage), None, Some(board)) => join(of_master(stage), board, true, Some(at)),
             (Some(Stage::Unlisted), ..) => join(last, "Periodics on no release board", false, Some(at)),
@@ -72,12 +72,12 @@ pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
 
 /// `None` unless `board` is a release branch's, and one of the trees has master's.
 pub fn drift(board: &str, views: &[View]) -> Option<Drift> {
-    let (minor, stage) = KUBERNETES.release.of_board(board)?;
     let view = views.iter().find(|view| view.tree.boards().any(|known| known == board))?;
+    let (release, stage) = view.tree.preset().release.of_board(board)?;
     let master = view.snapshot.settings.tree.ladder.board(stage)?;
     let [ours, theirs] = [board, master].map(|board| {
         let jobs = view.jobs().iter().filter(|job| view.tree.boards_of(job).any(|it| it == board));
-        jobs.map(|job| (job.name, fork::family_name(job.name, minor))).collect::<BTreeMap<_, _>>()
+        jobs.map(|job| (job.name, fork::family_name(job, release))).collect::<BTreeMap<_, _>>()
     });
     let only_in = |jobs: &BTreeMap<&str, String>, others: &BTreeMap<&str, String>| {
         let alone = jobs.iter().filter(|(_, family)| others.values().all(|other| other != *family));

@@ -7,7 +7,7 @@ use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
 use crate::promotion::history::Gap;
 use crate::promotion::{Clock, Standing};
-use crate::settings::{KUBERNETES, NEVER, Stage};
+use crate::settings::{NEVER, Preset, Stage, Version};
 
 pub struct Entrant {
     pub name: String,
@@ -16,8 +16,9 @@ pub struct Entrant {
     pub boards: Vec<String>,
     /// `None` where no ladder governs the job.
     pub stage: Option<Stage>,
-    /// The minor version, where that is its stage for a release branch.
-    pub release: Option<u32>,
+    /// The release, where that is its stage for a release branch.
+    pub release: Option<Version>,
+    pub conventions: &'static Preset,
     /// The board that goes with its stage.
     pub home: Option<String>,
     /// The ledger's date, or else git's.
@@ -44,7 +45,7 @@ pub struct Entrant {
 impl Entrant {
     pub fn new(standing: Standing, clock: &Clock, today: Date) -> Self {
         let (Standing { view, job, ladder, ledger, .. }, stage) = (standing, standing.stage());
-        let release = ladder.forked_from.as_ref().and_then(|_| KUBERNETES.release.minor_of(&ladder.branch));
+        let release = ladder.forked_from.as_ref().and_then(|_| job.conventions.release.of_branch(&ladder.branch));
         // A release branch's jobs keep the stages that they were forked with.
         let above = stage.and_then(Stage::next).filter(|_| release.is_none());
         let next = above.filter(|next| standing.ceiling_below(*next).is_none());
@@ -71,6 +72,7 @@ impl Entrant {
         Self {
             name: job.name.to_owned(),
             kind: job.kind,
+            conventions: job.conventions,
             repo: job.repo.to_owned(),
             boards,
             stage,

@@ -15,8 +15,8 @@ use crate::generate::manifest::matches_glob;
 use crate::lint::Audit;
 use crate::promotion::evidence::{self, Subject};
 use crate::promotion::{Clock, Standing};
-use crate::review::evidence::subjects;
-use crate::settings::{KUBERNETES, Ladder, Track};
+use crate::review::evidence::{subjects};
+use crate::settings::{Ladder, Track, Version};
 use crate::tree::{Loaded, Options, Search, View};
 
 pub struct Request {
@@ -95,7 +95,7 @@ impl Request {
         } else {
             it.view.generator(it.job.id).is_some()
                 || it.has_climbed()
-                || boards.any(|board| KUBERNETES.release.of_board(board).is_some())
+                || boards.any(|board| it.job.conventions.release.of_board(board).is_some())
         }
     }
 
@@ -103,11 +103,12 @@ impl Request {
         let (settings, today) = (&view.snapshot.settings, self.today);
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
         let wanted: Vec<_> = all.filter(|it| self.wants(it)).map(|it| (it, it.for_release())).collect();
-        let minors = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
-        let ladders: BTreeMap<u32, Ladder> =
-            minors.map(|minor| (minor, KUBERNETES.release.ladder(minor, &settings.tree.ladder))).collect();
+        let versions = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
+        let ladders: BTreeMap<Version, Ladder> = versions
+            .map(|version| (version, view.tree.preset().release.ladder(version, &settings.tree.ladder)))
+            .collect();
         let standings = wanted.into_iter().map(|(it, release)| match release.filter(|_| !it.has_climbed()) {
-            Some((minor, stage)) => it.on_release(&ladders[&minor], stage.track()),
+            Some((version, stage)) => it.on_release(&ladders[&version], stage.track()),
             None => it,
         });
         let standings: Vec<Standing> = standings.collect();

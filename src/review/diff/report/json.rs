@@ -8,7 +8,6 @@ use crate::base::source::Here;
 use crate::base::words::printable_json;
 use crate::generate::manifest::Waiver;
 use crate::review::diff::model::{Diff, Field, JobChange, Matrix, Origin, Part, Sibling};
-use crate::settings::KUBERNETES;
 
 pub fn write(diff: &Diff) -> String {
     let load = diff.load();
@@ -22,7 +21,7 @@ pub fn write(diff: &Diff) -> String {
             "notes": diff.notes,
         },
         "boards": diff.boards,
-        "cuts": diff.cuts.iter().map(|it| json!({"release": version(it.release), "missing": it.missing})).collect::<Json>(),
+        "cuts": diff.cuts.iter().map(|it| json!({"release": it.release, "missing": it.missing})).collect::<Json>(),
         "unreadable": diff.unreadable,
         "waivers": diff.waivers.iter().map(|it| waiver(it, &diff.here)).collect::<Json>(),
         "settings": diff.settings.iter().map(field).collect::<Json>(),
@@ -51,15 +50,11 @@ fn job(job: &JobChange) -> Json {
         "dashboards": job.boards,
         "alerts": job.alerts,
         "warnings": job.warnings,
-        "release": job.release.map(version),
+        "release": job.release,
         "approvers": job.approvers,
         "cut": job.part.as_ref().map(part),
         "left_behind": job.left_behind.iter().map(sibling).collect::<Json>(),
     })
-}
-
-fn version(minor: u32) -> String {
-    KUBERNETES.release.version(minor)
 }
 
 fn part(part: &Part) -> Json {
@@ -73,7 +68,7 @@ fn part(part: &Part) -> Json {
 }
 
 fn sibling(it: &Sibling) -> Json {
-    json!({"name": it.name, "kind": it.kind, "release": it.release.map(version), "fields": it.fields})
+    json!({"name": it.name, "kind": it.kind, "release": it.release, "fields": it.fields})
 }
 
 fn field(field: &Field) -> Json {

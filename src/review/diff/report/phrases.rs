@@ -9,10 +9,8 @@ use crate::base::order::Order;
 use crate::base::source::Here;
 use crate::base::words::{count, some_of};
 use crate::generate::manifest::{Cell, Waiver};
-use crate::review::diff::model::{
-    Change, Field, Goal, JobChange, OldNew, Origin, Place, Progress, Sibling, Stay, Unreadable, When,
-};
-use crate::settings::{KUBERNETES, Stage};
+use crate::review::diff::model::{Change, Field, Goal, JobChange, OldNew, Origin, Place, Progress, Sibling, Stay, Unreadable, When};
+use crate::settings::{Stage};
 
 pub fn unreadable(fault: &Unreadable) -> Item {
     let when = if fault.side == When::Before { "before" } else { "after" };
@@ -239,8 +237,8 @@ pub fn approval(approvers: &[&str], jobs: &[&JobChange]) -> Item {
 pub fn left_behind(jobs: &[&JobChange]) -> Option<Item> {
     let sibling = |line: Line, (at, sibling): (usize, &Sibling), job: &JobChange| {
         let line = line.say(if at == 0 { " left behind " } else { ", " }).and(Code, &sibling.name);
-        match sibling.release {
-            Some(minor) if sibling.name == job.name => line.say(format!(" on {}", KUBERNETES.release.branch(minor))),
+        match &sibling.branch {
+            Some(branch) if sibling.name == job.name => line.say(format!(" on {branch}")),
             _ if sibling.kind == job.kind => line,
             _ => line.say(format!(" (its {} twin)", sibling.kind)),
         }

@@ -8,17 +8,17 @@ use super::line::{Item, Line};
 use super::phrases;
 use crate::base::words::count;
 use crate::review::diff::model::{Cut, Diff, JobChange, Part};
-use crate::settings::KUBERNETES;
+use crate::settings::{Version};
 
 /// For the headline.
 pub fn events(diff: &Diff) -> Vec<String> {
-    let releases = |test: fn(&Part) -> bool| -> BTreeSet<u32> {
+    let releases = |test: fn(&Part) -> bool| -> BTreeSet<Version> {
         diff.jobs.iter().filter(|job| job.part.as_ref().is_some_and(test)).filter_map(|job| job.release).collect()
     };
     let mut forked = releases(|part| matches!(part, Part::Forked { .. }));
     forked.extend(diff.cuts.iter().filter(|cut| !cut.missing.is_empty()).map(|cut| cut.release));
-    let told = |releases: BTreeSet<u32>, verb| {
-        releases.into_iter().map(move |minor| format!("release {} is {verb}", KUBERNETES.release.version(minor)))
+    let told = |releases: BTreeSet<Version>, verb| {
+        releases.into_iter().map(move |release| format!("release {release} is {verb}"))
     };
     told(forked, "cut").chain(told(releases(|part| matches!(part, Part::Dropped)), "dropped")).collect()
 }
@@ -36,7 +36,7 @@ pub fn items(diff: &Diff) -> Vec<Item> {
         items.push(Item { jobs: phrases::names(&rotated), ..Item::new(Line::of(Plain, title), []) });
     }
     for (release, jobs) in gather(with(|part| matches!(part, Part::Dropped)).filter_map(|it| Some((it.release?, it)))) {
-        let title = Line::of(Name, KUBERNETES.release.version(release)).say(": ").and(Old, "dropped");
+        let title = Line::of(Name, release.to_string()).say(": ").and(Old, "dropped");
         let title = title.say(format!(", with {}", count(jobs.len(), "job")));
         items.push(Item { jobs: phrases::names(&jobs), ..Item::new(title, by_stage(&jobs)) });
     }
@@ -47,8 +47,7 @@ fn of_cut(cut: &Cut, forks: &[&JobChange]) -> Vec<Item> {
     let mut items = Vec::new();
     let differing: Vec<&JobChange> = forks.iter().copied().filter(|job| !job.departures().is_empty()).collect();
     if !forks.is_empty() {
-        let title =
-            Line::of(Name, KUBERNETES.release.version(cut.release)).say(format!(": {} ", count(forks.len(), "job")));
+        let title = Line::of(Name, cut.release.to_string()).say(format!(": {} ", count(forks.len(), "job")));
         let faithful = format!(", {} of them just as the forker would", forks.len() - differing.len());
         let title = title.and(New, "forked").say(faithful);
         items.push(Item { jobs: phrases::names(forks), ..Item::new(title, by_stage(forks)) });

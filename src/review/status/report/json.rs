@@ -8,10 +8,9 @@ use crate::base::words::printable_json;
 use crate::generate::render::grid::{Row, Spot};
 use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
-use crate::review::status::boards::Group;
-use crate::review::status::entrant::Entrant;
-use crate::review::status::overview::Overview;
-use crate::settings::KUBERNETES;
+use crate::review::status::boards::{Group};
+use crate::review::status::entrant::{Entrant};
+use crate::review::status::overview::{Overview};
 
 pub fn write(overview: &Overview, here: &Here) -> String {
     let report = json!({
@@ -39,7 +38,7 @@ fn job(job: &Entrant, overview: &Overview, here: &Here) -> Json {
         "at_ceiling": job.at_ceiling,
         "overdue": job.overdue,
         "repo": Some(&job.repo).filter(|repo| !repo.is_empty()),
-        "release": job.release.map(|minor| KUBERNETES.release.version(minor)),
+        "release": job.release,
         "boards": job.boards,
         "unmet": job.unmet_rules().into_iter().chain(job.misses().into_iter().map(|it| it.0)).collect::<Json>(),
         "remedies": job.unmet.iter().map(finding).collect::<Json>(),

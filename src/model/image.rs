@@ -1,0 +1,39 @@
+//! The parts of a container image's reference.
+
+/// `REPOSITORY[:TAG][@DIGEST]`. A part that is not written is empty.
+#[derive(Clone, Copy)]
+pub struct Image<'t> {
+    /// With its registry, if it names one.
+    pub repository: &'t str,
+    pub tag: &'t str,
+    pub digest: &'t str,
+}
+
+impl<'t> Image<'t> {
+    pub fn parse(reference: &'t str) -> Self {
+        let (named, digest) = reference.split_once('@').unwrap_or((reference, ""));
+        // A colon before a slash belongs to the registry's port.
+        let (repository, tag) = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((named, ""));
+        Self { repository, tag, digest }
+    }
+
+    /// The repository, cut at its last slash: `gcr.io/k8s-staging-test-infra` and `krte`.
+    pub fn owner_and_name(self) -> (&'t str, &'t str) {
+        self.repository.rsplit_once('/').unwrap_or(("", self.repository))
+    }
+
+    /// The `v20260810` of a tag such as `v20260810-7619858115-master`.
+    pub fn date(self) -> Option<&'t str> {
+        self.tag.split('-').next().filter(|date| date.len() == 9 && date.starts_with("v20"))
+    }
+
+    /// The `7619858115` of such a tag.
+    pub fn commit(self) -> Option<&'t str> {
+        self.tag.split('-').nth(1).filter(|it| it.len() >= 7 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    }
+
+    /// What follows the tag's last dash: `master` or `1.30`.
+    pub fn variant(self) -> Option<&'t str> {
+        self.tag.rsplit_once('-').map(|(_, variant)| variant)
+    }
+}
