@@ -5,18 +5,14 @@ use serde::Serialize;
 use crate::base::edit::Fix;
 use crate::base::remedy::Remedy;
 use crate::base::source::Location;
+use crate::base::words::{certainly_meant, suggest};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
-}
-
-impl std::fmt::Display for Severity {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(if *self == Self::Error { "error" } else { "warning" })
-    }
 }
 
 /// `family/problem`. Rule names are a public contract.
@@ -93,6 +89,22 @@ impl Finding {
             remedy: None,
             fix: None,
         }
+    }
+
+    pub fn warning(
+        rule: RuleName,
+        at: impl Into<Location>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(rule, at, message, help) }
+    }
+
+    /// For a `name` that is none of the `known` ones: the help, and a remedy if one of them is certainly meant.
+    pub fn suggest<'k>(&mut self, name: &str, known: impl IntoIterator<Item = &'k str>) -> &mut Self {
+        let known: Vec<&str> = known.into_iter().collect();
+        self.help = suggest(name, known.clone());
+        self.remedy(certainly_meant(name, known).map(|meant| Remedy::replace(self.at.clone(), name, meant)))
     }
 
     pub fn about(&mut self, job: impl Into<JobRef>) -> &mut Self {

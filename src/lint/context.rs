@@ -92,7 +92,7 @@ impl<'a> Context<'a> {
     pub fn grid(&self) -> &Grid<'a> {
         self.grid.get_or_init(|| {
             let tree = self.tree;
-            Grid::new(tree.files.layout.testgrids().as_deref(), &tree.files.testgrid, &tree.testgrid, &tree.prow)
+            Grid::new(tree.files.layout.testgrid.as_deref(), &tree.files.testgrid, &tree.testgrid, &tree.prow)
         })
     }
 

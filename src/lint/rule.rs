@@ -4,8 +4,9 @@ use super::{Context, Input};
 use crate::base::finding::{Finding, RuleName, Severity};
 use crate::base::source::Location;
 use crate::model::prow::Job;
-use crate::model::workload::Workload;
+use crate::model::workload::{Text, Workload};
 use crate::settings::Profile;
+use crate::syntax::yaml::{Document, Node};
 
 pub struct Rule {
     pub name: RuleName,
@@ -75,6 +76,7 @@ impl Rule {
     };
     pub const KUBERNETES_ONLY: Self = Self { holds: Holds::OnKubernetes, ..Self::WAIVABLE };
     pub const PER_MOVE: Self = Self { check: Check::Move, waiving: Waiving::PerMove, ..Self::WAIVABLE };
+    /// This and the next are always errors.
     pub const PROWS_OWN: Self = Self::binding(": Prow would still refuse the config", "mend the fault");
     pub const STOPS_RENDERING: Self =
         Self { check: Check::Loading, ..Self::binding(": nothing would be rendered", "mend the fault") };
@@ -173,5 +175,44 @@ impl<'r> Report<'r> {
         let index = self.findings.len();
         self.findings.push(Finding { severity: self.rule.severity, job: self.job.map(Into::into), ..finding });
         &mut self.findings[index]
+    }
+
+    /// For a tab or test group, which a job may have made.
+    pub fn add_for(
+        &mut self,
+        job: Option<&Job>,
+        at: impl Into<Location>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Finding {
+        let finding = self.add(at, message, help);
+        finding.job = job.map(Into::into);
+        finding
+    }
+
+    /// For a value that may come from a preset or a default. Such a fault belongs to no job, so the
+    /// findings of all jobs that share it fold into one.
+    pub fn add_inherited(&mut self, node: Node, message: impl Into<String>, help: impl Into<String>) -> &mut Finding {
+        match self.job.filter(|job| job.inherits(node)) {
+            Some(job) => self.add_for(None, node, message, help).related(job.location(), "one job that it applies to"),
+            None => self.add(node, message, help),
+        }
+    }
+
+    /// For a value that is none of the `known` names.
+    pub fn add_unknown<'k>(&mut self, node: Node, message: String, known: impl IntoIterator<Item = &'k str>) {
+        self.add_inherited(node, message, "").suggest(node.text(), known);
+    }
+
+    /// For text that should be `meant` instead, which is both the help and the remedy.
+    pub fn add_correction(&mut self, written: &Text, message: impl Into<String>, meant: &str) -> &mut Finding {
+        self.add(written, message, format!("write `{meant}`")).remedy(written.replaced_by(meant))
+    }
+
+    /// Reports why a file is not YAML, after `lead`, and says whether that is so.
+    pub fn add_syntax_error(&mut self, file: &Document, lead: &str) -> bool {
+        let Some(fault) = &file.fault else { return false };
+        self.add(file.at(fault.offset), format!("{lead}: {}", fault.message), fault.help);
+        true
     }
 }

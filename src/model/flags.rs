@@ -133,11 +133,13 @@ pub fn assignments(text: &str, is_wanted: impl Fn(&str) -> bool) -> impl Iterato
 }
 
 /// What a flag or a variable does to the selection of tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     Focus,
     Skip,
     /// A Ginkgo label filter, which is an expression and not a regular one.
+    #[strum(to_string = "label filter")]
     Labels,
 }
 
@@ -191,11 +193,5 @@ impl Role {
             let role = of_key(found.key).or_else(|| Some(Self::of_set_variable(name, value)?.1))?;
             (found.has_equals || !Self::is_doubtful(name, value)).then_some((role, found))
         })
-    }
-}
-
-impl std::fmt::Display for Role {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(["focus", "skip", "label filter"][*self as usize])
     }
 }

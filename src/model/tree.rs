@@ -44,7 +44,7 @@ impl Files {
         let own_root = layout.root.as_deref().filter(|_| layout.reads_in_repo);
         let in_repo = own_root.map(|root| prow::in_repo_files(source, root)).unwrap_or_default();
         jobs.retain(|path| !in_repo.contains(path));
-        let testgrids = layout.testgrids();
+        let testgrids = layout.testgrid.clone();
         let testgrid = walk
             .files
             .iter()

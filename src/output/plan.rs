@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::{Action, Change, keep};
 use crate::base::finding::Finding;
-use crate::base::source::{Source, SourceFile, paths};
+use crate::base::source::{Location, Source, SourceFile, paths};
 use crate::compare::{Content, Hints};
-use crate::generate::manifest::{Fallible, Manifest, location, rules};
+use crate::generate::manifest::{Fallible, Manifest, rules};
 use crate::generate::render::{Output, header};
 
 /// Git may check a generated file out with CRLF.
@@ -31,7 +31,7 @@ pub fn changes(
     let change_to = |after: &Arc<SourceFile>| {
         let refuse = |(problem, help): (String, &str)| {
             let job = output.jobs.iter().find(|job| job.file == after.path);
-            let at = job.map_or_else(|| location(manifest.get("name")), |job| job.at.clone());
+            let at = job.map_or_else(|| Location::from(manifest.get("name")), |job| job.at.clone());
             let message = format!("`{}` {problem}", source.here().shown(&after.path));
             Box::new(Finding::error(rules::OUTPUT_PATH, at, message, help))
         };

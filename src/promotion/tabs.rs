@@ -95,7 +95,7 @@ fn since(results: &str, view: &View, Commit { repository, id }: &Commit, ladder:
         shown(&Written::new(&Vec::from_iter(files.values().cloned())), ladder).get(results).map(|it| it.0)
     };
     let (stage, mut at_least) = (stage_in(&files), None);
-    let within = Vec::from_iter(view.tree.files.layout.testgrids());
+    let within = Vec::from_iter(view.tree.files.layout.testgrid.clone());
     for commit in repository.log(id, &within).into_iter().flatten() {
         let day = *at_least.insert(utc_date(commit.merged));
         if day <= horizon {

@@ -107,10 +107,6 @@ impl Layout {
         root.map_or(bare, Self::of_root)
     }
 
-    pub fn testgrids(&self) -> Option<PathBuf> {
-        self.testgrid.clone()
-    }
-
     /// The same parts, had the directory `from` been at `to`.
     pub fn moved(&self, from: &Path, to: &Path) -> Self {
         let moved = |path: &PathBuf| paths::clean(&to.join(paths::relative(path, from)));
@@ -144,7 +140,7 @@ impl Layout {
         let is_walked = self.jobs.starts_with(&config) || !is_link();
         let mut walk = if is_walked { Walk::new(source, &config) } else { Walk::default() };
         // These two are named outright, so they count even as links or outside `config/`.
-        for part in self.testgrids().into_iter().chain([self.jobs.clone()]) {
+        for part in self.testgrid.iter().cloned().chain([self.jobs.clone()]) {
             if (!is_walked || walk.files.contains(&part) || !part.starts_with(&config)) && source.is_directory(&part) {
                 walk.files.retain(|file| !file.starts_with(&part));
                 let more = Walk::new(source, &part);

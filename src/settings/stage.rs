@@ -1,7 +1,8 @@
 //! The stages of the two ladders.
 
 /// One of the two ladders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Track {
     Periodic,
     Presubmit,
@@ -14,15 +15,23 @@ impl Track {
     }
 }
 
-impl std::fmt::Display for Track {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(if *self == Self::Periodic { "periodic" } else { "presubmit" })
-    }
-}
-
 /// Stages of one ladder are ordered from lowest to highest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     Unlisted,
     Informing,
@@ -42,7 +51,7 @@ impl Stage {
     }
 
     pub fn name(self) -> &'static str {
-        ["unlisted", "informing", "blocking", "manual", "silent", "optional", "required"][self as usize]
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -75,11 +84,5 @@ impl Stage {
 
     pub fn previous(self) -> Option<Self> {
         self.track().stages().iter().copied().rfind(|stage| *stage < self)
-    }
-}
-
-impl std::fmt::Display for Stage {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(self.name())
     }
 }

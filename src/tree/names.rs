@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::search::manifests_under;
 use crate::base::finding::Finding;
 use crate::base::source::{Location, Source, paths};
-use crate::generate::manifest::{Manifest, location, rules};
+use crate::generate::manifest::{Manifest, rules};
 use crate::generate::render::header;
 use crate::settings::Layout;
 
@@ -23,7 +23,7 @@ fn declared(source: &dyn Source, path: &Path) -> Option<(String, Location)> {
 
 /// `strangers` are the tree's other manifests, which cannot be read or render elsewhere in it.
 pub fn clashes(manifests: &[Manifest], strangers: &[impl AsRef<Path>], source: &dyn Source) -> Vec<Finding> {
-    let mut names: Vec<_> = manifests.iter().map(|it| (it.name.clone(), location(it.get("name")))).collect();
+    let mut names: Vec<_> = manifests.iter().map(|it| (it.name.clone(), Location::from(it.get("name")))).collect();
     names.extend(strangers.iter().filter_map(|path| declared(source, path.as_ref())));
     let clash = |(index, (name, at)): (usize, &(String, Location))| {
         let (_, first) = names[..index.min(manifests.len())].iter().find(|(first, _)| first == name)?;

@@ -208,7 +208,7 @@ fn render_all(
     overlay: &mut Overlay,
     findings: &mut Vec<Finding>,
 ) -> Vec<Rendered> {
-    let (source, testgrids) = (&*state.source, layout.testgrids());
+    let (source, testgrids) = (&*state.source, layout.testgrid.clone());
     let walked = if manifests.is_empty() { Vec::new() } else { layout.walk(source).files };
     let existing: Vec<_> =
         walked.par_iter().filter(|path| paths::is_yaml(path)).filter_map(|path| source.read(path).ok()).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::reading::{Fallible, location, rules, unknown};
+use super::reading::{Fallible, rules, unknown};
 use crate::base::source::Location;
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::{Key, Value};
@@ -89,7 +89,7 @@ impl Selector {
         let tests = |table: &Value| {
             table.entries().iter().map(|(key, values)| Self::test(key, values, manifest)).collect::<Fallible<_>>()
         };
-        let at = location(if entry.get(key).is_null() { entry } else { entry.get(key) });
+        let at = Location::from(if entry.get(key).is_null() { entry } else { entry.get(key) });
         Ok(Self { at, all: tests(entry.get(key))?, unless: tests(entry.get("unless"))? })
     }
 
@@ -103,20 +103,14 @@ impl Selector {
             axis if axes.get(axis).is_map() => (Aspect::Axis(key.clone()), axes.get(axis).keys().collect()),
             other => {
                 let (message, known) = (format!("there is no axis `{other}` to select by"), RESERVED[..4].iter());
-                return Err(unknown(
-                    rules::UNKNOWN_NAME,
-                    location(values),
-                    message,
-                    other,
-                    axes.keys().chain(known.copied()),
-                ));
+                return Err(unknown(rules::UNKNOWN_NAME, values, message, other, axes.keys().chain(known.copied())));
             }
         };
         if let Some(stray) =
             values.one_or_more().iter().find(|value| aspect != Aspect::Job && !known.contains(&value.text()))
         {
             let message = format!("this selector matches nothing: there is no {key} `{}`", stray.text());
-            return Err(unknown(rules::NO_MATCH, location(stray), message, stray.text(), known));
+            return Err(unknown(rules::NO_MATCH, stray, message, stray.text(), known));
         }
         Ok(Test { aspect, any_of: values.one_or_more().iter().map(|value| value.text().to_owned()).collect() })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::reading::{Fallible, location, rules, unknown};
+use super::reading::{Fallible, rules, unknown};
 use super::{Selector, Subject};
 use crate::base::source::Location;
 use crate::settings::Stage;
@@ -23,7 +23,7 @@ impl Goal {
         let (distinct, axes) = (entry.get("distinct"), manifest.get("axis"));
         if !distinct.is_null() && axes.get(distinct.text()).is_null() {
             let message = format!("there is no axis `{}`", distinct.text());
-            return Err(unknown(rules::UNKNOWN_NAME, location(distinct), message, distinct.text(), axes.keys()));
+            return Err(unknown(rules::UNKNOWN_NAME, distinct, message, distinct.text(), axes.keys()));
         }
         Ok(Self {
             text: entry.get("goal").text().to_owned(),
@@ -31,7 +31,7 @@ impl Goal {
             stage: Stage::named(entry.get("stage").text()),
             distinct: (!distinct.is_null()).then(|| distinct.text().to_owned()),
             at_least: entry.get("at_least").to_json().as_f64().map_or(1, |count| count as usize),
-            at: location(entry.get("goal")),
+            at: Location::from(entry.get("goal")),
         })
     }
 

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-use super::reading::{Fallible, date, fault, location, rules};
+use super::reading::{Fallible, date, fault, rules};
 use crate::base::source::Location;
 use crate::settings::{Freeze, Stage, Track};
 use crate::syntax::yaml::Value;
@@ -111,8 +111,8 @@ pub(super) fn entry(entry: &Value) -> Fallible<Entry> {
         date: date(entry.get("date"))?,
         link: entry.get("link").text().to_owned(),
         is_imported,
-        job_at: location(entry.get("job")),
-        to_at: location(entry.get("to")),
-        date_at: location(entry.get("date")),
+        job_at: Location::from(entry.get("job")),
+        to_at: Location::from(entry.get("to")),
+        date_at: Location::from(entry.get("date")),
     })
 }

@@ -24,7 +24,7 @@ pub use goals::{Ceiling, Goal};
 pub use ledger::{Disorder, Entry, Ledger, RETIRED};
 pub use plan::{Excluded, Plan};
 pub use planned::{Canary, Planned};
-pub use reading::{FILE_NAME, Fallible, fault, location, parse_date, rules, unknown};
+pub use reading::{FILE_NAME, Fallible, fault, parse_date, rules, unknown};
 use reading::{date, each};
 pub use waiver::{Reach, Waiver};
 

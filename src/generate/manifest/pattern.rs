@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Fallible, fault, location, rules, unknown};
+use super::{Fallible, fault, rules, unknown};
 use crate::base::limits;
 use crate::syntax::yaml::{Data, Value};
 
@@ -29,13 +29,7 @@ fn look_up<'v>(name: &str, vars: &'v Value, cause: &Value) -> Fallible<Cow<'v, V
         }
         if found.get(key).is_null() {
             let known = found.keys().chain(is_text.then_some("slug"));
-            return Err(unknown(
-                rules::UNKNOWN_NAME,
-                location(cause),
-                format!("unknown variable `{name}`"),
-                key,
-                known,
-            ));
+            return Err(unknown(rules::UNKNOWN_NAME, cause, format!("unknown variable `{name}`"), key, known));
         }
         found = found.get(key);
     }

@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::precedence::Planner;
 use super::seeds::{Seed, seeds};
-use super::{Canary, Fallible, Manifest, Planned, Selector, Subject, date, fault, location, rules, unknown};
+use super::{Canary, Fallible, Manifest, Planned, Selector, Subject, date, fault, rules, unknown};
 use crate::base::finding::Finding;
 use crate::base::remedy::Remedy;
+use crate::base::source::Location;
 use crate::base::words::nearest;
 use crate::syntax::yaml::Value;
 
@@ -77,10 +78,10 @@ impl<'m> Plan<'m> {
     fn no_job(&self, name: &str, cause: &Value) -> Box<Finding> {
         let message = format!("there is no job `{name}`");
         let Some(job) = self.jobs.iter().find(|job| job.former_names.iter().any(|former| former == name)) else {
-            return unknown(rules::NO_MATCH, location(cause), message, name, self.names());
+            return unknown(rules::NO_MATCH, cause, message, name, self.names());
         };
         let mut finding = fault(rules::NO_MATCH, cause, message, format!("it is now named `{}`", job.subject.name));
-        finding.remedy(Remedy::replace(location(cause), name, &job.subject.name));
+        finding.remedy(Remedy::replace(Location::from(cause), name, &job.subject.name));
         finding
     }
 
@@ -125,7 +126,7 @@ impl<'m> Plan<'m> {
             canary: Some(Canary {
                 of: of.text().to_owned(),
                 expires: date(table.get("expires"))?,
-                at: location(table.get("expires")),
+                at: Location::from(table.get("expires")),
             }),
             released_by: None,
             ..original.clone()

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::seeds::Seed;
-use super::{Cell, Fallible, Manifest, Planned, Selector, Subject, each, fault, location, pattern, rules, unknown};
+use super::{Cell, Fallible, Manifest, Planned, Selector, Subject, each, fault, pattern, rules, unknown};
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::sieve::Sieve;
@@ -178,7 +178,7 @@ impl<'m> Planner<'m> {
         for used in layer.get("use").one_or_more() {
             let &(name, mixin) = (self.mixins.get(used.text())).ok_or_else(|| {
                 let message = format!("there is no mixin `{}`", used.text());
-                unknown(rules::UNKNOWN_NAME, location(used), message, used.text(), self.mixins.keys().copied())
+                unknown(rules::UNKNOWN_NAME, used, message, used.text(), self.mixins.keys().copied())
             })?;
             if depth >= limits::NESTING {
                 return Err(fault(

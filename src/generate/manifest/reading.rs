@@ -5,9 +5,7 @@ use std::path::Path;
 use jiff::civil::Date;
 
 use crate::base::finding::{Finding, RuleName};
-use crate::base::remedy::Remedy;
 use crate::base::source::Location;
-use crate::base::words::{certainly_meant, suggest};
 use crate::syntax::yaml::Value;
 
 pub const FILE_NAME: &str = "jobs.toml";
@@ -33,26 +31,33 @@ pub mod rules {
 /// A step that stops at its first fault.
 pub type Fallible<T> = Result<T, Box<Finding>>;
 
-/// An error at the line that a value came from.
-pub fn fault(rule: RuleName, cause: &Value, message: impl Into<String>, help: impl Into<String>) -> Box<Finding> {
-    Box::new(Finding::error(rule, location(cause), message, help))
+pub fn fault(
+    rule: RuleName,
+    at: impl Into<Location>,
+    message: impl Into<String>,
+    help: impl Into<String>,
+) -> Box<Finding> {
+    Box::new(Finding::error(rule, at, message, help))
 }
 
 /// An error for a `name` that is none of the `known` ones, with a remedy if one is certainly meant.
 pub fn unknown<'k>(
     rule: RuleName,
-    at: Location,
+    at: impl Into<Location>,
     message: String,
     name: &str,
     known: impl IntoIterator<Item = &'k str>,
 ) -> Box<Finding> {
-    let known: Vec<&str> = known.into_iter().collect();
-    let remedy = certainly_meant(name, known.clone()).map(|meant| Remedy::replace(at.clone(), name, meant));
-    Box::new(Finding { remedy: remedy.map(Box::new), ..Finding::error(rule, at, message, suggest(name, known)) })
+    let mut finding = fault(rule, at, message, "");
+    finding.suggest(name, known);
+    finding
 }
 
-pub fn location(value: &Value) -> Location {
-    value.origin.clone().unwrap_or_else(|| Location::of_path(Path::new(FILE_NAME)))
+impl From<&Value> for Location {
+    /// The line that a value came from.
+    fn from(value: &Value) -> Self {
+        value.origin.clone().unwrap_or_else(|| Self::of_path(Path::new(FILE_NAME)))
+    }
 }
 
 /// Reads every entry of an array of tables, and keeps the faults.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cell::RESERVED;
-use super::{Cell, Fallible, Manifest, Selector, Subject, fault, location, rules, unknown};
+use super::{Cell, Fallible, Manifest, Selector, Subject, fault, rules, unknown};
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::order::Order;
@@ -52,8 +52,7 @@ pub fn seeds<'m>(manifest: &'m Manifest, faults: &mut Vec<Finding>) -> Vec<Seed<
 
 fn axis_named<'m>(manifest: &'m Manifest, name: &str, cause: &Value) -> Fallible<&'m Value> {
     let defined = manifest.get("axis");
-    let unknown =
-        || unknown(rules::UNKNOWN_NAME, location(cause), format!("there is no axis `{name}`"), name, defined.keys());
+    let unknown = || unknown(rules::UNKNOWN_NAME, cause, format!("there is no axis `{name}`"), name, defined.keys());
     Some(defined.get(name)).filter(|values| values.is_map()).ok_or_else(unknown)
 }
 
@@ -63,7 +62,7 @@ fn fixed_values(manifest: &Manifest, table: &Value) -> Fallible<Vec<(Key, Key)>>
         let (values, value) = (axis_named(manifest, axis, given)?, given.text());
         let (message, help) = if !values.get(value).is_map() {
             let message = format!("the axis `{axis}` has no value `{value}`");
-            return Err(unknown(rules::UNKNOWN_NAME, location(given), message, value, values.keys()));
+            return Err(unknown(rules::UNKNOWN_NAME, given, message, value, values.keys()));
         } else if table.get("axes").items().iter().any(|spanned| spanned.text() == &**axis) {
             (format!("`{axis}` is in both `axes` and `cell`"), "keep one of the two".to_owned())
         } else if values.get(value).get("released").is_true() {

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::cell::matches_glob;
-use super::reading::{Fallible, date, location};
+use super::reading::{Fallible, date};
 use crate::base::finding::JobId;
 use crate::base::source::Location;
 use crate::settings::Stage;
@@ -45,7 +45,7 @@ impl Waiver {
             reach: Reach::Manifest,
             to: Stage::named(entry.get("to").text()),
             date: given("date").map(date).transpose()?,
-            at: location(entry.get("rule")),
+            at: Location::from(entry.get("rule")),
         })
     }
 

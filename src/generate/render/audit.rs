@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::Built;
 use super::template::{Templates, built_in};
-use crate::base::finding::{Finding, Severity};
+use crate::base::finding::Finding;
 use crate::base::words::nearest;
 use crate::generate::manifest::fields::CONTROL;
-use crate::generate::manifest::{Manifest, Plan, fault, location, pattern, rules, unknown};
+use crate::generate::manifest::{Manifest, Plan, fault, pattern, rules, unknown};
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::Value;
 
@@ -24,18 +24,10 @@ pub fn audit(manifest: &Manifest, plan: &Plan, templates: &Templates, jobs: &[Bu
     let used: FxHashSet<&str> =
         layers.iter().flat_map(|layer| layer.get("use").one_or_more()).map(Value::text).collect();
     for (name, mixin) in manifest.get("mixin").entries().iter().filter(|(name, _)| !used.contains(&**name)) {
-        findings.push(warning(*fault(
-            rules::NO_EFFECT,
-            mixin,
-            format!("nothing uses the mixin `{name}`"),
-            "name it in a `use`, or remove it",
-        )));
+        let message = format!("nothing uses the mixin `{name}`");
+        findings.push(Finding::warning(rules::NO_EFFECT, mixin, message, "name it in a `use`, or remove it"));
     }
     findings
-}
-
-fn warning(finding: Finding) -> Finding {
-    Finding { severity: Severity::Warning, ..finding }
 }
 
 fn describe(built: &Built) -> String {
@@ -94,14 +86,14 @@ fn identical_jobs(jobs: &[Built], findings: &mut Vec<Finding>) {
         let first = *first_with.entry(built.behaviour).or_insert(built);
         if first.job.name() != built.job.name() {
             let message = format!("the job differs from `{}` only in its name and annotations", first.job.name());
-            let mut finding = Finding::error(
+            let mut finding = Finding::warning(
                 rules::IDENTICAL_JOBS,
                 built.job.at.clone(),
                 message,
                 "give it the settings that set it apart, or exclude it",
             );
             finding.about(&built.job);
-            findings.push(warning(finding));
+            findings.push(finding);
         }
     }
 }
@@ -124,9 +116,9 @@ fn idle_edits(jobs: &[Built], findings: &mut Vec<Finding>) {
             }
         } else if attempt.is_addition {
             let mut finding =
-                Finding::error(rules::NO_EFFECT, at, "this edit misses a job that lacks the flag to put it in", help);
+                Finding::warning(rules::NO_EFFECT, at, "this edit misses a job that lacks the flag to put it in", help);
             finding.about(&built.job);
-            findings.push(warning(finding));
+            findings.push(finding);
         }
     }
 }
@@ -139,7 +131,8 @@ fn idle_axis_values(manifest: &Manifest, plan: &Plan, findings: &mut Vec<Finding
                 continue;
             }
             let message = format!("no job has {axis}={value}");
-            let mut finding = *fault(rules::NO_EFFECT, table, message, format!("name `{axis}` in a family's `axes`"));
+            let mut finding =
+                Finding::warning(rules::NO_EFFECT, table, message, format!("name `{axis}` in a family's `axes`"));
             let families = manifest.get("family").entries().iter();
             let mut narrowing = families.map(|(_, family)| family.get("only").get(axis)).filter(|only| !only.is_null());
             let left_out = plan.excluded.iter().find(|cell| cell.subject.cell.value(axis) == Some(value));
@@ -154,11 +147,11 @@ fn idle_axis_values(manifest: &Manifest, plan: &Plan, findings: &mut Vec<Finding
                 }
                 (None, Some(only)) => {
                     finding.help = "add it to a family's `only`, or remove it".to_owned();
-                    finding.related(location(only), "this leaves it out");
+                    finding.related(only, "this leaves it out");
                 }
                 (None, None) => {}
             }
-            findings.push(warning(finding));
+            findings.push(finding);
         }
     }
 }
@@ -210,7 +203,7 @@ fn variables(manifest: &Manifest, layers: &[&Value], plan: &Plan, templates: &Te
                             "vars" => "write it in the pattern or the `expand` that reads this variable".to_owned(),
                             _ => format!("to fill it in, write `expand.{key}`"),
                         };
-                        findings.push(warning(*fault(rules::NO_EFFECT, inner, message, help)));
+                        findings.push(Finding::warning(rules::NO_EFFECT, inner, message, help));
                     }
                 }
             });
@@ -222,26 +215,20 @@ fn variables(manifest: &Manifest, layers: &[&Value], plan: &Plan, templates: &Te
     {
         // The built-in templates test for settings that a manifest is free to leave out.
         if !built_in::holds(&variable.at) && !templates.is_given_to_partial(&variable.name) {
-            let (name, at) = (variable.name.as_str(), variable.at.clone());
-            findings.push(*unknown(
-                rules::UNKNOWN_NAME,
-                at,
-                format!("unknown variable `{name}`"),
-                name,
-                known.iter().copied(),
-            ));
+            let (name, message) = (variable.name.as_str(), format!("unknown variable `{}`", variable.name));
+            findings.push(*unknown(rules::UNKNOWN_NAME, variable.at.clone(), message, name, known.iter().copied()));
             unset.insert(name);
         }
     }
-    for (name, value) in set.iter().filter(|(name, _)| !read.contains(*name)).take(100) {
+    for (name, &value) in set.iter().filter(|(name, _)| !read.contains(*name)).take(100) {
         let message = format!("no template or pattern reads the variable `{name}`");
         findings.push(match nearest(name, read.iter().copied()) {
             // Where the template's own spelling is reported too, that is the one to mend.
             Some(near) if unset.contains(near) => {
                 *fault(rules::UNKNOWN_NAME, value, message, format!("did you mean `{near}`?"))
             }
-            Some(_) => *unknown(rules::UNKNOWN_NAME, location(value), message, name, read.iter().copied()),
-            None => warning(*fault(rules::NO_EFFECT, value, message, "remove it, or set the job's field directly")),
+            Some(_) => *unknown(rules::UNKNOWN_NAME, value, message, name, read.iter().copied()),
+            None => Finding::warning(rules::NO_EFFECT, value, message, "remove it, or set the job's field directly"),
         });
     }
 }

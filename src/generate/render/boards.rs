@@ -5,21 +5,18 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::layer::edit_comma_list;
-use super::stage::{ALERT, DASHBOARDS};
+use crate::model::testgrid::names::normalised;
+
 use crate::base::finding::Finding;
 use crate::generate::manifest::{Manifest, fault, rules};
 use crate::model::testgrid::Written;
-use crate::model::testgrid::annotation::{FAILURES_TO_ALERT, STALE_HOURS, TAB_NAME};
+use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS, FAILURES_TO_ALERT, STALE_HOURS, TAB_NAME};
 use crate::syntax::yaml::{Data, Document, Value, scalar};
 
 pub struct OwnBoards {
     group: String,
     /// TestGrid tells names apart only by their letters and digits.
     defined_elsewhere: FxHashSet<String>,
-}
-
-fn normalised(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
 /// A tab for the TestGrid template, and its board.
@@ -80,7 +77,7 @@ impl OwnBoards {
                 ("description", annotation("description")),
                 ("base_options", annotation("testgrid-base-options")),
                 // As with annotations, one tab sends the alerts.
-                ("alert", if is_only_here && index == 0 { annotation(ALERT) } else { Value::default() }),
+                ("alert", if is_only_here && index == 0 { annotation(ALERT_EMAIL) } else { Value::default() }),
                 ("failures_to_alert", number(FAILURES_TO_ALERT)),
                 ("stale_hours", number(STALE_HOURS)),
             ];

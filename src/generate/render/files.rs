@@ -96,7 +96,7 @@ fn boards(builder: &Builder, jobs: &mut [Built], files: &mut Files) -> Fallible<
     let tabs = jobs.iter_mut().flat_map(|built| std::mem::take(&mut built.tabs));
     let Some(vars) = builder.boards.vars(tabs, settings.get("group")) else { return Ok(()) };
     let written = settings.get("file");
-    let path = builder.output_path(written.text(), written, &builder.layout.testgrids().unwrap_or_default())?;
+    let path = builder.output_path(written.text(), written, &builder.layout.testgrid.clone().unwrap_or_default())?;
     if is_defaults_file(&path) {
         return Err(fault(
             rules::OUTPUT_PATH,

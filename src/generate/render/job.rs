@@ -12,13 +12,12 @@ use super::overridden::{Setting, Survey};
 use super::released::{self, Kept};
 use super::template::Templates;
 use super::{conform, stage};
-use crate::base::finding::{Finding, JobRef, Severity};
+use crate::base::finding::{Finding, JobRef};
 use crate::base::source::{Location, paths};
-use crate::generate::manifest::{
-    Canary, Entry, Fallible, Ledger, Manifest, Planned, Subject, fault, location, pattern, rules,
-};
+use crate::generate::manifest::{Canary, Entry, Fallible, Ledger, Manifest, Planned, Subject, fault, pattern, rules};
 use crate::model::prow::{JobKind, schema};
 use crate::model::stage as reading;
+use crate::model::testgrid::annotation::{CREATE_GROUP, DASHBOARDS};
 use crate::settings::{Layout, Stage};
 use crate::syntax::yaml::emit::Emitter;
 use crate::syntax::yaml::{Data, Value};
@@ -122,7 +121,7 @@ impl Builder<'_> {
             is_by_path: !value.get("run_if_changed").text().is_empty(),
             tab_by_hand: planned.canary.is_none() && planned.setting("tab_by_hand").is_some_and(Value::is_true),
             canary: planned.canary.clone(),
-            at: location(planned.named_by),
+            at: Location::from(planned.named_by),
             lines: 0..0,
             file,
             repo,
@@ -137,8 +136,8 @@ impl Builder<'_> {
         let tabs = self.boards.take_tabs(&mut value);
         let is_first = self.first_presubmits.get(job.name()).is_some_and(|first| std::ptr::addr_eq(*first, planned));
         // TestGrid makes a presubmit's test group only if an annotation asks for it.
-        if is_first && !tabs.is_empty() && value.get("annotations").get(stage::DASHBOARDS).is_null() {
-            *value.slot("annotations").slot("testgrid-create-test-group") = "true".into();
+        if is_first && !tabs.is_empty() && value.get("annotations").get(DASHBOARDS).is_null() {
+            *value.slot("annotations").slot(CREATE_GROUP) = "true".into();
         }
         conform::order_fields(&mut value);
         yaml.item(&value, indent);
@@ -257,8 +256,9 @@ impl Builder<'_> {
         let warning = (entry.is_none() && asked > stage).then(|| {
             let message =
                 format!("this would make the job {asked}, but only the ledger sets a stage, so it stays {stage}");
-            let mut warning = *fault(rules::NO_EFFECT, cause, message, "move the job up with `jobgen promote`");
-            warning.severity(Severity::Warning).about(&*job);
+            let mut warning =
+                Finding::warning(rules::NO_EFFECT, cause, message, "move the job up with `jobgen promote`");
+            warning.about(&*job);
             warning
         });
         let cause = Value { data: Data::Null, origin: Some(entry.map_or(&job.at, |entry| &entry.to_at).clone()) };

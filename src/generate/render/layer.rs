@@ -6,7 +6,7 @@ use super::flags::{self, Place};
 use crate::base::source::Location;
 use crate::base::words::suggest;
 use crate::generate::manifest::fields::{self, COMMA_LISTS, CONTROL, EDITS, RESOURCES, SHORTHANDS};
-use crate::generate::manifest::{Fallible, fault, location, pattern, rules};
+use crate::generate::manifest::{Fallible, fault, pattern, rules};
 use crate::model::flags::Role;
 use crate::model::prow::{JobKind, schema};
 use crate::syntax::yaml::{Data, Key, Value};
@@ -101,14 +101,14 @@ impl Editor<'_> {
             }
         }
         for edit in EDITS {
-            for (key, value) in parts.iter().flat_map(|part| part.get(edit).entries()) {
+            for table in parts.iter().map(|part| part.get(edit)).filter(|table| table.is_map()) {
                 match edit {
-                    "flags" => self.set_flag(flags::set, &mut vec![key], value),
-                    "kubelet" => self.set_flag(flags::edit_kubelet, &mut vec![key], value),
-                    "insert" => self.insert(key, &mut Vec::new(), value),
-                    "add" => self.edit(Operation::Add, key, value)?,
-                    "remove" => self.edit(Operation::Remove, key, value)?,
-                    _ => self.edit(Operation::Replace, key, value)?,
+                    "flags" => self.set_flags(flags::set, table),
+                    "kubelet" => self.set_flags(flags::edit_kubelet, table),
+                    "insert" => self.insert(table),
+                    "add" => self.edit_all(Operation::Add, table)?,
+                    "remove" => self.edit_all(Operation::Remove, table)?,
+                    _ => self.edit_all(Operation::Replace, table)?,
                 }
             }
         }
@@ -116,7 +116,7 @@ impl Editor<'_> {
     }
 
     fn note(&mut self, cause: &Value, found: bool, is_addition: bool) {
-        self.attempts.push(Attempt { at: location(cause), found, is_addition });
+        self.attempts.push(Attempt { at: Location::from(cause), found, is_addition });
     }
 
     /// The map that holds what a layer calls `key`, and the key there.
@@ -168,47 +168,39 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn set_flag<'v>(&mut self, set: SetFlag, path: &mut Vec<&'v str>, value: &'v Value) {
-        if !value.is_map() {
-            let found = set(container(&mut self.job), path, value.one_or_more(), value);
-            return self.note(value, found, true);
-        }
-        for (name, inner) in value.entries() {
-            path.push(name);
-            self.set_flag(set, path, inner);
-            path.pop();
+    fn set_flags(&mut self, set: SetFlag, table: &Value) {
+        for (path, value) in table.leaves() {
+            let found = set(container(&mut self.job), &path, value.one_or_more(), value);
+            self.note(value, found, true);
         }
     }
 
-    fn insert<'v>(&mut self, place: &str, path: &mut Vec<&'v str>, value: &'v Value) {
-        if !value.is_map() {
-            let (list, place) = match (place, &path[..]) {
-                ("after", [list @ .., flag]) => (list, Place::After(flag)),
-                ("first", list) => (list, Place::First),
-                (_, list) => (list, Place::Last),
+    fn insert(&mut self, table: &Value) {
+        for (path, value) in table.leaves() {
+            let (list, place) = match &path[..] {
+                ["after", list @ .., flag] => (list, Place::After(flag)),
+                ["first", list @ ..] => (list, Place::First),
+                path => (&path[1..], Place::Last),
             };
             let found = flags::insert(container(&mut self.job), list, place, value);
-            return self.note(value, found, true);
+            self.note(value, found, true);
         }
-        for (name, inner) in value.entries() {
-            path.push(name);
-            self.insert(place, path, inner);
-            path.pop();
-        }
+    }
+
+    fn edit_all(&mut self, operation: Operation, table: &Value) -> Fallible<()> {
+        table.entries().iter().try_for_each(|(key, given)| self.edit(operation, key, given))
     }
 
     /// `names` are those inside the flag at `path`, or `true` for that flag itself.
-    fn remove_flags<'v>(&mut self, set: SetFlag, path: &mut Vec<&'v str>, names: &'v Value) {
+    fn remove_flags(&mut self, set: SetFlag, path: &[&str], names: &Value) {
         for name in names.one_or_more() {
             if !name.is_map() {
                 let last = Some(name.text()).filter(|_| !name.is_true());
-                let found = set(container(&mut self.job), &[&path[..], last.as_slice()].concat(), &[], name);
+                let found = set(container(&mut self.job), &[path, last.as_slice()].concat(), &[], name);
                 self.note(name, found, false);
             }
             for (parent, inner) in name.entries() {
-                path.push(parent);
-                self.remove_flags(set, path, inner);
-                path.pop();
+                self.remove_flags(set, &[path, &[parent]].concat(), inner);
             }
         }
     }
@@ -222,8 +214,8 @@ impl Editor<'_> {
                     self.note(tag, found, operation == Operation::Add);
                 }
             }
-            (Operation::Remove, "flags") => self.remove_flags(flags::set, &mut Vec::new(), given),
-            (Operation::Remove, "kubelet") => self.remove_flags(flags::edit_kubelet, &mut Vec::new(), given),
+            (Operation::Remove, "flags") => self.remove_flags(flags::set, &[], given),
+            (Operation::Remove, "kubelet") => self.remove_flags(flags::edit_kubelet, &[], given),
             (Operation::Add | Operation::Replace, "flags" | "kubelet" | "env" | "labels" | "annotations")
                 if given.is_map() =>
             {
@@ -263,7 +255,8 @@ fn edit_field(
     given: &Value,
     attempts: &mut Vec<Attempt>,
 ) -> Fallible<()> {
-    let mut note = |cause: &Value, found| attempts.push(Attempt { at: location(cause), found, is_addition: false });
+    let mut note =
+        |cause: &Value, found| attempts.push(Attempt { at: Location::from(cause), found, is_addition: false });
     let is_list = owner.get(field).is_list();
     match operation {
         Operation::Remove if given.is_true() => note(given, owner.remove(field).is_some()),

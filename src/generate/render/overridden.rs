@@ -9,10 +9,11 @@ use std::sync::{PoisonError, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::layer::Editor;
-use crate::base::finding::{Finding, Severity};
+use crate::base::finding::Finding;
 use crate::base::order::Order;
+use crate::base::source::Location;
 use crate::generate::manifest::fields::{CONTROL, EDITS};
-use crate::generate::manifest::{Planned, fault, location, rules};
+use crate::generate::manifest::{Planned, rules};
 use crate::syntax::yaml::Value;
 
 /// One `key.key = value` of a layer.
@@ -29,16 +30,9 @@ fn id(value: &Value) -> usize {
 impl<'m> Setting<'m> {
     /// In the order in which they apply.
     fn all(layer: &'m Value) -> Vec<Self> {
-        fn gather<'m>(value: &'m Value, path: Vec<&'m str>, found: &mut Vec<Setting<'m>>) {
-            value.entries().iter().for_each(|(key, inner)| gather(inner, [&path[..], &[key]].concat(), found));
-            if !value.is_map() {
-                found.push(Setting { path, value });
-            }
-        }
-        let mut found = Vec::new();
-        for (key, value) in layer.entries().iter().filter(|(key, _)| &**key == "expand" || !CONTROL.contains(&&**key)) {
-            gather(value, vec![key], &mut found);
-        }
+        let is_setting = |key: &str| key == "expand" || !CONTROL.contains(&key);
+        let leaves = layer.leaves().into_iter().filter(|(path, _)| path.first().is_some_and(|key| is_setting(key)));
+        let mut found: Vec<Self> = leaves.map(|(path, value)| Self { path, value }).collect();
         found.order_by_key(|Self { path, .. }| {
             let is_expanded = path[0] == "expand";
             (EDITS.iter().position(|edit| path.get(usize::from(is_expanded)) == Some(edit)), is_expanded)
@@ -95,8 +89,8 @@ impl<'m> Setting<'m> {
     fn overridden_by(&self, winner: &Value, job: &str) -> Finding {
         let message = format!("`{}` is overridden in every job that it reaches", self.path.join("."));
         let help = format!("make the change in the setting that wins, or remove one; see `jobgen explain {job}`");
-        let mut finding = *fault(rules::NO_EFFECT, self.value, message, help);
-        finding.severity(Severity::Warning).related(location(winner), "this wins");
+        let mut finding = Finding::warning(rules::NO_EFFECT, self.value, message, help);
+        finding.related(winner, "this wins");
         finding
     }
 }
@@ -121,7 +115,7 @@ pub fn choices<'p>(jobs: impl Iterator<Item = &'p Planned<'p>>) -> Vec<Finding> 
         }
     }
     let mut lost: Vec<_> = fates.into_values().flatten().collect();
-    lost.order_by_key(|(setting, ..)| location(setting.value).range().start);
+    lost.order_by_key(|(setting, ..)| Location::from(setting.value).range().start);
     lost.iter().map(|(setting, winner, job)| setting.overridden_by(winner, job)).collect()
 }
 

@@ -10,11 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::boards::OwnBoards;
-use super::stage::DASHBOARDS;
+
 use crate::base::finding::Finding;
 use crate::base::source::{Location, SourceFile};
 use crate::generate::manifest::{Cell, Fallible, Plan, Planned, Subject, rules};
 use crate::model::prow::JobKind;
+use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::syntax::yaml::{Document, Node, Value};
 
 const MARK: &str = "released: ";

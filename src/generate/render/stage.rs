@@ -4,16 +4,9 @@
 use super::layer::{comma_items, edit_comma_list};
 use crate::model::prow::Triggers;
 use crate::model::stage as reading;
+use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS, TAB_NAME};
 use crate::settings::{Ladder, Preset, Stage, Track};
 use crate::syntax::yaml::Value;
-
-pub const DASHBOARDS: &str = "testgrid-dashboards";
-pub const ALERT: &str = "testgrid-alert-email";
-const PATH_FILTERS: [&str; 2] = ["run_if_changed", "skip_if_only_changed"];
-
-fn has_path_filter(job: &Value) -> bool {
-    PATH_FILTERS.iter().any(|field| !job.get(field).text().is_empty())
-}
 
 /// The stage that a job reads as, on the ladder of `stage`.
 pub fn read(job: &Value, stage: Stage, ladder: &Ladder) -> Stage {
@@ -24,7 +17,7 @@ pub fn read(job: &Value, stage: Stage, ladder: &Ladder) -> Stage {
 /// The value that makes it read so.
 pub fn cause(job: &Value, stage: Stage) -> &Value {
     let triggers = Triggers::of(job);
-    let filter = [triggers.run_if_changed, triggers.skip_if_only_changed].into_iter().find(|filter| !filter.is_null());
+    let filter = triggers.path_filters().into_iter().find(|filter| !filter.is_null());
     match stage.track() {
         Track::Periodic => job.get("annotations").get(DASHBOARDS),
         Track::Presubmit => filter.unwrap_or(triggers.always_run),
@@ -49,7 +42,9 @@ pub fn apply(job: &mut Value, stage: Stage, ladder: &Ladder, tab_by_hand: bool, 
         }
     });
     if !is_in_place && (stage == Stage::Blocking || reads_as == Stage::Blocking) {
-        edit_comma_list(job, ALERT, cause, |addresses| *addresses = alerted(std::mem::take(addresses), stage, ladder));
+        edit_comma_list(job, ALERT_EMAIL, cause, |addresses| {
+            *addresses = alerted(std::mem::take(addresses), stage, ladder)
+        });
     }
 }
 
@@ -64,13 +59,14 @@ pub fn alerted(mut addresses: Vec<String>, stage: Stage, ladder: &Ladder) -> Vec
 
 fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
     match stage {
-        Stage::Manual => PATH_FILTERS.iter().for_each(|field| drop(job.remove(field))),
+        Stage::Manual => Triggers::NAMES.path_filters().iter().for_each(|field| drop(job.remove(field))),
         // test-infra refuses a required job that runs only on some paths.
         Stage::Required => drop(job.remove("run_if_changed")),
         _ => {}
     }
+    let has_path_filter = Triggers::of(&*job).path_filters().iter().any(|filter| !filter.text().is_empty());
     let flag = |value: bool| Value::from(value).because_of(cause);
-    *job.slot("always_run") = flag(stage != Stage::Manual && !has_path_filter(job));
+    *job.slot("always_run") = flag(stage != Stage::Manual && !has_path_filter);
     // Even a manual job must be optional, or one failed run on request would block the merge.
     *job.slot("optional") = flag(stage != Stage::Required);
     *job.slot("skip_report") = flag(stage == Stage::Silent);
@@ -85,21 +81,12 @@ pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Va
             || board.ends_with("-informing")
     };
     edit_comma_list(job, DASHBOARDS, cause, |boards| boards.retain(|board| !gates(board)));
-    edit_comma_list(job, ALERT, cause, |addresses| addresses.retain(|address| *address != ladder.blocking_alert));
+    edit_comma_list(job, ALERT_EMAIL, cause, |addresses| addresses.retain(|address| *address != ladder.blocking_alert));
     if let Some(annotations) = job.get_mut("annotations") {
-        annotations
-            .entries_mut()
-            .retain(|(key, _)| !key.starts_with("fork-per-release") && &**key != "testgrid-tab-name");
+        annotations.entries_mut().retain(|(key, _)| !key.starts_with("fork-per-release") && &**key != TAB_NAME);
     }
-    for field in [
-        "context",
-        "trigger",
-        "rerun_command",
-        "run_before_merge",
-        "always_run",
-        "run_if_changed",
-        "skip_if_only_changed",
-    ] {
+    let starts = ["trigger", "rerun_command", "run_before_merge", "always_run"];
+    for field in starts.into_iter().chain(Triggers::NAMES.path_filters()).chain(["context"]) {
         job.remove(field);
     }
 }

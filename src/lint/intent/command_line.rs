@@ -58,7 +58,7 @@ fn programs(workload: &Workload, launch: &Launch, report: &mut Report) {
     let mut before: Option<&Call> = None;
     for call in calls.iter().filter(|call| call.split == Split::Items) {
         let follows = |names: &[&str]| before.is_some_and(|before| before.runs(names));
-        let is_executed = before.is_some_and(|it| it.value("scenario").is_some_and(|it| &**it == "execute"));
+        let is_executed = before.is_some_and(|it| it.sets("scenario", "execute"));
         let is_started = before.is_none() || is_executed || follows(&WRAPPERS) || follows(&["env"]);
         let shell = before.filter(|before| before.runs(&["bash", "sh"]));
         let is_first = before.replace(call).is_none();
@@ -89,9 +89,8 @@ fn programs(workload: &Workload, launch: &Launch, report: &mut Report) {
             && is_bare_script(program)
             && !call.runs(&WRAPPERS)
         {
-            let (message, meant) =
-                (format!("`{program}` is looked for on `PATH`, not in the checkout"), format!("./{program}"));
-            report.add(program, message, format!("write `{meant}`")).remedy(program.replaced_by(&meant));
+            let message = format!("`{program}` is looked for on `PATH`, not in the checkout");
+            report.add_correction(program, message, &format!("./{program}"));
         } else {
             operands(launch, call, program, report);
         }
@@ -187,7 +186,7 @@ fn no_shell(workload: &Workload, report: &mut Report) {
         } else {
             usize::MAX
         };
-        is_executed |= call.program == Program::Kubetest2 && call.value("test").is_some_and(|it| &**it == "exec");
+        is_executed |= call.program == Program::Kubetest2 && call.sets("test", "exec");
         for argument in call.arguments.iter().take(judged).filter(|it| !it.is_value) {
             let text = argument.value.as_ref().unwrap_or(&argument.text);
             let place = || if argument.is_flag() { argument.flag().to_string() } else { shown(text) };

@@ -45,10 +45,6 @@ const MISSING_COMPANION: Rule = Rule {
     ..Rule::WAIVABLE
 };
 
-fn is_on(call: &Call, name: &str) -> bool {
-    call.flag(name).is_some_and(|flag| flag.value.as_deref() != Some("false"))
-}
-
 fn unbuilt_change(workload: &Workload, kubetest: &Call, report: &mut Report) -> Option<()> {
     let extract = kubetest.value("extract").filter(|it| workload.job.is_main_presubmit() && it.starts_with("ci/"))?;
     let message = format!("the presubmit tests the build `{extract}`, not the pull request");
@@ -96,7 +92,7 @@ fn node_tester(deployer: &Call, tester: &Call, report: &mut Report) -> Option<()
     if tester.flag("gcp-zone").is_none() && tester.value("provider").is_none_or(|it| &**it == "gce") {
         report.add(at, "the node tester needs a zone on GCE", "add `--gcp-zone` after the bare `--`");
     }
-    let sources = SOURCES.iter().filter(|name| is_on(tester, name)).count();
+    let sources = SOURCES.iter().filter(|name| tester.is_on(name)).count();
     if sources != 1 {
         let help = format!("give it exactly one of `--{}`", SOURCES.join("`, `--"));
         report.add(at, format!("the node tester is given {sources} sources of binaries"), help);
@@ -107,7 +103,7 @@ fn node_tester(deployer: &Call, tester: &Call, report: &mut Report) -> Option<()
 fn ginkgo_tester(workload: &Workload, deployer: &Call, tester: &Call, report: &mut Report) -> Option<()> {
     let at = deployer.value("test").filter(|it| &***it == "ginkgo")?;
     let has_source = tester.flags().any(|it| it.name().starts_with("test-package") || it.name().starts_with("use-b"));
-    if is_on(deployer, "build") && !has_source {
+    if deployer.is_on("build") && !has_source {
         let help = "add `--use-built-binaries` after the bare `--`, or name a `--test-package-marker`";
         report.add(at, "the job builds Kubernetes, but runs the tests of the latest release", help);
     }
@@ -137,9 +133,9 @@ fn gates_without_apis(workload: &Workload, report: &mut Report) {
         call.executable()
             .is_some_and(|it| it.base_name().ends_with("e2e-k8s.sh") || it.base_name() == "local-up-cluster.sh")
     };
-    let deploys = || workload.calls_to(Program::Kubetest2).any(|it| is_on(it, "up"));
+    let deploys = || workload.calls_to(Program::Kubetest2).any(|it| it.is_on("up"));
     let reaches_server = |name: &str| match name {
-        "service-feature-gates" => workload.calls_to(Program::NodeSuite).all(|it| !is_on(it, "standalone-mode")),
+        "service-feature-gates" => workload.calls_to(Program::NodeSuite).all(|it| !it.is_on("standalone-mode")),
         "KUBE_FEATURE_GATES" => workload.calls_to(Program::Kubetest).next().is_some() || deploys(),
         "FEATURE_GATES" => workload.commands.calls.iter().any(starts_cluster),
         "feature-gates" => workload.calls_to(Program::Kubetest2).any(|it| it.flag(name).is_some()),

@@ -71,7 +71,7 @@ fn unmounted_secret(workload: &Workload, report: &mut Report) {
             && !mounts.any(|mount| is_over(mount.get("mountPath").text()))
             && workload.knows_presets()
             && !job.is_malformed()
-            && !workload.commands.calls.iter().any(|call| call.runs(&["mkdir"]))
+            && !workload.runs(&["mkdir"])
         {
             let help = "add the volume and its mount, or the preset that has them";
             report.add(path, format!("nothing is mounted at `/etc/{directory}`"), help);

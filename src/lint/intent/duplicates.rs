@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flag_names;
+use super::flag_names::KnownFlags;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::{Error, Warning};
 use crate::lint::{Check, Report, Rule};
@@ -57,7 +57,7 @@ fn duplicate_flags(call: &Call, workload: &Workload, report: &mut Report) {
         "focus" | "skip" | "ginkgo.focus" | "ginkgo.skip" => {
             call.program != Program::Other && workload.kubernetes_minor().is_some_and(|minor| minor < JOINS_FILTERS)
         }
-        name => flag_names::is_single_valued(call.program, name),
+        name => KnownFlags::of(call.program).is_single_valued(name),
     };
     // After a bare `--` the flags are another program's.
     let own = call.arguments.iter().take_while(|argument| &*argument.text != "--");

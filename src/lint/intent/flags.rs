@@ -1,13 +1,13 @@
 //! Flags that a program refuses or misreads.
 
-use super::flag_names;
+use super::flag_names::KnownFlags;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::{Error, Warning};
 use crate::base::remedy::Remedy;
 use crate::base::words::{misspelling_of, shorten};
 use crate::lint::{Check, Fixing, Report, Rule};
 use crate::model::flags::Flag;
-use crate::model::workload::tools::TOOLS;
+use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Argument, Call, Program, Split, Text, Variable, Workload};
 
 pub const RULES: &[Rule] = &[MALFORMED_FLAG];
@@ -74,10 +74,10 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
 
 /// A later version of the program may have it, and `intent/missing-companion` knows those of earlier ones.
 fn is_unknown(call: &Call, flag: &Argument) -> bool {
-    let name = flag.name();
-    flag_names::is_whole(call.program)
+    let (name, known) = (flag.name(), KnownFlags::of(call.program));
+    known.has_no_others
         && name.len() > 2
-        && !flag_names::common(call.program).contains(&name)
+        && !is_among(name, &known.flags)
         && !["log", "vmodule", "stderr", "_"].iter().any(|loggers| name.contains(loggers))
         && !TOOLS.retired.contains_key(name)
 }
@@ -168,22 +168,22 @@ fn one_dash(call: &Call, flag: &Argument) -> Option<Complaint> {
     let name = flag.name();
     // Go's test flags are passed over by the parser that wants two dashes.
     let is_long = name.len() > 2 && !name.starts_with("test.");
-    (is_long && !flag.text.starts_with("--") && flag_names::needs_two_dashes(call.program)).then(|| {
+    (is_long && !flag.text.starts_with("--") && KnownFlags::of(call.program).needs_two_dashes).then(|| {
         Complaint::new(format!("{} needs two dashes before `{name}`", call.program.name()), format!("write `--{name}`"))
             .mended_by(renamed(flag, name))
     })
 }
 
 fn wrong_name(call: &Call, flag: &Argument) -> Option<Complaint> {
-    let (program, name) = (call.program, flag.name());
+    let (program, name, known) = (call.program, flag.name(), KnownFlags::of(call.program));
     let complaint = |help: String| Complaint::new(format!("{} has no flag `{}`", program.name(), flag.flag()), help);
-    if let Some(right) = flag_names::own_name(program, name) {
+    if let Some(right) = known.own_names.get(name) {
         return Some(complaint(format!("write `--{right}`")).mended_by(renamed(flag, right)));
     }
-    if let Some(help) = flag_names::instead_of(program, name) {
+    if let Some(help) = known.help_for_misplaced(name) {
         return Some(complaint(help.to_owned()));
     }
-    let meant = misspelling_of(name, flag_names::common(program).iter().copied(), 1).filter(|meant| {
+    let meant = misspelling_of(name, known.flags.iter().map(String::as_str), 1).filter(|meant| {
         let is_same = program == Program::Kubelet && name.replace('_', "-") == *meant;
         // An unknown program may well have the plural.
         let is_plural = program == Program::Other && name.strip_suffix('s') == Some(meant);
@@ -202,11 +202,11 @@ fn renamed(flag: &Argument, name: &str) -> Remedy {
 }
 
 fn unknown_to_ginkgo(name: &str) -> Option<String> {
-    let name = name.strip_prefix("ginkgo.").filter(|name| !flag_names::OF_SUITES.contains(name))?;
+    let (name, all) = (name.strip_prefix("ginkgo.")?, &KnownFlags::of(Program::Ginkgo).prefixed);
     // A later Ginkgo may add flags, so the name must be a piece or an extension of a known one.
     let is_akin =
         |known: &&str| known.len() > 3 && (known.ends_with(name) || name.replace('_', "-").starts_with(known));
-    let meant = flag_names::OF_SUITES.into_iter().find(is_akin)?;
+    let meant = all.iter().map(String::as_str).find(is_akin).filter(|_| !is_among(name, all))?;
     Some(format!("ginkgo.{meant}"))
 }
 
@@ -268,7 +268,7 @@ fn almost_a_flag(call: &Call, argument: &Argument) -> Option<Complaint> {
     }
     let bare = argument.text.trim_start_matches(['-', '–', '—']);
     let (name, value) = bare.split_once(['=', ' '])?;
-    flag_names::common(call.program).contains(&name).then(|| {
+    is_among(name, &KnownFlags::of(call.program).flags).then(|| {
         let message = format!("{} does not read `{}` as a flag", call.program.name(), shorten(&argument.text, 40));
         let head = argument.text.slice(0..argument.text.len() - value.len());
         Complaint::new(message, format!("write `--{name}=VALUE`")).mended_by(head.replaced_by(&format!("--{name}=")))

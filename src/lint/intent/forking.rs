@@ -16,8 +16,6 @@ pub const RULES: &[Rule] = &[FORK_ABORTS, FORK_CONFLICT, FORK_SCHEDULE];
 
 /// A release branch that no job names by number.
 const FUTURE_BRANCH: &str = "release-1.99";
-/// `beta`, then `stable1` to `stable4`.
-const TIERS: usize = 5;
 
 fn when_forked(job: &Job, report: &mut Report, check: fn(&Job, &mut Report)) {
     if fork::is_marked(job) {
@@ -142,14 +140,15 @@ fn fork_schedule(job: &Job, report: &mut Report) {
         report.add(intervals.location_of(bad), format!("`{bad}` is not an interval"), "write a list like `2h 6h 24h`");
     }
     let values = crons.text().split(", ").filter(|_| crons.is_filled());
+    let tiers = job.conventions.release.fork_suffixes.len();
     if let Some(bad) = values.clone().find(|value| value.parse::<Cron>().is_err()) {
         report.add(
             crons.location_of(bad),
             format!("`{bad}` is not a cron"),
             "write `, ` between crons and `,` in them",
         );
-    } else if (1..TIERS).contains(&values.count()) {
-        report.add(crons, "the crons run out before the fork is retired", format!("list {TIERS}, one for each tier"));
+    } else if (1..tiers).contains(&values.count()) {
+        report.add(crons, "the crons run out before the fork is retired", format!("list {tiers}, one for each tier"));
     }
     if job.get("minimum_interval").is_filled() {
         let message = "the fork will have `minimum_interval` beside its own schedule";

@@ -100,10 +100,7 @@ fn docker_not_started(workload: &Workload, launch: &Launch, report: &mut Report)
     let (Some(image), job) = (launch.image, workload.job) else { return };
     let is_asked_for =
         asks_for_docker(job) || workload.variable("DOCKER_IN_DOCKER_ENABLED").is_some_and(|value| &**value == "true");
-    let has_its_own = || {
-        workload.variable("DOCKER_HOST").is_some()
-            || workload.commands.calls.iter().any(|call| call.runs(&["dockerd", "service"]))
-    };
+    let has_its_own = || workload.variable("DOCKER_HOST").is_some() || workload.runs(&["dockerd", "service"]);
     // Prow starts the items of a decorated job itself, whatever the image's entry point.
     let first = launch.container.words().next().filter(|_| job.decorate || launch.container.command().is_filled());
     let user = first_in_need(workload, launch, Facility::Docker);

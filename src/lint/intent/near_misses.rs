@@ -109,10 +109,7 @@ impl<'c, 'a> Census<'c, 'a> {
             let Some(meant) = respelt.or_else(slipped) else { continue };
             for (job, at) in users {
                 let written = Text::of(*at).part(name_in(at.text(), name));
-                report
-                    .add(&written, format!("`{name}` is one slip away from `{meant}`"), format!("write `{meant}`"))
-                    .about(*job)
-                    .remedy(written.replaced_by(meant));
+                report.add_correction(&written, format!("`{name}` is one slip away from `{meant}`"), meant).about(*job);
             }
         }
     }

@@ -39,8 +39,7 @@ fn regex_brackets(Filter { role, text }: &Filter, report: &mut Report) {
         } else if let Some(tag) = turned_bracket(text) {
             let message = format!("a bracket of `{tag}` in the {role} faces the wrong way");
             let meant = format!("\\[{}\\]", tag.trim_matches(['\\', '[', ']']));
-            let tag = text.part(tag);
-            report.add(&tag, message, format!("write `{meant}`")).severity(Warning).remedy(tag.replaced_by(&meant));
+            report.add_correction(&text.part(tag), message, &meant).severity(Warning);
         }
         return;
     };
@@ -122,7 +121,7 @@ const REGEX_MISSING_PIPE: Rule = Rule {
 fn missing_pipes(selection: &Selection, Filter { role, text }: &Filter, report: &mut Report) {
     let mut add = |pair: &Text, meant: String| {
         let message = format!("`{}` in the {role} is one alternative, not two", shorten(pair, 80));
-        report.add(pair, message, format!("write `{meant}`")).remedy(pair.replaced_by(&meant));
+        report.add_correction(pair, message, &meant);
     };
     for joint in [r"]\[", r"]\|\[", r"],\[", r"]/\["] {
         let Some((at, _)) = text.match_indices(joint).find(|(at, _)| ends_tag(&text[..*at])) else { continue };

@@ -1,6 +1,5 @@
 //! What a job asks of its pod and does not get: time, privilege and presets.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
@@ -32,7 +31,7 @@ const TIMEOUT_EXCEEDS_JOB: Rule = Rule {
           bootstrap job it is bootstrap's `--timeout`, in minutes.",
     bad: "# in the container of a periodic\nargs: [kubetest, --timeout=180m]",
     good: "# in a periodic\ndecoration_config: {timeout: 200m}\n# in its container\nargs: [kubetest, --timeout=180m]",
-    check: Check::Workload(|workload, report| timeouts(Ordering::Greater, workload, report)),
+    check: Check::Workload(|workload, report| timeouts(Margin::Negative, workload, report)),
     ..Rule::WAIVABLE
 };
 
@@ -44,7 +43,7 @@ const TIMEOUT_EQUALS_JOB: Rule = Rule {
           `intent/timeout-exceeds-job`.",
     bad: "# in the container of a periodic\nargs: [kubetest, --timeout=120m]",
     good: "# in the container of a periodic\nargs: [kubetest, --timeout=100m]",
-    check: Check::Workload(|workload, report| timeouts(Ordering::Equal, workload, report)),
+    check: Check::Workload(|workload, report| timeouts(Margin::Zero, workload, report)),
     ..Rule::WAIVABLE
 };
 
@@ -56,33 +55,42 @@ const TIMEOUT_NEAR_JOB: Rule = Rule {
           Jobs of less than half an hour are not judged.",
     bad: "# in the container of a periodic\nargs: [kubetest, --timeout=118m]",
     good: "# in the container of a periodic\nargs: [kubetest, --timeout=100m]",
-    check: Check::Workload(|workload, report| {
-        let mut limits = inner_limits(workload).peekable();
-        let Some(outer) = limits.peek().and_then(|_| job_limit(workload)) else { return };
-        let is_near = |inner: Duration| (1..Duration::minutes(5).0).contains(&outer.duration.0.saturating_sub(inner.0));
-        for (name, value, inner) in limits.filter(|it| outer.duration >= Duration::minutes(30) && is_near(it.2)) {
-            let message = format!("`{name}` of {inner} leaves no time for logs in the job's {}", outer.duration);
-            report.add(value, message, format!("lower it, or raise {}", outer.setting));
-        }
-    }),
+    check: Check::Workload(|workload, report| timeouts(Margin::Small, workload, report)),
     ..Rule::WAIVABLE
 };
 
-/// Reports the inner limits that compare to the job's in the given way.
-fn timeouts(ordering: Ordering, workload: &Workload, report: &mut Report) {
+/// How much time a runner's limit leaves before the job's.
+enum Margin {
+    Negative,
+    Zero,
+    Small,
+}
+
+/// Reports the inner limits that leave this margin.
+fn timeouts(margin: Margin, workload: &Workload, report: &mut Report) {
     let mut limits = inner_limits(workload).peekable();
     let Some(outer) = limits.peek().and_then(|_| job_limit(workload)) else { return };
-    for (name, value, inner) in limits.filter(|(.., inner)| inner.cmp(&outer.duration) == ordering) {
-        let default = if outer.written.is_some() { "" } else { "default " };
-        let message = match ordering {
-            Ordering::Equal => format!("`{name}` equals the job's {default}timeout, so it can never fire first"),
-            _ => format!("`{name}` of {inner} is longer than the job's {default}timeout of {}", outer.duration),
+    let JobLimit { duration, setting, written } = outer;
+    let default = if written.is_some() { "" } else { "default " };
+    for (name, value, inner) in limits {
+        let left = Duration(duration.0.saturating_sub(inner.0));
+        let message = match (&margin, left.0) {
+            (Margin::Negative, ..0) => {
+                format!("`{name}` of {inner} is longer than the job's {default}timeout of {duration}")
+            }
+            (Margin::Zero, 0) => format!("`{name}` equals the job's {default}timeout, so it can never fire first"),
+            (Margin::Small, 1..) if left < Duration::minutes(5) && duration >= Duration::minutes(30) => {
+                let message = format!("`{name}` of {inner} leaves no time for logs in the job's {duration}");
+                report.add(value, message, format!("lower it, or raise {setting}"));
+                continue;
+            }
+            _ => continue,
         };
-        let help = format!("lower it, or raise {} above it, with time for set-up and clean-up", outer.setting);
-        let finding = report.add(value, message, help);
-        if let Some(written) = outer.written {
-            finding.related(written, "the job's timeout");
-        }
+        let help = format!("lower it, or raise {setting} above it, with time for set-up and clean-up");
+        report
+            .add(value, message, help)
+            .related
+            .extend(written.map(|at| (at.location(), "the job's timeout".to_owned())));
     }
 }
 

@@ -81,7 +81,7 @@ const QUOTING_FOR_WRONG_RUNNER: Rule = Rule {
         }
         if workload.calls_to(Program::NodeMake).next().is_some() {
             quoted_variables(workload, "cancel those that `make test-e2e-node` adds", report);
-        } else if workload.commands.calls.iter().any(|call| call.runs(&["e2e-k8s.sh"])) {
+        } else if workload.runs(&["e2e-k8s.sh"]) {
             quoted_variables(workload, "reach Ginkgo as part of the value", report);
         }
     }),

@@ -83,7 +83,7 @@ fn implied_skips(workload: &Workload, selection: &Selection, report: &mut Report
     // kind's hack/ci/e2e-k8s.sh.
     if selection.program == Program::Other
         && let Some(parallel) = workload.variable("PARALLEL").filter(|it| &***it == "true")
-        && workload.commands.calls.iter().any(|call| call.runs(&["e2e-k8s.sh"]))
+        && workload.runs(&["e2e-k8s.sh"])
     {
         judge(r"\[Serial\]", parallel, "`PARALLEL=true`");
     }

@@ -39,7 +39,7 @@ fn value_form(workload: &Workload, report: &mut Report) {
                 .add(value, format!("`{value}` is not how `{name}` is written"), help)
                 .remedy(right.map(|right| value.replaced_by(&right)));
         }
-        let is_for_kind = || workload.commands.calls.iter().any(|call| call.runs(&["e2e-k8s.sh"]));
+        let is_for_kind = || workload.runs(&["e2e-k8s.sh"]);
         if matches!(name, "FEATURE_GATES" | "RUNTIME_CONFIG") && value.starts_with(char::is_alphabetic) && is_for_kind()
         {
             report.add(value, format!("`e2e-k8s.sh` reads `{name}` as JSON"), "write `{\"NAME\": true}`");

@@ -1,13 +1,12 @@
 //! The pages of the rules that `manifest` and `render` raise as they read.
 
-use crate::base::finding::Severity::{Error, Warning};
+use crate::base::finding::Severity::Warning;
 use crate::generate::manifest::rules;
 use crate::lint::{Check, Fixing, Rule};
 
 pub const RULES: &[Rule] = &[
     Rule {
         name: rules::SYNTAX,
-        severity: Error,
         summary: "the manifest is not TOML",
         why: "In double quotes a backslash starts an escape. Single quotes keep a regex as it is written.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\nflags.skip = \"\\[Flaky\\]\"",
@@ -16,7 +15,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::SCHEMA,
-        severity: Error,
         summary: "a key of the manifest is unknown, missing or of the wrong form",
         why: "`jobgen schema` prints the JSON Schema that the manifest is validated against.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\nintervall = \"6h\"\nextra_refs = [{ org = \"example\", repo = \"app\", base_ref = \"main\" }]",
@@ -26,7 +24,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::UNKNOWN_NAME,
-        severity: Error,
         summary: "a variable, axis, mixin, template or partial does not exist",
         why: "This covers `{{#if typo}}`, which Handlebars would take for false, and a variable that is set under \
               nearly the name that a template reads.",
@@ -37,7 +34,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::NO_MATCH,
-        severity: Error,
         summary: "a selector, patch or edit matches nothing",
         why: "Its author meant to change something, and nothing changed.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\n[patch.ci-soap]\ntimeout = \"1h\"",
@@ -58,7 +54,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::DUPLICATE_NAME,
-        severity: Error,
         summary: "two cells, manifests or boards have one name",
         why: "Only a presubmit may share its name, with its variants for other branches or repositories.",
         bad: "# in jobs.toml\n[axis.os.cos]\n[axis.os.ubuntu]\n[family.soak]\naxes = [\"os\"]\nperiodic.name = \"ci-soak\"",
@@ -77,7 +72,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::TEMPLATE,
-        severity: Error,
         summary: "a template is not valid Handlebars, or does not produce YAML",
         why: "jobgen also refuses what would let a value change the YAML around it, and partials that include each other.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\ntemplate = \"soak\"\n# in templates/soak.hbs\nname: {{{name}}}",
@@ -86,7 +80,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::OUTPUT_PATH,
-        severity: Error,
         summary: "output would leave its root, or overwrite a file that is not the manifest's",
         why: "jobgen replaces only files that bear this manifest's header, or that `render --adopt` proves unchanged.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\nfile = \"../soak.yaml\"",
@@ -95,7 +88,6 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: rules::TOO_LARGE,
-        severity: Error,
         summary: "the manifest or a template passes one of jobgen's limits",
         why: "The limits lie far above real use, and keep a mistake from exhausting the machine.",
         bad: "# in jobs.toml\n[periodic.ci-soak]\ntemplate = \"soak\"\nvars.ten = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]\n# in templates/soak.hbs\n\

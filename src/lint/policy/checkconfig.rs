@@ -84,12 +84,7 @@ const MISSING_TRIGGER_PLUGIN: Rule = Rule {
 fn missing_trigger_plugins(context: &Context, report: &mut Report) {
     let Some(path) = &context.tree.files.layout.plugins else { return };
     let Ok(file) = context.tree.source.read(path).map(Document::parse) else { return };
-    if let Some(fault) = &file.fault {
-        report.add(
-            file.at(fault.offset),
-            format!("cannot tell which plugins are enabled: {}", fault.message),
-            fault.help,
-        );
+    if report.add_syntax_error(&file, "cannot tell which plugins are enabled") {
         return;
     }
     let plugins = file.root().get("plugins");

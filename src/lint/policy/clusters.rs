@@ -4,8 +4,7 @@ use std::path::Path;
 
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
-use crate::base::remedy::Remedy;
-use crate::base::words::{certainly_meant, quoted, suggest};
+use crate::base::words::quoted;
 use crate::lint::{Check, Context, Fixing, Rule};
 use crate::model::prow::{Job, JobKind};
 
@@ -38,11 +37,8 @@ const UNKNOWN_CLUSTER: Rule = Rule {
         }
         let (cluster, known) = (job.get("cluster"), &context.policy.clusters);
         if cluster.is_filled() {
-            let help = suggest(cluster.text(), known.iter().map(String::as_str));
-            report.add(cluster, format!("`{}` is not a build cluster", cluster.text()), help).remedy(
-                certainly_meant(cluster.text(), known.iter().map(String::as_str))
-                    .map(|meant| Remedy::replace(cluster, cluster.text(), meant)),
-            );
+            let message = format!("`{}` is not a build cluster", cluster.text());
+            report.add_unknown(cluster, message, known.iter().map(String::as_str));
         } else {
             report.add(job.location(), "the job has no `cluster`", format!("set it to one of {}", quoted(known)));
         }

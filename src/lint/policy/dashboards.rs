@@ -7,7 +7,6 @@ use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
 use crate::base::words::quoted;
 use crate::lint::prow::conflict::repeats;
-use crate::lint::testgrid::add;
 use crate::lint::testgrid::fields::{alerting_job, check_notifications, malformed_address};
 use crate::lint::testgrid::names::{board_names, come_from_twins};
 use crate::lint::testgrid::references::is_meant_by;
@@ -139,7 +138,7 @@ const REPEATED_TAB: Rule = Rule {
                 if !is_duplicate && tab.group.is_filled() && !come_from_twins(first, tab) {
                     let message = format!("another tab of `{}` shows the same test group", dashboard.name);
                     let finding =
-                        add(report, tab.job, dashboard.location_of(tab), message, "remove one of the two tabs");
+                        report.add_for(tab.job, dashboard.location_of(tab), message, "remove one of the two tabs");
                     finding.related(dashboard.location_of(first), "the other tab");
                 }
             }
@@ -163,7 +162,7 @@ const INVALID_ADDRESS: Rule = Rule {
                 && !job.is_some_and(Job::is_malformed)
             {
                 let help = "write `a@example.com` or `Name <a@example.com>`";
-                add(report, job, list.location_of(item), format!("`{item}` is not an email address"), help);
+                report.add_for(job, list.location_of(item), format!("`{item}` is not an email address"), help);
             }
         }
     }),

@@ -79,8 +79,7 @@ const INVALID_MERGE_LIST: Rule = Rule {
 };
 
 fn check_merge_list(list: &Document, report: &mut Report) {
-    if let Some(fault) = &list.fault {
-        report.add(list.at(fault.offset), format!("invalid YAML: {}", fault.message), fault.help);
+    if report.add_syntax_error(list, "invalid YAML") {
         return;
     }
     let mismatches = schema::shape("merge-list").check(list.root(), |_| true);

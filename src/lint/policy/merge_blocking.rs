@@ -12,7 +12,6 @@ use crate::base::remedy::{Remedy, Step};
 use crate::base::sequence;
 use crate::base::source::{Encoding, Location, SourceFile};
 use crate::lint::prow::triggering::conflicting_conditions;
-use crate::lint::testgrid::add;
 use crate::lint::testgrid::references::{WHOLE_TREE, has_misspelt};
 use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
 use crate::model::prow::{Job, JobKind, Triggers, fixture};
@@ -154,7 +153,7 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
             let is_replaced =
                 context.settings.tree.ladder.required_board != context.tree.preset().ladder.required_board;
             if has_upstream_tests(context) && !is_replaced && !grid.may_have_misread(name) {
-                let at = Location::of_path(&context.tree.files.layout.testgrids().unwrap_or_default());
+                let at = Location::of_path(&context.tree.files.layout.testgrid.clone().unwrap_or_default());
                 report.add(
                     at,
                     format!("there is no dashboard `{name}`"),
@@ -207,7 +206,7 @@ const NOT_MERGE_BLOCKING: Rule = Rule {
                     "the job is on `{}`, but does not block merges to `{}`",
                     board.name, context.policy.main_repo
                 );
-                add(report, tab.job, board.location_of(tab), message, "move it to another dashboard");
+                report.add_for(tab.job, board.location_of(tab), message, "move it to another dashboard");
             }
         }
     }),

@@ -3,7 +3,6 @@
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
 use crate::base::remedy::Remedy;
-use crate::lint::prow::blame;
 use crate::lint::prow::volumes::{
     MOUNTED_BY_PROW, has_volume, is_added_by_prow, missing_volume_help, missing_volume_remedy, volume_names,
 };
@@ -86,7 +85,8 @@ const UNDECLARED_VOLUME: Rule = Rule {
             init_mounts(job).map(name_of).filter(|name| is_missing(name) && !context.may_lack_presets_of(job));
         for name in of_containers.chain(of_init).filter(|_| !job.misspells(&["volumes", "name"])) {
             let message = format!("`spec.volumes` has no volume `{}`", name.text());
-            blame(report, job, name, message, missing_volume_help(job, name.text()))
+            report
+                .add_inherited(name, message, missing_volume_help(job, name.text()))
                 .remedy(missing_volume_remedy(job, name));
         }
     }),
@@ -111,7 +111,7 @@ const UNUSED_VOLUME: Rule = Rule {
                 || job.misspells(&["volumeMounts", "name"]);
             if !has_other_fault && !context.may_lack_presets_of(job) {
                 let message = format!("no container mounts the volume `{}`", volume.text());
-                blame(report, job, volume, message, "add it to `volumeMounts`, or remove it");
+                report.add_inherited(volume, message, "add it to `volumeMounts`, or remove it");
             }
         }
     }),
@@ -129,7 +129,7 @@ const DOCKER_SOCKET: Rule = Rule {
         for path in job.volumes.iter().map(|volume| volume.get("hostPath").get("path")) {
             if context.policy.barred_host_paths.iter().any(|barred| barred == path.text()) {
                 let help = "run Docker inside the pod, with the label `preset-dind-enabled: \"true\"`";
-                blame(report, job, path, format!("a job may not mount the node's `{}`", path.text()), help);
+                report.add_inherited(path, format!("a job may not mount the node's `{}`", path.text()), help);
             }
         }
     }),

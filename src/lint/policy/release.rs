@@ -3,8 +3,6 @@
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::{Error, Warning};
 use crate::base::remedy::Remedy;
-use crate::lint::prow::blame;
-use crate::lint::testgrid::add;
 use crate::lint::{Check, Context, Fixing, Report, Rule};
 use crate::model::prow::{Container, Job, JobKind};
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
@@ -40,7 +38,7 @@ const BLOCKING_TIMEOUT_TOO_LONG: Rule = Rule {
             && let Some(timeout) = job.decoration.timeout().filter(|timeout| *timeout > most)
         {
             let message = format!("a release-blocking job may take {most}, but the timeout is {timeout}");
-            blame(report, job, job.decoration.get(&["timeout"]), message, "shorten the job, or make it informing");
+            report.add_inherited(job.decoration.get(&["timeout"]), message, "shorten the job, or make it informing");
         }
     }),
     ..Rule::WAIVABLE
@@ -119,7 +117,8 @@ const BLOCKING_TAB_WITHOUT_ALERT: Rule = Rule {
                 None if context.grid().is_misread(tab.node) => continue,
                 None => "add `alert_options.alert_mail_to_addresses`".to_owned(),
             };
-            add(report, tab.job, board.location_of(tab), format!("the tab on `{}` alerts nobody", board.name), help)
+            report
+                .add_for(tab.job, board.location_of(tab), format!("the tab on `{}` alerts nobody", board.name), help)
                 .field = tab.job.and(Some(ALERT_EMAIL));
         }
     }),

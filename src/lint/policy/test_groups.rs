@@ -7,7 +7,6 @@ use super::merge_blocking::is_main_presubmit;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
 use crate::base::words::nearest;
-use crate::lint::testgrid::add;
 use crate::lint::testgrid::annotations::needing_group;
 use crate::lint::testgrid::fields::{column_headers, sources_of, written_groups};
 use crate::lint::testgrid::references::WHOLE_TREE;
@@ -175,7 +174,7 @@ const TOO_FEW_RECENT_COLUMNS: Rule = Rule {
                     group.node.get("num_columns_recent").or(group.name)
                 };
                 let message = format!("a presubmit needs {least} recent columns, but has {}", columns.value);
-                add(report, columns.job, at, message, format!("set it to {least} or more"));
+                report.add_for(columns.job, at, message, format!("set it to {least} or more"));
             }
         }
     }),

@@ -2,9 +2,8 @@
 
 use super::tekton::{TEKTON, pipeline};
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
+use crate::base::finding::Severity::Warning;
 use crate::base::remedy::Remedy;
-use crate::base::words::{certainly_meant, suggest};
 use crate::lint::{Check, Fixing, Input, Rule};
 use crate::model::prow::defaults::AGENT as DEFAULT_AGENT;
 
@@ -15,7 +14,6 @@ const AGENTS: [&str; 3] = [DEFAULT_AGENT, JENKINS, TEKTON];
 
 const MISSING_SPEC: Rule = Rule {
     name: RuleName("prow/missing-spec"),
-    severity: Error,
     summary: "a job has nothing for its agent to run",
     why: "The default agent, `kubernetes`, runs `spec`. `tekton-pipeline` runs `pipeline_run_spec`.",
     bad: "# in a periodic\nspec: null",
@@ -36,7 +34,6 @@ const MISSING_SPEC: Rule = Rule {
 
 const WRONG_AGENT: Rule = Rule {
     name: RuleName("prow/wrong-agent"),
-    severity: Error,
     summary: "a job has a field that its agent does not take",
     why: "`spec`, decoration and `error_on_eviction` are for the agent `kubernetes`, and a pipeline is for \
           `tekton-pipeline`.",
@@ -66,7 +63,6 @@ const WRONG_AGENT: Rule = Rule {
 
 const WRONG_NAMESPACE: Rule = Rule {
     name: RuleName("prow/wrong-namespace"),
-    severity: Error,
     summary: "a job asks for a namespace other than Prow's `pod_namespace`",
     why: "Only Tekton jobs may choose their namespace.",
     needs: &[Input::ProwConfig],
@@ -95,9 +91,7 @@ const UNKNOWN_AGENT: Rule = Rule {
     check: Check::Job(|job, _, report| {
         let agent = job.agent();
         if !AGENTS.contains(&agent) {
-            report
-                .add(job.get("agent"), format!("Prow has no agent `{agent}`"), suggest(agent, AGENTS))
-                .remedy(certainly_meant(agent, AGENTS).map(|meant| Remedy::replace(job.get("agent"), agent, meant)));
+            report.add_unknown(job.get("agent"), format!("Prow has no agent `{agent}`"), AGENTS);
         }
     }),
     fixing: Some(Fixing::Unsafe),

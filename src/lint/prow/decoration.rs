@@ -1,10 +1,8 @@
 //! A job's decoration, after Prow's defaults, and what it clones with.
 
-use super::blame;
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::remedy::Remedy;
-use crate::base::words::{certainly_meant, quoted, suggest};
+use crate::base::words::quoted;
 use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
 use crate::model::prow::Job;
 use crate::syntax::grammar::{media_type, url};
@@ -26,7 +24,6 @@ fn is_whole(job: &Job, context: &Context) -> bool {
 
 const INCOMPLETE_DECORATION: Rule = Rule {
     name: RuleName("prow/incomplete-decoration"),
-    severity: Error,
     summary: "decoration lacks its utility images or its storage settings",
     why: "These usually come from Plank's defaults, which a job gets only with `decorate: true`. A `decoration_config` \
           without it must be complete by itself.",
@@ -64,7 +61,6 @@ const INCOMPLETE_DECORATION: Rule = Rule {
 
 const INVALID_STORAGE: Rule = Rule {
     name: RuleName("prow/invalid-storage"),
-    severity: Error,
     summary: "`gcs_configuration` has a bad bucket, path strategy or media type",
     why: "`path_strategy` is `explicit`, or else `legacy` or `single` with both `default_org` and `default_repo`.",
     bad: "# in a periodic\ndecoration_config:\n  gcs_configuration:\n    path_strategy: explict",
@@ -75,7 +71,7 @@ const INVALID_STORAGE: Rule = Rule {
             check_strategy(job, context, report);
             for entry in job.decoration.media_types().into_iter().filter(|entry| !media_type::is_valid(entry.text())) {
                 let message = format!("`{}` is not a media type", entry.text());
-                blame(report, job, entry, message, "write a type and a subtype, as in `text/plain`");
+                report.add_inherited(entry, message, "write a type and a subtype, as in `text/plain`");
             }
         }
     }),
@@ -88,7 +84,7 @@ fn check_bucket(job: &Job, report: &mut Report) {
     let scheme = if bucket.text().contains("://") { "" } else { "gs://" };
     if let Err(reason) = url::scheme(&[scheme, bucket.text()].concat()) {
         let help = "write a bucket's name, or a URL such as `s3://logs`";
-        blame(report, job, bucket, format!("`bucket` is not a URL: {reason}"), help);
+        report.add_inherited(bucket, format!("`bucket` is not a URL: {reason}"), help);
     }
 }
 
@@ -102,14 +98,12 @@ fn check_strategy(job: &Job, context: &Context, report: &mut Report) {
                 && is_whole(job, context)
             {
                 let help = "set `default_org` and `default_repo`, or write `path_strategy: explicit`";
-                blame(report, job, strategy, format!("the path strategy `{name}` needs `{field}`"), help);
+                report.add_inherited(strategy, format!("the path strategy `{name}` needs `{field}`"), help);
             }
         }
         other => {
-            let known = ["explicit", "legacy", "single"];
-            let (help, meant) = (suggest(other, known), certainly_meant(other, known));
-            blame(report, job, strategy, format!("`{other}` is not a path strategy"), help)
-                .remedy(meant.map(|meant| Remedy::replace(strategy, other, meant)));
+            let message = format!("`{other}` is not a path strategy");
+            report.add_unknown(strategy, message, ["explicit", "legacy", "single"]);
         }
     }
 }
@@ -120,7 +114,6 @@ fn oauth_token<'a>(job: &Job<'a>) -> Node<'a> {
 
 const CONFLICTING_CLONE_CREDENTIALS: Rule = Rule {
     name: RuleName("prow/conflicting-clone-credentials"),
-    severity: Error,
     summary: "a job clones with both an OAuth token and SSH keys",
     why: "Prow takes one or the other, counting what the job gets from Plank's defaults.",
     bad: "# in a periodic\ndecoration_config:\n  oauth_token_secret: {name: token, key: oauth}\n  ssh_key_secrets: [deploy-key]",
@@ -134,7 +127,7 @@ const CONFLICTING_CLONE_CREDENTIALS: Rule = Rule {
         if keys.is_filled() {
             let (at, other) = if job.inherits(keys) { (token, keys) } else { (keys, token) };
             let message = "both `oauth_token_secret` and `ssh_key_secrets` are set";
-            blame(report, job, at, message, "keep one of them").related(other, "also set");
+            report.add_inherited(at, message, "keep one of them").related(other, "also set");
         }
     }),
     ..Rule::PROWS_OWN
@@ -142,7 +135,6 @@ const CONFLICTING_CLONE_CREDENTIALS: Rule = Rule {
 
 const INVALID_CLONE_URI: Rule = Rule {
     name: RuleName("prow/invalid-clone-uri"),
-    severity: Error,
     summary: "a `clone_uri` is not a URL, or not one that an OAuth token works with",
     why: "Prow looks at these only in a job with a `clone_uri` of its own. With `oauth_token_secret`, that one and one \
           in every entry of `extra_refs` must then be HTTP or HTTPS.",
@@ -171,7 +163,6 @@ const INVALID_CLONE_URI: Rule = Rule {
 
 const CONFLICTING_DEFAULTS: Rule = Rule {
     name: RuleName("prow/conflicting-defaults"),
-    severity: Error,
     summary: "Plank has decoration defaults in both the old and the new form",
     why: "`default_decoration_config_entries` replaces `default_decoration_configs`, and Prow takes only one.",
     needs: &[Input::ProwConfig],

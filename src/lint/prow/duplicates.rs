@@ -2,7 +2,6 @@
 
 use super::conflict::clashes;
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::limits;
 use crate::base::remedy::Remedy;
 use crate::lint::{Check, Fixing, Report, Rule};
@@ -25,7 +24,6 @@ fn refuse_crowds(sets: &[Vec<&Job>], shared: &str, report: &mut Report) {
 
 const DUPLICATE_JOB: Rule = Rule {
     name: RuleName("prow/duplicate-job"),
-    severity: Error,
     summary: "a job is defined twice",
     why: "Periodics need distinct names. Two presubmits or postsubmits of one repository may share a name only on \
           separate branches. Prow compares the patterns as text: two jobs that have only `skip_branches` always overlap.",
@@ -87,7 +85,6 @@ fn context_of<'a>(job: &Job<'a>) -> Node<'a> {
 
 const DUPLICATE_CONTEXT: Rule = Rule {
     name: RuleName("prow/duplicate-context"),
-    severity: Error,
     summary: "two jobs report to one status context on the same branches",
     why: "Each would overwrite the other's result. Prow refuses this even with `skip_report`.",
     bad: "# in a postsubmit\ncontext: build\n# in a postsubmit\ncontext: build",

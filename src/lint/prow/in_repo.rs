@@ -1,7 +1,7 @@
 //! What the central config lets a repository's own jobs do.
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
+use crate::base::finding::Severity::Warning;
 use crate::base::words::quoted;
 use crate::lint::{Check, Context, Rule};
 use crate::model::prow::defaults;
@@ -77,7 +77,6 @@ const IN_REPO_DISABLED: Rule = Rule {
 
 const DISALLOWED_CLUSTER: Rule = Rule {
     name: RuleName("prow/disallowed-cluster"),
-    severity: Error,
     summary: "an in-repo job runs on a cluster that its repository may not use",
     why: "Prow then refuses all of the repository's own jobs. `in_repo_config.allowed_clusters` lists the clusters by \
           repository, by organisation and for `*`, which has `default` unless it is written.",

@@ -1,9 +1,7 @@
 //! A job's name, labels, annotations and limits.
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::remedy::Remedy;
-use crate::base::words::{certainly_meant, suggest};
 use crate::lint::{Check, Fixing, Input, Rule};
 use crate::model::prow::Job;
 use crate::syntax::grammar::names::{is_label_value, is_qualified_name};
@@ -28,7 +26,6 @@ pub fn has_valid_name(job: &Job) -> bool {
 
 const INVALID_NAME: Rule = Rule {
     name: RuleName("prow/invalid-name"),
-    severity: Error,
     summary: "a job's name is missing or holds a character that Prow refuses",
     why: "A name is made of letters, digits, `-`, `.` and `_`. A Jenkins job may also have slashes inside its name, \
           which may not end in a dot.",
@@ -54,7 +51,6 @@ fn key_help() -> String {
 
 const INVALID_LABEL: Rule = Rule {
     name: RuleName("prow/invalid-label"),
-    severity: Error,
     summary: "a label's key or value is not one that Kubernetes allows",
     why: "A job's labels become labels of its pod. Free text belongs in an annotation.",
     bad: "# in a periodic\nlabels:\n  owner: SIG Node",
@@ -73,7 +69,6 @@ const INVALID_LABEL: Rule = Rule {
 
 const RESERVED_LABEL: Rule = Rule {
     name: RuleName("prow/reserved-label"),
-    severity: Error,
     summary: "a job sets a label that Prow sets itself",
     why: "Prow keeps `created-by-prow`, `prow.k8s.io/type` and `prow.k8s.io/id` for itself.",
     bad: "# in a periodic\nlabels:\n  prow.k8s.io/type: soak",
@@ -93,7 +88,6 @@ const RESERVED_LABEL: Rule = Rule {
 
 const INVALID_ANNOTATION_KEY: Rule = Rule {
     name: RuleName("prow/invalid-annotation-key"),
-    severity: Error,
     summary: "an annotation's key is not one that Kubernetes allows",
     why: "Annotation keys follow the rules for label keys. Their values are free.",
     bad: "# in a periodic\nannotations:\n  owning team: SIG Node",
@@ -108,7 +102,6 @@ const INVALID_ANNOTATION_KEY: Rule = Rule {
 
 const NEGATIVE_CONCURRENCY: Rule = Rule {
     name: RuleName("prow/negative-concurrency"),
-    severity: Error,
     summary: "`max_concurrency` is negative",
     why: "It is a number of runs, and 0 means no limit.",
     bad: "# in a presubmit\nmax_concurrency: -1",
@@ -124,7 +117,6 @@ const NEGATIVE_CONCURRENCY: Rule = Rule {
 
 const UNKNOWN_QUEUE: Rule = Rule {
     name: RuleName("prow/unknown-queue"),
-    severity: Error,
     summary: "`job_queue_name` names a queue that Prow's config does not declare",
     why: "Queues are the keys of `plank.job_queue_capacities`.",
     needs: &[Input::ProwConfig],
@@ -136,10 +128,7 @@ const UNKNOWN_QUEUE: Rule = Rule {
         let queues = main.get("plank").get("job_queue_capacities");
         if !queues.entry(queue.text()).is_present() {
             let message = format!("`{}` is not in `plank.job_queue_capacities`", queue.text());
-            report.add(queue, message, suggest(queue.text(), queues.entries().map(|queue| queue.key()))).remedy(
-                certainly_meant(queue.text(), queues.entries().map(|queue| queue.key()))
-                    .map(|meant| Remedy::replace(queue, queue.text(), meant)),
-            );
+            report.add_unknown(queue, message, queues.entries().map(|queue| queue.key()));
         }
     }),
     fixing: Some(Fixing::Unsafe),
@@ -148,7 +137,6 @@ const UNKNOWN_QUEUE: Rule = Rule {
 
 const CONFLICTING_RERUN_AUTH: Rule = Rule {
     name: RuleName("prow/conflicting-rerun-auth"),
-    severity: Error,
     summary: "anyone may rerun a job that also lists who may",
     why: "`allow_anyone` leaves nothing for a list of users, teams or organisations to say.",
     bad: "# in a periodic\nrerun_auth_config:\n  allow_anyone: true\n  github_users: [octocat]",

@@ -1,7 +1,6 @@
 //! What Prow's strict load refuses, and what `checkconfig` warns of.
 
 mod agent;
-mod blame;
 pub mod conflict;
 mod decoration;
 pub mod duplicates;
@@ -15,8 +14,6 @@ mod tekton;
 pub mod triggering;
 pub mod volumes;
 mod warnings;
-
-pub use blame::blame;
 
 use super::Rule;
 

@@ -1,9 +1,7 @@
 //! Containers and their environment.
 
-use super::blame;
 use super::conflict::repeated_names;
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::remedy::Remedy;
 use crate::lint::{Check, Fixing, Input, Rule};
 use crate::model::prow::JobKind;
@@ -20,7 +18,6 @@ pub const RULES: &[Rule] = &[
 
 const MISSING_CONTAINER: Rule = Rule {
     name: RuleName("prow/missing-container"),
-    severity: Error,
     summary: "a pod has no container",
     why: "There is nothing to run.",
     bad: "# in a periodic\nspec:\n  containers: []",
@@ -36,7 +33,6 @@ const MISSING_CONTAINER: Rule = Rule {
 
 const UNDECORATED_CONTAINERS: Rule = Rule {
     name: RuleName("prow/undecorated-containers"),
-    severity: Error,
     summary: "an undecorated job has several containers",
     why: "Only decoration can wait for several containers and combine their results.",
     bad: "# in a periodic\ndecorate: false\nspec:\n  containers:\n  - {name: test, command: [make]}\n  - {name: db, command: [etcd]}",
@@ -58,7 +54,6 @@ const UNDECORATED_CONTAINERS: Rule = Rule {
 
 const INVALID_CONTAINER_NAME: Rule = Rule {
     name: RuleName("prow/invalid-container-name"),
-    severity: Error,
     summary: "one of several containers has no name, a repeated one or a reserved one",
     why: "Prow names a lone container itself. Several need distinct names other than those of its own: `clonerefs`, \
           `initupload`, `place-entrypoint` and `sidecar`.",
@@ -91,7 +86,6 @@ const INVALID_CONTAINER_NAME: Rule = Rule {
 
 const UNSUPPORTED_INIT_CONTAINER: Rule = Rule {
     name: RuleName("prow/unsupported-init-container"),
-    severity: Error,
     summary: "a pod has an init container that is not a sidecar",
     why: "Prow allows only init containers with `restartPolicy: Always`, which run beside the test.",
     bad: "# in a periodic\nspec:\n  initContainers:\n  - {name: db, image: etcd}",
@@ -109,7 +103,6 @@ const UNSUPPORTED_INIT_CONTAINER: Rule = Rule {
 
 const MISSING_COMMAND: Rule = Rule {
     name: RuleName("prow/missing-command"),
-    severity: Error,
     summary: "a decorated container has no command",
     why: "Decoration replaces the image's entrypoint with its own, and must be told what to run.",
     bad: "# in the container of a periodic\ncommand: null",
@@ -128,7 +121,6 @@ const MISSING_COMMAND: Rule = Rule {
 
 const DUPLICATE_ENV: Rule = Rule {
     name: RuleName("prow/duplicate-env"),
-    severity: Error,
     summary: "a container sets a variable twice",
     why: "Kubernetes would let the later one win, but Prow refuses the job.",
     bad: "# in the container of a periodic\nenv:\n- {name: FOCUS, value: a}\n- {name: FOCUS, value: b}",
@@ -155,7 +147,6 @@ fn is_reserved(variable: &str, kind: JobKind) -> bool {
 
 const RESERVED_ENV: Rule = Rule {
     name: RuleName("prow/reserved-env"),
-    severity: Error,
     summary: "a job or its preset sets a variable that Prow sets itself",
     why: "Prow gives every job `CI`, `BUILD_ID` and the `JOB_` variables, and presubmits and postsubmits those that \
           describe their repository.",
@@ -166,7 +157,7 @@ const RESERVED_ENV: Rule = Rule {
             for name in job.with_presets(container.node, "env").map(|variable| variable.get("name")) {
                 if is_reserved(name.text(), job.kind) {
                     let message = format!("Prow sets `{}` itself", name.text());
-                    blame(report, job, name, message, "remove the variable, or give it another name");
+                    report.add_inherited(name, message, "remove the variable, or give it another name");
                 }
             }
         }

@@ -2,10 +2,8 @@
 
 use std::hash::Hash;
 
-use super::blame;
 use super::conflict::repeats;
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::lint::{Check, Report, Rule};
 use crate::model::prow::Job;
 use crate::syntax::yaml::Node;
@@ -14,7 +12,6 @@ pub const RULES: &[Rule] = &[DUPLICATE_PRESET, PRESET_CONFLICT];
 
 const DUPLICATE_PRESET: Rule = Rule {
     name: RuleName("prow/duplicate-preset"),
-    severity: Error,
     summary: "two presets have the same label and value",
     why: "Presets are global, whichever file defines them. A pair may select only one, even if their other labels differ.",
     bad: "# in config/jobs/otter.yaml\npresets:\n- labels: {preset-dind-enabled: \"true\"}",
@@ -36,7 +33,6 @@ const DUPLICATE_PRESET: Rule = Rule {
 
 const PRESET_CONFLICT: Rule = Rule {
     name: RuleName("prow/preset-conflict"),
-    severity: Error,
     summary: "a preset adds a variable, volume, mount or toleration that the job already has",
     why: "Nothing overrides a preset. A clash with the job or with another preset is refused, even if the values are equal.",
     bad: "# in a periodic\nlabels:\n  preset-k8s-ssh: \"true\"\n# in its container\nenv:\n- {name: USER, value: core}",
@@ -106,7 +102,7 @@ fn between_presets(
         }
         None => {
             let message = format!("every job with this preset gets {what} twice");
-            blame(report, job, item, message, "remove one of them").related(first, "also added here");
+            report.add_inherited(item, message, "remove one of them").related(first, "also added here");
         }
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
+use crate::base::finding::Severity::Warning;
 use crate::base::remedy::Remedy;
 use crate::base::source::{Location, paths};
 use crate::lint::{Check, Context, Fixing, Report, Rule};
@@ -16,7 +16,6 @@ pub const RULES: &[Rule] =
 
 const UNREADABLE_FILE: Rule = Rule {
     name: RuleName("prow/unreadable-file"),
-    severity: Error,
     summary: "a job file cannot be read",
     why: "Prow's load fails on a file that it cannot open, such as a broken link. A file past one of jobgen's limits, \
           or a directory that cannot be listed, is reported here too, since nothing in it could be checked.",
@@ -38,7 +37,6 @@ const UNREADABLE_FILE: Rule = Rule {
 
 const YAML_SYNTAX: Rule = Rule {
     name: RuleName("prow/yaml-syntax"),
-    severity: Error,
     summary: "a job file is not YAML that Prow can read",
     why: "One such file stops Prow from loading any job.",
     bad: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n  cron: */5 * * * *",
@@ -49,15 +47,14 @@ const YAML_SYNTAX: Rule = Rule {
 
 fn faults(kind: FaultKind, lead: &str, context: &Context, report: &mut Report) {
     for document in context.tree.files.prow_documents() {
-        if let Some(fault) = document.fault.as_ref().filter(|fault| fault.kind == kind) {
-            report.add(document.at(fault.offset), format!("{lead}: {}", fault.message), fault.help);
+        if document.fault.as_ref().is_some_and(|fault| fault.kind == kind) {
+            report.add_syntax_error(document, lead);
         }
     }
 }
 
 const WRONG_TYPE: Rule = Rule {
     name: RuleName("prow/wrong-type"),
-    severity: Error,
     summary: "a value does not fit Prow's schema",
     why: "Prow reads YAML 1.1, where `yes`, `on`, `1.30` and `1_000` are not text, and refuses them where it expects text. \
           Durations and resource quantities have grammars of their own. `jobgen schema --prow` prints the schema.",
@@ -70,7 +67,6 @@ const WRONG_TYPE: Rule = Rule {
 
 pub const UNKNOWN_FIELD: Rule = Rule {
     name: RuleName("prow/unknown-field"),
-    severity: Error,
     summary: "a field is not one that Prow knows at that place",
     why: "A running Prow ignores the field, and its strict check refuses it. A top-level key that only holds anchors \
           must be named `prow_ignored`. Where nothing runs the strict check, `[lint]` can lower this rule.",
@@ -175,7 +171,6 @@ const REPEATED_KEY: Rule = Rule {
 
 const DUPLICATE_FILE_NAME: Rule = Rule {
     name: RuleName("prow/duplicate-file-name"),
-    severity: Error,
     summary: "two job files share a base name",
     why: "Prow keeps job files in one ConfigMap, keyed by base name, whatever their directories. Where the job \
           directory holds other YAML too, something else must deploy it, and names are not compared.",

@@ -1,7 +1,6 @@
 //! When periodics run.
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::lint::{Check, Rule};
 use crate::model::prow::{JobKind, Schedule};
 use crate::syntax::grammar::cron::Cron;
@@ -11,7 +10,6 @@ pub const RULES: &[Rule] = &[MISSING_SCHEDULE, CONFLICTING_SCHEDULES, INVALID_CR
 
 const MISSING_SCHEDULE: Rule = Rule {
     name: RuleName("prow/missing-schedule"),
-    severity: Error,
     summary: "a periodic has no schedule",
     why: "It needs `cron`, `interval` (from start to start) or `minimum_interval` (from one run's end to the next start).",
     bad: "# in a periodic\ninterval: null",
@@ -29,7 +27,6 @@ const MISSING_SCHEDULE: Rule = Rule {
 
 const CONFLICTING_SCHEDULES: Rule = Rule {
     name: RuleName("prow/conflicting-schedules"),
-    severity: Error,
     summary: "a periodic has more than one schedule",
     why: "`cron`, `interval` and `minimum_interval` exclude each other.",
     bad: "# in a periodic\ninterval: 6h\ncron: 0 */6 * * *",
@@ -46,7 +43,6 @@ const CONFLICTING_SCHEDULES: Rule = Rule {
 
 const INVALID_CRON: Rule = Rule {
     name: RuleName("prow/invalid-cron"),
-    severity: Error,
     summary: "`cron` is not a schedule that Prow can read",
     why: "It takes five fields, or six with seconds first. Sunday is 0, never 7; ranges do not wrap around; \
           and there is no `L`, `W`, `#` or `H`.",
@@ -65,7 +61,6 @@ const INVALID_CRON: Rule = Rule {
 
 const INVALID_INTERVAL: Rule = Rule {
     name: RuleName("prow/invalid-interval"),
-    severity: Error,
     summary: "an interval is not a duration",
     why: "Go's durations have no unit above the hour, and no spaces. `retry` must have an `interval` of its own.",
     bad: "# in a periodic\ninterval: 1d",

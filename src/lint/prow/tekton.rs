@@ -1,7 +1,6 @@
 //! How a Tekton pipeline refers to the repositories that Prow clones.
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::lint::{Check, Context, Report, Rule};
 use crate::model::prow::{Job, JobKind};
 use crate::syntax::yaml::Node;
@@ -18,7 +17,6 @@ pub fn pipeline<'a>(job: &Job<'a>) -> Node<'a> {
 
 const MISMATCHED_PIPELINE_REFS: Rule = Rule {
     name: RuleName("prow/mismatched-pipeline-refs"),
-    severity: Error,
     summary: "a pipeline's tasks and the job's repositories do not match",
     why: "Each entry of `extra_refs` must be used by a task as `PROW_EXTRA_GIT_REF_0`, `_1` and so on, and no task may \
           name another. A periodic has no `PROW_IMPLICIT_GIT_REF`.",

@@ -1,7 +1,6 @@
 //! When presubmits and postsubmits run, and how they report.
 
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::lint::{Check, Report, Rule};
 use crate::model::prow::{Branches, Job, JobKind};
 use crate::syntax::grammar::go_regex::GoRegex;
@@ -12,7 +11,6 @@ pub const RULES: &[Rule] =
 
 const INVALID_REGEX: Rule = Rule {
     name: RuleName("prow/invalid-regex"),
-    severity: Error,
     summary: "a branch, path or trigger pattern is not a Go regular expression",
     why: "These fields are regular expressions, not globs. Go has no look-around and no back-references.",
     bad: "# in a presubmit\nrun_if_changed: '*.go'",
@@ -53,7 +51,6 @@ fn add_invalid_regex(at: Node, field: &str, reason: &str, report: &mut Report) {
 
 const CONFLICTING_RUN_CONDITIONS: Rule = Rule {
     name: RuleName("prow/conflicting-run-conditions"),
-    severity: Error,
     summary: "a job has more than one of `always_run`, `run_if_changed` and `skip_if_only_changed`",
     why: "Each of the three decides by itself when the job runs.",
     bad: "# in a presubmit\nalways_run: true\nrun_if_changed: ^pkg/",
@@ -74,7 +71,6 @@ pub fn conflicting_conditions<'a>(job: &Job<'a>) -> Option<(Node<'a>, Node<'a>)>
 
 const INCOMPLETE_TRIGGER: Rule = Rule {
     name: RuleName("prow/incomplete-trigger"),
-    severity: Error,
     summary: "a presubmit has only one of `trigger` and `rerun_command`",
     why: "Prow fills in both from the job's name, or neither.",
     bad: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test (pull-app-)?unit$",
@@ -105,7 +101,6 @@ pub fn rerun_command_triggers(job: &Job) -> Option<bool> {
 
 const UNMATCHED_RERUN_COMMAND: Rule = Rule {
     name: RuleName("prow/unmatched-rerun-command"),
-    severity: Error,
     summary: "`trigger` does not match `rerun_command`",
     why: "Prow tells authors to comment with the rerun command, so that comment must start the job.",
     bad: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test unit$\nrerun_command: /test pull-app-unit",
@@ -122,7 +117,6 @@ const UNMATCHED_RERUN_COMMAND: Rule = Rule {
 
 const UNREPORTED_GERRIT_LABEL: Rule = Rule {
     name: RuleName("prow/unreported-gerrit-label"),
-    severity: Error,
     summary: "a job with `skip_report` names a Gerrit label to report to",
     why: "The two contradict each other.",
     bad: "# in a presubmit\nskip_report: true\nlabels:\n  prow.k8s.io/gerrit-report-label: Verified",

@@ -1,9 +1,7 @@
 //! Volumes and their mounts.
 
-use super::blame;
 use super::conflict::repeated_names;
 use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::remedy::Remedy;
 use crate::base::words::{certainly_meant, nearest};
 use crate::lint::{Check, Fixing, Rule};
@@ -48,7 +46,6 @@ pub fn missing_volume_help(job: &Job, name: &str) -> String {
 
 const DUPLICATE_VOLUME: Rule = Rule {
     name: RuleName("prow/duplicate-volume"),
-    severity: Error,
     summary: "a pod has two volumes of one name",
     why: "A mount could not tell them apart.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n  - {name: cache, emptyDir: {}}",
@@ -64,7 +61,6 @@ const DUPLICATE_VOLUME: Rule = Rule {
 
 const RESERVED_VOLUME: Rule = Rule {
     name: RuleName("prow/reserved-volume"),
-    severity: Error,
     summary: "a volume has a name that decoration uses",
     why: "`logs`, `code`, `tools`, `gcs-credentials` and `s3-credentials` are reserved even in an undecorated job. So are \
           the names of the secrets that the job clones with.",
@@ -73,7 +69,7 @@ const RESERVED_VOLUME: Rule = Rule {
     check: Check::Job(|job, _, report| {
         for name in volume_names(job).filter(|name| is_added_by_prow(job, name.text())) {
             let message = format!("Prow reserves the volume name `{}`", name.text());
-            blame(report, job, name, message, "rename the volume and its mounts");
+            report.add_inherited(name, message, "rename the volume and its mounts");
         }
     }),
     ..Rule::PROWS_OWN
@@ -81,7 +77,6 @@ const RESERVED_VOLUME: Rule = Rule {
 
 const UNKNOWN_VOLUME: Rule = Rule {
     name: RuleName("prow/unknown-volume"),
-    severity: Error,
     summary: "a container mounts a volume that the pod does not have",
     why: "The volume must come from `spec.volumes`, a preset or decoration. Without Prow's config, a job whose labels \
           might select a preset defined elsewhere is not judged.",
@@ -96,7 +91,8 @@ const UNKNOWN_VOLUME: Rule = Rule {
                 && !context.may_lack_presets_of(job)
                 && !job.misspells(&["volumes", "name"])
             {
-                blame(report, job, name, format!("the pod has no volume `{text}`"), missing_volume_help(job, text))
+                report
+                    .add_inherited(name, format!("the pod has no volume `{text}`"), missing_volume_help(job, text))
                     .remedy(missing_volume_remedy(job, name));
             }
         }
@@ -107,7 +103,6 @@ const UNKNOWN_VOLUME: Rule = Rule {
 
 const RESERVED_MOUNT: Rule = Rule {
     name: RuleName("prow/reserved-mount"),
-    severity: Error,
     summary: "a mount has a name or a path that decoration uses",
     why: "Decoration mounts `logs` at `/logs`, `code` at `/home/prow/go` and `tools` at `/tools`.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
@@ -119,9 +114,9 @@ const RESERVED_MOUNT: Rule = Rule {
             let (name, path) = (mount.get("name"), mount.get("mountPath"));
             // With a volume of that name, the volume is what to rename.
             if MOUNTED_BY_PROW.contains(&name.text()) && !has_volume(job, name.text()) {
-                blame(report, job, name, format!("Prow mounts `{}` itself", name.text()), "remove the mount");
+                report.add_inherited(name, format!("Prow mounts `{}` itself", name.text()), "remove the mount");
             } else if matches!(path.text(), "/logs" | "/home/prow/go" | "/tools") {
-                blame(report, job, path, format!("Prow reserves the path `{}`", path.text()), "mount it elsewhere");
+                report.add_inherited(path, format!("Prow reserves the path `{}`", path.text()), "mount it elsewhere");
             }
         }
     }),

@@ -1,8 +1,8 @@
 //! Whose settings speak for a finding, and what their `profile` and `[lint]` make of it.
 
 use crate::base::finding::{Finding, Severity};
+use crate::base::source::Location;
 use crate::base::words::suggest;
-use crate::generate::manifest::location;
 use crate::lint::manifest::exceptions::INVALID_LEVEL;
 use crate::lint::prow::reading::UNKNOWN_FIELD;
 use crate::lint::{self, Family, Report, Rule, Waiving};
@@ -58,7 +58,7 @@ pub fn check(view: &View, findings: &mut Vec<Finding>) {
                 ),
                 _ => continue,
             };
-            report.add(location(level), message, help);
+            report.add(Location::from(level), message, help);
         }
     }
 }

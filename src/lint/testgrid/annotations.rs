@@ -67,7 +67,7 @@ fn unknown_dashboards(context: &Context, report: &mut Report) {
         let Some((message, help, meant)) = fault(dashboard.name) else { continue };
         for tab in dashboard.tabs.iter().filter(|tab| !tab.job.is_some_and(Job::is_malformed)) {
             let remedy = meant.map(|meant| Remedy::replace(tab.node, dashboard.name, meant));
-            super::add(report, tab.job, dashboard.location_of(tab), &message, &help).remedy(remedy);
+            report.add_for(tab.job, dashboard.location_of(tab), &message, &help).remedy(remedy);
         }
     }
     let members = dashboard_groups.iter().flat_map(|group| group.get("dashboard_names").items());

@@ -1,6 +1,5 @@
 //! The settings of test groups and tabs.
 
-use super::add;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
 use crate::lint::prow::triggering::check_regex;
@@ -51,7 +50,7 @@ const INVALID_ADDRESS: Rule = Rule {
                     "" => "the list of addresses has an empty item".to_owned(),
                     _ => format!("`{item}` is not one email address"),
                 };
-                add(report, job, list.location_of(item), message, ADDRESS_HELP);
+                report.add_for(job, list.location_of(item), message, ADDRESS_HELP);
             }
         }
     }),
@@ -72,7 +71,7 @@ const NO_RESULTS_KEPT: Rule = Rule {
             {
                 if let Some(setting) = setting.filter(|setting| setting.value <= 0) {
                     let message = format!("the test group's `{field}` is {}", setting.value);
-                    add(report, setting.job, setting.node, message, "set it to 1 or more");
+                    report.add_for(setting.job, setting.node, message, "set it to 1 or more");
                 }
             }
         }

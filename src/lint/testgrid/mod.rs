@@ -5,9 +5,6 @@ pub mod fields;
 pub mod names;
 mod reading;
 pub mod references;
-mod report;
-
-pub use report::add;
 
 use super::Rule;
 

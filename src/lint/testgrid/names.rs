@@ -1,6 +1,5 @@
 //! The names of test groups, dashboards, tabs and dashboard groups.
 
-use super::add;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
 use crate::lint::prow::conflict::repeats;
@@ -37,7 +36,7 @@ const INVALID_NAME: Rule = Rule {
                 None => !name.is_filled() && !grid.mismatches.is_empty(),
             };
             if let Some((message, help)) = fault_of(name.text()).filter(|_| !is_misread()) {
-                add(report, job, name, message, help);
+                report.add_for(job, name, message, help);
             }
         }
     }),
@@ -74,7 +73,8 @@ const DUPLICATE_NAME: Rule = Rule {
         let groups = context.grid().groups.iter().filter(|group| group.name.is_filled());
         for (first, group) in repeats(groups, |group| normalised(group.name.text())) {
             let message = format!("another test group has {}", likeness(first.name, group.name));
-            add(report, group.job, group.name, message, "rename or remove one of them")
+            report
+                .add_for(group.job, group.name, message, "rename or remove one of them")
                 .related(first.name, "the other");
         }
         for (first, name) in
@@ -129,7 +129,7 @@ const DUPLICATE_TAB: Rule = Rule {
                     None => (tab.name.location(), first.name.location(), "rename one of them".to_owned()),
                 };
                 let message = format!("another tab of `{}` has {}", dashboard.name, likeness(first.name, tab.name));
-                add(report, tab.job, at, message, help).related(other, "the other tab").field =
+                report.add_for(tab.job, at, message, help).related(other, "the other tab").field =
                     tab.job.and(Some(TAB_NAME));
             }
         }

@@ -19,13 +19,7 @@ const YAML_SYNTAX: Rule = Rule {
     good: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\n  dashboard_names: []",
     check: Check::Tree(|context, report| {
         for file in &context.tree.files.testgrid {
-            if let Some(fault) = &file.fault {
-                report.add(
-                    file.at(fault.offset),
-                    format!("cannot read this file as YAML: {}", fault.message),
-                    fault.help,
-                );
-            } else if file.file.encoding == Encoding::Gzip {
+            if !report.add_syntax_error(file, "cannot read this file as YAML") && file.file.encoding == Encoding::Gzip {
                 report.add(file.at(0), "TestGrid does not read compressed files", "commit it as plain text");
             }
         }
@@ -99,7 +93,7 @@ const INVALID_DEFAULTS: Rule = Rule {
            default_dashboard_tab: {}",
     check: Check::Tree(|context, report| {
         let defaults = &context.grid().defaults;
-        if let (None, Some(directory)) = (defaults.top, context.tree.files.layout.testgrids()) {
+        if let (None, Some(directory)) = (defaults.top, context.tree.files.layout.testgrid.clone()) {
             let help = format!("add it, with `{}` and `{}`", Defaults::GROUP, Defaults::TAB);
             report.add(Location::of_path(&directory.join("default.yaml")), "TestGrid's defaults file is missing", help);
         }

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::add;
 use super::names::board_names;
 use crate::base::finding::RuleName;
 use crate::base::finding::Severity::Error;
@@ -105,7 +104,7 @@ const UNUSED_TEST_GROUP: Rule = Rule {
                         Some(key) => (annotations.entry(key).key_location(), format!("did you mean `{DASHBOARDS}`?")),
                         None => (job.location(), format!("add the annotation `{DASHBOARDS}`")),
                     };
-                    add(report, Some(job), at, "the job is on no dashboard", help).field(DASHBOARDS);
+                    report.add_for(Some(job), at, "the job is on no dashboard", help).field(DASHBOARDS);
                 }
                 None if grid.may_have_misread(name) => {}
                 None => {
@@ -148,7 +147,7 @@ const EMPTY_DASHBOARD: Rule = Rule {
             }
         }
         if grid.dashboards.is_empty() && grid.groups.is_empty() && grid.mismatches.is_empty() {
-            let at = Location::of_path(&context.tree.files.layout.testgrids().unwrap_or_default());
+            let at = Location::of_path(&context.tree.files.layout.testgrid.clone().unwrap_or_default());
             report.add(at, "TestGrid's config has no dashboard at all", "declare one, with a tab");
         }
     }),

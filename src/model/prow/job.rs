@@ -12,8 +12,11 @@ use crate::syntax::grammar::duration::Duration;
 use crate::syntax::yaml::Node;
 use crate::syntax::yaml::shape::{Mismatch, MismatchKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum JobKind {
     Periodic,
     Presubmit,
@@ -24,7 +27,7 @@ impl JobKind {
     pub const ALL: [Self; 3] = [Self::Periodic, Self::Presubmit, Self::Postsubmit];
 
     pub fn name(self) -> &'static str {
-        self.section().trim_end_matches('s')
+        self.into()
     }
 
     /// The top-level key that holds such jobs.
@@ -62,12 +65,6 @@ impl JobKind {
     pub fn jobs_in_repo(root: Node<'_>) -> impl Iterator<Item = (Self, Node<'_>, Node<'_>)> {
         let lists = [Self::Presubmit, Self::Postsubmit].into_iter().map(move |kind| (kind, root.get(kind.section())));
         lists.flat_map(|(kind, list)| list.items().map(move |job| (kind, list, job)))
-    }
-}
-
-impl std::fmt::Display for JobKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(self.name())
     }
 }
 

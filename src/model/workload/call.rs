@@ -6,7 +6,7 @@ use super::Text;
 use crate::model::flags::{self, Flag};
 
 /// Who reads a list of arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
 pub enum Program {
     /// `bootstrap.py`, which clones and times an undecorated job.
     Bootstrap,
@@ -159,6 +159,16 @@ impl<'a> Call<'a> {
 
     pub fn value(&self, name: &str) -> Option<&Text<'a>> {
         self.flag(name)?.value.as_ref()
+    }
+
+    /// Whether a switch is given, and not as `false`.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.flag(name).is_some_and(|flag| flag.value.as_deref() != Some("false"))
+    }
+
+    /// Whether a flag ends up with this value.
+    pub fn sets(&self, name: &str, value: &str) -> bool {
+        self.value(name).is_some_and(|given| &**given == value)
     }
 
     /// What a command starts; a nested list has none.

@@ -109,18 +109,13 @@ pub fn join(directory: &str, path: &str) -> String {
     joined
 }
 
-/// Whether a relative path certainly has no empty, `.` or `..` part.
-fn is_clean(path: &str) -> bool {
-    path.as_bytes().split(|byte| *byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
-}
-
 fn by_prow(cloned @ Ref { org, repo, node, is_own }: Ref) -> Checkout {
     let link = node.get("repo_link").text();
     let directory = match cloned.path_alias().text_or(link.split_once("://").map_or(link, |(_, rest)| rest)) {
         // In-repo config does not say whose it is.
         "" if is_own && org.is_empty() => format!("{PROW_SOURCES}/github.com/ORG/REPO"),
         "" => format!("{PROW_SOURCES}/github.com/{org}/{repo}"),
-        alias if is_clean(alias) => [PROW_SOURCES, "/", alias].concat(),
+
         alias => join(PROW_SOURCES, alias.trim_start_matches('/')),
     };
     Checkout { org, repo, directory, branch: (!is_own).then(|| Text::of(cloned.base_ref())), node }

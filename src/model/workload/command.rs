@@ -121,7 +121,7 @@ impl<'a> Commands<'a> {
     fn bootstrap(&mut self, arguments: Vec<Argument<'a>>) {
         let (own, rest) = split_at_dashes(arguments);
         let call = Call::new(Program::Bootstrap, Split::Items, own);
-        let runs_kubetest = call.value("scenario").is_some_and(|scenario| &**scenario == "kubernetes_e2e");
+        let runs_kubetest = call.sets("scenario", "kubernetes_e2e");
         self.add(call);
         if runs_kubetest {
             self.add(Call::new(Program::Kubetest, Split::Items, rest));
@@ -361,10 +361,7 @@ fn inner_command(arguments: &[Argument]) -> Option<usize> {
 
 /// Who reads the list in a call's flag, and how it is split for them.
 fn reader_of(call: &Call, flag: &str) -> (Program, Split) {
-    let tests_nodes = || {
-        call.value("deployment").is_some_and(|deployment| &**deployment == "node")
-            || call.flag("node-tests").is_some_and(|flag| flag.value.as_deref() != Some("false"))
-    };
+    let tests_nodes = || call.sets("deployment", "node") || call.is_on("node-tests");
     match (call.program, flag) {
         (_, "node-test-args") | (Program::NodeTester, "test-args") => (Program::NodeSuite, Split::RemoteShell),
         (_, "kubelet-flags") => (Program::Kubelet, Split::Unknown),

@@ -4,13 +4,16 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Runtime {
     Containerd,
+    #[strum(to_string = "CRI-O")]
     Crio,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Driver {
     Cgroupfs,
     Systemd,
@@ -46,18 +49,6 @@ impl Cgroup {
         let v1 = ["cgroupv1", "cgroupsv1", "cgrpv1", "cgv1"];
         let v2 = ["cgroupv2", "cgroupsv2", "cgrpv2", "cgv2"];
         only_one(&text, [(Self::V1, &v1), (Self::V2, &v2)])
-    }
-}
-
-impl fmt::Display for Runtime {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Self::Crio { "CRI-O" } else { "containerd" })
-    }
-}
-
-impl fmt::Display for Driver {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Self::Systemd { "systemd" } else { "cgroupfs" })
     }
 }
 

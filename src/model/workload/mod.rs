@@ -70,6 +70,11 @@ impl<'a> Workload<'a> {
         self.commands.calls.iter().filter(move |call| call.program == program)
     }
 
+    /// Whether any command starts one of these programs.
+    pub fn runs(&self, names: &[&str]) -> bool {
+        self.commands.calls.iter().any(|call| call.runs(names))
+    }
+
     /// The value that a program's flag ends up with.
     pub fn value(&self, program: Program, flag: &str) -> Option<&Text<'a>> {
         self.calls_to(program).rev().find_map(|call| call.value(flag))

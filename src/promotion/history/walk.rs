@@ -35,7 +35,7 @@ pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Pa
         Walk { repository: &commit.repository, view, declared, tabs, main: view.tree.files.main.clone(), trails };
 
     let layout = &view.tree.files.layout;
-    let parts = [Some(layout.jobs.clone()), layout.testgrids(), layout.prow_config.clone()].into_iter().flatten();
+    let parts = [Some(layout.jobs.clone()), layout.testgrid.clone(), layout.prow_config.clone()].into_iter().flatten();
     let within: Vec<PathBuf> = parts.filter(|path| path.starts_with(&commit.repository.root)).collect();
     let mut log = commit.repository.log(&commit.id, &within).ok();
     while walk.open().next().is_some()
@@ -184,7 +184,7 @@ impl<'a> Walk<'a> {
         if self.open().next().is_none() || self.repository.is_cut_at(commit) {
             return self.open().for_each(|trail| trail.lose(Gap::Shallow));
         }
-        let testgrids = self.view.tree.files.layout.testgrids();
+        let testgrids = self.view.tree.files.layout.testgrid.clone();
         let (boards, jobs): (Vec<&FileChange>, Vec<&FileChange>) = (commit.changes.iter())
             .filter(|change| paths::is_yaml(&change.path))
             .partition(|change| testgrids.as_ref().is_some_and(|top| change.path.starts_with(top)));

@@ -186,6 +186,13 @@ impl Value {
         self.entries().iter().for_each(|(key, value)| value.walk(key, visit));
     }
 
+    /// Every value inside this one that is not a map, with the keys that lead to it through maps.
+    pub fn leaves(&self) -> Vec<(Vec<&str>, &Value)> {
+        let Data::Map(entries) = &self.data else { return vec![(Vec::new(), self)] };
+        let inner = entries.iter().flat_map(|(key, inner)| inner.leaves().into_iter().map(move |leaf| (&**key, leaf)));
+        inner.map(|(key, (path, value))| ([&[key], &path[..]].concat(), value)).collect()
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match &self.data {
             Data::Null => serde_json::Value::Null,

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering;
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::source::{Location, Source, SourceFile, Walk, paths, write};
-use crate::generate::manifest::{Fallible, Manifest, fault, location, rules, unknown};
+use crate::generate::manifest::{Fallible, Manifest, fault, rules, unknown};
 use crate::syntax::yaml::Value;
 
 pub struct Templates {
@@ -55,7 +55,7 @@ impl Templates {
         let name = stem(Path::new(choice.text()));
         if !self.by_name.contains_key(name) {
             let (message, known) = (format!("there is no template `{}`", choice.text()), self.by_name.keys());
-            return Err(unknown(rules::UNKNOWN_NAME, location(choice), message, name, known.map(String::as_str)));
+            return Err(unknown(rules::UNKNOWN_NAME, choice, message, name, known.map(String::as_str)));
         }
         output::render(&self.engine, name, choice, vars)
     }

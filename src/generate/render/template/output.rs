@@ -13,7 +13,7 @@ use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::source::{Location, SourceFile};
 use crate::base::words::nearest;
-use crate::generate::manifest::{Fallible, location, rules, unknown};
+use crate::generate::manifest::{Fallible, rules, unknown};
 use crate::syntax::yaml::{Data, Document, Kind, Node, Style, Value};
 
 pub const VALUE_HELPER: &str = "jobgen-value";
@@ -109,7 +109,7 @@ pub fn render(engine: &Engine, name: &str, choice: &Value, vars: &Value) -> Fall
     let mut reader = Reader {
         values: Vec::new(),
         lines: Vec::new(),
-        fallback: location(choice),
+        fallback: Location::from(choice),
         room: raw.0.capacity().max(limits::JOB_BYTES),
     };
     let document = Document::of_text("", reader.read_notes(&String::from_utf8_lossy(&raw.0), engine, vars));
@@ -141,7 +141,8 @@ pub fn render(engine: &Engine, name: &str, choice: &Value, vars: &Value) -> Fall
 
 fn explain(error: &RenderError, engine: &Engine, choice: &Value, vars: &Value) -> Box<Finding> {
     let file = error.template_name.as_ref().and_then(|number| engine.files.get(number.parse::<usize>().ok()?));
-    let at = file.zip(error.line_no).map_or_else(|| location(choice), |(file, line)| Location::of_line(file, line));
+    let at =
+        file.zip(error.line_no).map_or_else(|| Location::from(choice), |(file, line)| Location::of_line(file, line));
     Box::new(match error.reason() {
         RenderErrorReason::MissingVariable(name) => {
             let name = name.as_deref().unwrap_or_default();
@@ -152,7 +153,7 @@ fn explain(error: &RenderError, engine: &Engine, choice: &Value, vars: &Value) -
                 finding.help = format!("set `vars.{name}` in a layer that reaches this job");
             }
             finding.related(
-                near.and_then(|near| vars.get(near).origin.clone()).unwrap_or_else(|| location(choice)),
+                near.and_then(|near| vars.get(near).origin.clone()).unwrap_or_else(|| Location::from(choice)),
                 near.map_or("the template is chosen here", |_| "the nearest one is set here"),
             );
             finding
