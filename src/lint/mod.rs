@@ -7,6 +7,7 @@ mod intent;
 mod manifest;
 pub mod page;
 mod policy;
+mod prelude;
 mod promotion;
 mod prow;
 mod registry;

@@ -7,12 +7,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::Remedy;
 use crate::base::words::misspelling_of;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::model::workload::{Checkouts, Text};
 use crate::settings::Version;
 

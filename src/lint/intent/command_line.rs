@@ -1,11 +1,8 @@
 //! Items of `command` and `args` that are written as if a shell read them.
 
 use super::remedies::respelt;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::words::shorten;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::script::reads_operands;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Argument, Call, Cloner, Launch, Program, Role, Script, Split, Text, WRAPPERS, Workload};

@@ -1,8 +1,6 @@
 //! Flags that work only together with another.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::lint::{Check, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::tools::TOOLS;
 use crate::model::workload::{Call, Need, Program, Text, Workload};
 

@@ -1,9 +1,7 @@
 //! Jobs that lack the credentials that they use.
 
 use super::remedies::labelled;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::checkout::within;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Need, Workload};

@@ -3,9 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::flag_names::KnownFlags;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::lint::{Check, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::flags::Members;
 use crate::model::workload::{Argument, Call, Cloner, Program, Workload};
 

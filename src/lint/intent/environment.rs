@@ -5,14 +5,10 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::near_misses::are_siblings;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::{count, misspelling_of, some_of};
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
-use crate::model::prow::{Job, JobKind};
+use crate::lint::prelude::*;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Text, Workload};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[UNSET_VARIABLE, PRESET_LOSS];
 

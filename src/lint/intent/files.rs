@@ -1,9 +1,7 @@
 //! Paths that lead to no checkout, or to no file of test-infra.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
 use crate::base::words::nearest;
-use crate::lint::{Check, Input, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
 
 use crate::model::workload::{

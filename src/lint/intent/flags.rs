@@ -1,11 +1,8 @@
 //! Flags that a program refuses or misreads.
 
 use super::flag_names::KnownFlags;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::Remedy;
 use crate::base::words::{misspelling_of, shorten};
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::flags::Flag;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Argument, Call, Program, Split, Text, Variable, Workload};

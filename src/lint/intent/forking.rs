@@ -2,12 +2,9 @@
 //!
 //! No presubmit runs the forker, so these faults otherwise show on the day that the branch is cut.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
 use crate::base::source::Location;
-use crate::lint::{Check, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::fork::{self, CRONS, INTERVALS, MARK, REPLACEMENTS};
-use crate::model::prow::{Job, JobKind};
 use crate::model::testgrid::annotation::TAB_NAME;
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;

@@ -1,13 +1,9 @@
 //! What is written and has no effect.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::Remedy;
 use crate::base::words::{misspelling_of, nearest};
+use crate::lint::prelude::*;
 use crate::lint::prow::reading::{FIELDS, home_of};
-use crate::lint::{Check, Context, Fixing, Report, Rule};
 use crate::syntax::grammar::cron::{self, Cron};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[IGNORED_KEY, IGNORED_DOCUMENT, CRON_NEVER_FIRES];
 

@@ -3,15 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::remedies::{labelled, privileged, respelt};
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::image::Image;
-use crate::model::prow::Job;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Call, Cloner, Facility, Launch, Need, Text, Workload};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[NOT_IN_IMAGE, DOCKER_NOT_STARTED, NEEDS_PRIVILEGE, IMAGE_TAG];
 

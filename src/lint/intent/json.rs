@@ -1,8 +1,6 @@
 //! Values that are read as JSON and are not.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::lint::{Check, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::{Call, Program, Text};
 
 pub const RULES: &[Rule] = &[MALFORMED_JSON];

@@ -1,9 +1,7 @@
 //! Ginkgo's label filters, by the grammar of its `types/label_filter.go`.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::{shorten, suggest};
-use crate::lint::{Check, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::{Role, Text};
 
 pub const RULES: &[Rule] = &[LABEL_FILTER];

@@ -1,13 +1,10 @@
 //! Scripts that parse, and mean something else than they seem to.
 
 use super::command_line::is_read_later;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::tools::TOOLS;
 use crate::model::workload::{Call, Prefix, Program, Script, Split, Text, Variable, Workload};
 use crate::syntax::grammar::shell::is_in_name;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[SHELL_MEANING, SWALLOWED_FAILURE];
 

@@ -1,14 +1,11 @@
 //! Names that say one thing while the job does another, as happens when a job is copied.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::shorten;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::tools::{TOOLS, Trait, is_among};
 use crate::model::workload::{Program, Role, Text, Workload};
 use crate::syntax::grammar::go_regex::alternatives;
-use crate::syntax::yaml::Node;
 
 use super::branches::{NEAR, spans_versions};
 use crate::settings::Version;

@@ -2,15 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::misspelling_of;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::image::Image;
-use crate::model::prow::Job;
 use crate::model::workload::Text;
 use crate::model::workload::tools::is_among;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[VARIABLE_TYPO, NAME_TYPO];
 

@@ -1,9 +1,7 @@
 //! Node tests whose name, flags and image config disagree on runtime, cgroup version or driver.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::{Remedy, Step};
-use crate::lint::{Check, Fixing, Input, Report, Rule};
+use crate::base::remedy::Step;
+use crate::lint::prelude::*;
 use crate::model::testgrid::annotation::TAB_NAME;
 use crate::model::workload::{Call, Cgroup, Driver, Program, Runtime, Text, Workload};
 

@@ -1,8 +1,7 @@
 //! What jobs expect and the world lacks. These are warnings, since it may come with a pull request elsewhere.
 
-use crate::base::finding::Severity::Warning;
-use crate::base::finding::{Finding, RuleName};
-use crate::lint::{Check, Context, Input, Report, Rule};
+use crate::base::finding::Finding;
+use crate::lint::prelude::*;
 use crate::model::workload::Workload;
 use crate::outside::{Branch, Lack, Need, Question, Wish, needs};
 

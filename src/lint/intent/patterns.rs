@@ -1,10 +1,8 @@
 //! Focus and skip patterns that do not match what they seem to.
 
 use super::tags::{COMMON_TAGS, tags_in};
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
 use crate::base::words::shorten;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::{Filter, Role, Selection, Text};
 use crate::syntax::grammar::go_regex::{GoRegex, alternatives};
 

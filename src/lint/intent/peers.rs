@@ -4,14 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::images::{DIND, asks_for_docker};
 use super::remedies::labelled;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::count;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::model::workload::tools::TOOLS;
 use crate::model::workload::{Commands, Demand, Facility, Need, WRAPPERS};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[UNLIKE_PEERS];
 

@@ -5,16 +5,12 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::remedies::privileged;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::words::{certainly_meant, misspelling_of, nearest, quoted};
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::prow::Container;
 use crate::model::workload::checkout::bootstrap_timeout;
 use crate::model::workload::{Cloner, Program, Text, Workload};
 use crate::syntax::grammar::duration::Duration;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] =
     &[TIMEOUT_EXCEEDS_JOB, TIMEOUT_EQUALS_JOB, TIMEOUT_NEAR_JOB, DIND_NOT_PRIVILEGED, UNDEFINED_PRESET];

@@ -1,8 +1,6 @@
 //! Quotes that are not closed, or not meant for the program that gets them.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::flags::Role;
 use crate::model::workload::{Argument, Call, Program, Split, Text, Workload};
 use crate::syntax::grammar::shell::FaultKind;

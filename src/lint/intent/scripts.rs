@@ -1,9 +1,7 @@
 //! Inline scripts that the shell refuses, or reads otherwise than they are laid out.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
 use crate::base::words::shorten;
-use crate::lint::{Check, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::{Argument, Call, Program, Script, Split, Workload};
 use crate::syntax::grammar::shell::{FaultKind, is_in_name};
 

@@ -1,9 +1,7 @@
 //! Selections that leave no test, or every test.
 
 use super::tags::COMMON_TAGS;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::selection::NODE_DEFAULT_SKIP;
 use crate::model::workload::{Program, Role, Selection, Text, Workload};
 use crate::syntax::grammar::go_regex::{GoRegex, alternatives};

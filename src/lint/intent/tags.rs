@@ -1,9 +1,7 @@
 //! Test tags that are a slip away from a common one.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::misspelling_of;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::{Filter, Role, Text, Workload};
 
 pub const RULES: &[Rule] = &[TAG_TYPO];

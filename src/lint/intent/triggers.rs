@@ -4,12 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::words::shorten;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::model::testgrid::annotation::STALE_HOURS;
 use crate::model::workload::{Text, Workload};
 use crate::syntax::grammar::cron::{Cron, split_zone};

@@ -1,11 +1,7 @@
 //! Values that have a form or a unit of their own.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::words::certainly_meant;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::model::workload::tools::{Form, is_among};
 use crate::model::workload::{Text, Workload};
 

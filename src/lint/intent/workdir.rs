@@ -4,11 +4,8 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::words::misspelling_of;
-use crate::lint::{Check, Fixing, Report, Rule};
+use crate::lint::prelude::*;
 use crate::model::workload::paths::HOME;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Call, Cloner, Need, Program, Text, Workload};

@@ -4,13 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::source::{Location, SourceFile, Walk, paths};
-use crate::lint::{Check, Context, Report, Rule};
+use crate::lint::prelude::{*};
 use crate::output::{Rendered};
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::{Document, Node};
+use crate::syntax::yaml::{Document};
 
 pub const RULES: &[Rule] = &[UNBUMPED_IMAGE];
 

@@ -1,8 +1,6 @@
 //! Waivers and `[lint]` levels that are malformed or idle. The stage that applies them raises these.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::lint::Rule;
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[INVALID_WAIVER, UNUSED_WAIVER, INVALID_LEVEL];
 

@@ -1,9 +1,7 @@
 //! Coverage goals.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::lint::{Check, Report, Rule};
-use crate::output::Rendered;
+use crate::lint::prelude::{*};
+use crate::output::{Rendered};
 
 pub const RULES: &[Rule] = &[UNMET_GOAL];
 

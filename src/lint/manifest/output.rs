@@ -2,14 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::{Remedy, Step};
+use crate::base::remedy::Step;
 use crate::base::source::{Location, paths};
 use crate::generate::manifest::{FILE_NAME, rules};
 use crate::generate::render::header;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::JobKind;
+use crate::lint::prelude::{*};
 use crate::output::{Action, Change, Generator, Rendered};
 use crate::promotion::Standing;
 use crate::tree::Snapshot;

@@ -1,8 +1,7 @@
 //! The pages of the rules that `manifest` and `render` raise as they read.
 
-use crate::base::finding::Severity::Warning;
 use crate::generate::manifest::rules;
-use crate::lint::{Check, Fixing, Rule};
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[
     Rule {

@@ -1,12 +1,9 @@
 //! What `checkconfig --strict` and the job tests demand of the config as a whole, and of decoration.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::Remedy;
 use crate::base::source::Location;
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
-use crate::model::prow::{Job, JobKind, defaults};
-use crate::syntax::yaml::{Document, Node};
+use crate::lint::prelude::*;
+use crate::model::prow::defaults;
+use crate::syntax::yaml::Document;
 
 pub const RULES: &[Rule] = &[UNDECORATED_JOB, MISSING_TRIGGER_PLUGIN, MISSING_JOB_KIND, RERUN_TEAM_IDS];
 

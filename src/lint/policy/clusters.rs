@@ -2,11 +2,8 @@
 
 use std::path::Path;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::words::quoted;
-use crate::lint::{Check, Context, Fixing, Rule};
-use crate::model::prow::{Job, JobKind};
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[UNKNOWN_CLUSTER, TRUSTED_PRESUBMIT, MISPLACED_TRUST];
 

@@ -3,18 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::common::starts_with_any;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::words::quoted;
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
 use crate::lint::testgrid::fields::{alerting_job, check_notifications, malformed_address};
 use crate::lint::testgrid::names::{board_names, come_from_twins};
 use crate::lint::testgrid::references::is_meant_by;
-use crate::lint::{Check, Context, Input, Report, Rule};
-use crate::model::prow::Job;
 use crate::model::testgrid::names::normalised;
 use crate::syntax::grammar::mail;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[
     UNKNOWN_DASHBOARD_PREFIX,

@@ -1,14 +1,12 @@
 //! File names, spelling, and the lists of configs that TestGrid merges.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::{Remedy, Step};
+use crate::base::remedy::Step;
 use crate::base::source::{Location, paths};
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeated_names;
-use crate::lint::{Check, Fixing, Report, Rule};
 use crate::model::testgrid::schema;
 use crate::syntax::grammar::url;
-use crate::syntax::yaml::{Document, Node};
+use crate::syntax::yaml::Document;
 
 pub const RULES: &[Rule] = &[YML_EXTENSION, MISSPELT_GITHUB, INVALID_MERGE_LIST];
 

@@ -2,20 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::order::Order;
-use crate::base::remedy::Remedy;
 use crate::base::sieve::Sieve;
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::clashes;
 use crate::lint::prow::duplicates::{by_context, namesakes, report_shared_context, share_a_branch, shared_contexts};
 use crate::lint::prow::metadata::has_valid_name;
 use crate::lint::prow::triggering::rerun_command_triggers;
-use crate::lint::{Check, Context, Fixing, Rule};
-use crate::model::prow::{Branches, Job, JobKind, defaults};
+use crate::model::prow::{Branches, defaults};
 use crate::syntax::grammar::go_regex::GoRegex;
 use crate::syntax::grammar::names::is_dns_label;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[
     INVALID_NAME,

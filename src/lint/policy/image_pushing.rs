@@ -1,11 +1,8 @@
 //! Jobs that push images.
 
 use super::clusters::place_of;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
+use crate::lint::prelude::*;
 use crate::lint::testgrid::references::{has_misspelt, is_unshown};
-use crate::lint::{Check, Context, Rule};
-use crate::model::prow::{Job, JobKind};
 use crate::model::testgrid::annotation::DASHBOARDS;
 
 pub const RULES: &[Rule] = &[IMAGE_PUSH_ON_BOT_BRANCH, IMAGE_PUSH_WITHOUT_BUILDER, IMAGE_PUSH_OFF_DASHBOARD];

@@ -6,15 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::common::has_upstream_tests;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::{Remedy, Step};
+use crate::base::remedy::Step;
 use crate::base::sequence;
 use crate::base::source::{Encoding, Location, SourceFile};
+use crate::lint::prelude::*;
 use crate::lint::prow::triggering::conflicting_conditions;
 use crate::lint::testgrid::references::{WHOLE_TREE, has_misspelt};
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
-use crate::model::prow::{Job, JobKind, Triggers, fixture};
+use crate::model::prow::{Triggers, fixture};
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::promotion::Standing;
 

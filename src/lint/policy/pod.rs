@@ -1,14 +1,9 @@
 //! Images, volumes and presets.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::Remedy;
+use crate::lint::prelude::*;
 use crate::lint::prow::volumes::{
     MOUNTED_BY_PROW, has_volume, is_added_by_prow, missing_volume_help, missing_volume_remedy, volume_names,
 };
-use crate::lint::{Check, Fixing, Rule};
-use crate::model::prow::Job;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[
     FLOATING_TAG_NOT_PULLED,

@@ -1,11 +1,8 @@
 //! The repositories that a job clones.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::{Remedy, Step};
+use crate::base::remedy::Step;
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
-use crate::lint::{Check, Fixing, Rule};
-use crate::model::prow::JobKind;
 use crate::syntax::yaml::emit;
 
 pub const RULES: &[Rule] = &[DUPLICATE_REF, WRONG_PATH_ALIAS, UNATTRIBUTED_PERIODIC, REDUNDANT_REF_LABEL];

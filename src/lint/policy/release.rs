@@ -1,14 +1,10 @@
 //! Jobs and tabs that gate a release.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::{Container, Job, JobKind};
+use crate::lint::prelude::*;
+use crate::model::prow::Container;
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[
     BLOCKING_TIMEOUT_TOO_LONG,

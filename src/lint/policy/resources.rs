@@ -1,13 +1,10 @@
 //! CPU and memory.
 
 use super::clusters::{is_trusted, place_of};
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::words::quoted;
-use crate::lint::{Check, Context, Rule};
-use crate::model::prow::{Job, JobKind};
+use crate::lint::prelude::*;
 use crate::syntax::grammar::quantity::Quantity;
-use crate::syntax::yaml::{Kind, Node};
+use crate::syntax::yaml::Kind;
 
 pub const RULES: &[Rule] = &[MISSING_RESOURCES, UNEQUAL_RESOURCES, EXCESSIVE_RESOURCES];
 

@@ -4,14 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::common::starts_with_any;
 use super::merge_blocking::is_main_presubmit;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::words::nearest;
+use crate::lint::prelude::*;
 use crate::lint::testgrid::annotations::needing_group;
 use crate::lint::testgrid::fields::{column_headers, sources_of, written_groups};
 use crate::lint::testgrid::references::WHOLE_TREE;
-use crate::lint::{Check, Context, Input, Report, Rule};
-use crate::model::prow::{Job, JobKind};
 use crate::model::testgrid::annotation::{CREATE_GROUP, DASHBOARDS};
 use crate::model::testgrid::{Group, Membership, names};
 

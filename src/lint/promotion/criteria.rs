@@ -1,16 +1,14 @@
 //! The release team's criteria that config decides. Each is a warning for a job that is on its
 //! board already, and an error for one that is moving up.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::{self, Error, Warning};
-use crate::lint::{Check, Context, Report, Rule};
-use crate::model::prow::{Job, JobKind, Schedule};
+use crate::base::finding::Severity;
+use crate::lint::prelude::*;
+use crate::model::prow::Schedule;
 use crate::model::testgrid::annotation::ALERT_EMAIL;
 use crate::model::workload::checkout::bootstrap_timeout;
 use crate::promotion::Candidate;
 use crate::settings::Stage;
 use crate::syntax::grammar::duration::Duration;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[BLOCKING_BUDGET, MISSING_ALERT_EMAIL, MISSING_DESCRIPTION, MISSING_OWNER];
 

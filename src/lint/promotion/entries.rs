@@ -3,13 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::soak;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::words::{nearest, quoted};
 use crate::generate::manifest::Disorder;
 use crate::generate::render::Generated;
-use crate::lint::{Check, Context, Report, Rule};
-use crate::output::Rendered;
+use crate::lint::prelude::{*};
+use crate::output::{Rendered};
 
 pub const RULES: &[Rule] = &[OUT_OF_ORDER, FUTURE_DATE, UNKNOWN_JOB];
 

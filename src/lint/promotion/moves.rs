@@ -1,10 +1,9 @@
 //! The rules of the ladders, and the objections to a move put into their words.
 
-use crate::base::finding::Severity::{Error, Warning};
-use crate::base::finding::{Finding, RuleName};
+use crate::base::finding::Finding;
 use crate::base::source::Location;
 use crate::base::words::quoted;
-use crate::lint::{Check, Input, Rule};
+use crate::lint::prelude::*;
 use crate::promotion::lineage::Doubt;
 use crate::promotion::{Ceiling, Move, Objection, Standing, TabMove};
 use crate::settings::{Ladder, NEVER, Stage};

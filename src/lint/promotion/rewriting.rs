@@ -1,12 +1,11 @@
 //! Keeps each ledger append-only.
 
 use super::moves::{UNVERIFIED, soak};
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::source::Location;
 use crate::generate::manifest::{Entry, Manifest};
 use crate::generate::render::header;
-use crate::lint::{Check, Context, Input, Report, Rule, Waiving};
+use crate::lint::Waiving;
+use crate::lint::prelude::*;
 use crate::promotion::history::{self, Gap};
 use crate::tree::{Comparison, View};
 

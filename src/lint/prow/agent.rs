@@ -1,10 +1,7 @@
 //! Fields that only some agents take.
 
 use super::tekton::{TEKTON, pipeline};
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Fixing, Input, Rule};
+use crate::lint::prelude::*;
 use crate::model::prow::defaults::AGENT as DEFAULT_AGENT;
 
 pub const RULES: &[Rule] = &[MISSING_SPEC, WRONG_AGENT, WRONG_NAMESPACE, UNKNOWN_AGENT];

@@ -1,12 +1,8 @@
 //! A job's decoration, after Prow's defaults, and what it clones with.
 
-use crate::base::finding::RuleName;
-use crate::base::remedy::Remedy;
 use crate::base::words::quoted;
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::syntax::grammar::{media_type, url};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] =
     &[INCOMPLETE_DECORATION, INVALID_STORAGE, CONFLICTING_CLONE_CREDENTIALS, INVALID_CLONE_URI, CONFLICTING_DEFAULTS];

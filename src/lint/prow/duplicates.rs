@@ -1,12 +1,9 @@
 //! Jobs that Prow cannot tell apart.
 
 use super::conflict::clashes;
-use crate::base::finding::RuleName;
 use crate::base::limits;
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Fixing, Report, Rule};
-use crate::model::prow::{Config, Job, JobKind};
-use crate::syntax::yaml::Node;
+use crate::lint::prelude::*;
+use crate::model::prow::Config;
 
 pub const RULES: &[Rule] = &[DUPLICATE_JOB, DUPLICATE_CONTEXT];
 

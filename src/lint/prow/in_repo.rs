@@ -1,11 +1,8 @@
 //! What the central config lets a repository's own jobs do.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
 use crate::base::words::quoted;
-use crate::lint::{Check, Context, Rule};
+use crate::lint::prelude::*;
 use crate::model::prow::defaults;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[IN_REPO_DISABLED, DISALLOWED_CLUSTER];
 

@@ -1,9 +1,6 @@
 //! A job's name, labels, annotations and limits.
 
-use crate::base::finding::RuleName;
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Fixing, Input, Rule};
-use crate::model::prow::Job;
+use crate::lint::prelude::*;
 use crate::syntax::grammar::names::{is_label_value, is_qualified_name};
 
 pub const RULES: &[Rule] = &[

@@ -1,10 +1,7 @@
 //! Containers and their environment.
 
 use super::conflict::repeated_names;
-use crate::base::finding::RuleName;
-use crate::base::remedy::Remedy;
-use crate::lint::{Check, Fixing, Input, Rule};
-use crate::model::prow::JobKind;
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[
     MISSING_CONTAINER,

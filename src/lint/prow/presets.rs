@@ -3,10 +3,7 @@
 use std::hash::Hash;
 
 use super::conflict::repeats;
-use crate::base::finding::RuleName;
-use crate::lint::{Check, Report, Rule};
-use crate::model::prow::Job;
-use crate::syntax::yaml::Node;
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[DUPLICATE_PRESET, PRESET_CONFLICT];
 

@@ -2,14 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::base::remedy::Remedy;
 use crate::base::source::{Location, paths};
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::{JobKind, schema};
+use crate::lint::prelude::*;
+use crate::model::prow::schema;
+use crate::syntax::yaml::FaultKind;
 use crate::syntax::yaml::shape::MismatchKind;
-use crate::syntax::yaml::{FaultKind, Node};
 
 pub const RULES: &[Rule] =
     &[UNREADABLE_FILE, YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, REPEATED_KEY, DUPLICATE_FILE_NAME];

@@ -1,8 +1,7 @@
 //! When periodics run.
 
-use crate::base::finding::RuleName;
-use crate::lint::{Check, Rule};
-use crate::model::prow::{JobKind, Schedule};
+use crate::lint::prelude::*;
+use crate::model::prow::Schedule;
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;
 

@@ -1,9 +1,6 @@
 //! How a Tekton pipeline refers to the repositories that Prow clones.
 
-use crate::base::finding::RuleName;
-use crate::lint::{Check, Context, Report, Rule};
-use crate::model::prow::{Job, JobKind};
-use crate::syntax::yaml::Node;
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[MISMATCHED_PIPELINE_REFS];
 

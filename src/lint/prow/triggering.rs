@@ -1,10 +1,8 @@
 //! When presubmits and postsubmits run, and how they report.
 
-use crate::base::finding::RuleName;
-use crate::lint::{Check, Report, Rule};
-use crate::model::prow::{Branches, Job, JobKind};
+use crate::lint::prelude::*;
+use crate::model::prow::Branches;
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] =
     &[INVALID_REGEX, CONFLICTING_RUN_CONDITIONS, INCOMPLETE_TRIGGER, UNMATCHED_RERUN_COMMAND, UNREPORTED_GERRIT_LABEL];

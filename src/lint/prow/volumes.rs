@@ -1,12 +1,8 @@
 //! Volumes and their mounts.
 
 use super::conflict::repeated_names;
-use crate::base::finding::RuleName;
-use crate::base::remedy::Remedy;
 use crate::base::words::{certainly_meant, nearest};
-use crate::lint::{Check, Fixing, Rule};
-use crate::model::prow::Job;
-use crate::syntax::yaml::Node;
+use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[DUPLICATE_VOLUME, RESERVED_VOLUME, UNKNOWN_VOLUME, RESERVED_MOUNT];
 

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Warning;
-use crate::lint::{Check, Context, Holds, Report, Rule};
+use crate::lint::Holds;
+use crate::lint::prelude::*;
+use crate::model::prow::defaults;
 use crate::model::prow::tide::{self, Need};
-use crate::model::prow::{Job, JobKind, defaults};
 use crate::syntax::grammar::go_regex::GoRegex;
 
 pub const RULES: &[Rule] = &[CONTEXT_POLICY, LONG_JOB_NAME, UNUSED_CLONE_SETTING, DISALLOWED_TRIGGER];

@@ -2,15 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::Remedy;
 use crate::base::words::{certainly_meant, nearest};
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
-use crate::model::prow::{Job, JobKind};
+use crate::lint::prelude::*;
 use crate::model::testgrid::Membership;
 use crate::model::testgrid::annotation::{self, CREATE_GROUP, DASHBOARDS};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[
     UNKNOWN_DASHBOARD,

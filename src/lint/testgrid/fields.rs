@@ -1,14 +1,10 @@
 //! The settings of test groups and tabs.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
+use crate::lint::prelude::*;
 use crate::lint::prow::triggering::check_regex;
-use crate::lint::{Check, Context, Report, Rule};
-use crate::model::prow::Job;
 use crate::model::testgrid::Tab;
 use crate::model::testgrid::annotation::ALERT_EMAIL;
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] =
     &[INVALID_ADDRESS, NO_RESULTS_KEPT, INVALID_TEST_GROUP, INVALID_COLUMN_HEADER, INVALID_NAME_FORMAT, INVALID_REGEX];

@@ -1,14 +1,10 @@
 //! The names of test groups, dashboards, tabs and dashboard groups.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
-use crate::lint::{Check, Context, Rule};
-use crate::model::prow::{Job, JobKind};
 use crate::model::testgrid::annotation::TAB_NAME;
 use crate::model::testgrid::names::normalised;
 use crate::model::testgrid::{Dashboard, Tab};
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[INVALID_NAME, DUPLICATE_NAME, DUPLICATE_TAB];
 

@@ -1,10 +1,8 @@
 //! TestGrid files that the configurator cannot read or decode.
 
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
 use crate::base::source::{Encoding, Location};
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
-use crate::lint::{Check, Context, Fixing, Input, Report, Rule};
 use crate::model::testgrid::{Defaults, is_defaults_file};
 use crate::syntax::yaml::shape::MismatchKind;
 

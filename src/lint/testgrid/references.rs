@@ -3,17 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::names::board_names;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::Remedy;
 use crate::base::source::Location;
 use crate::base::words::{certainly_meant, nearest};
+use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
-use crate::lint::{Check, Context, Fixing, Input, Rule};
-use crate::model::prow::Job;
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::model::testgrid::names::normalised;
-use crate::syntax::yaml::Node;
 
 pub const RULES: &[Rule] = &[UNKNOWN_TEST_GROUP, UNUSED_TEST_GROUP, EMPTY_DASHBOARD, REGROUPED_DASHBOARD];
 

@@ -14,13 +14,10 @@ use rustc_hash::FxHashSet;
 
 use self::problem::Problem;
 use super::common::MOST_IN_A_FILE;
-use crate::base::finding::RuleName;
-use crate::base::finding::Severity::Error;
-use crate::base::remedy::{Remedy, Step};
+use crate::base::remedy::Step;
 use crate::base::source::{Encoding, Location, paths};
-use crate::lint::{Check, Context, Fixing, Report, Rule};
-use crate::model::prow::JobKind;
-use crate::syntax::yaml::{Document, Node, Style};
+use crate::lint::prelude::*;
+use crate::syntax::yaml::{Document, Style};
 
 pub const RULES: &[Rule] = &[YAML_STYLE];
 
