@@ -1,5 +1,5 @@
-//! How a rule would mend what it found. That costs next to nothing to say; only a finding that is
-//! reported has it turned into a proven [`Fix`](super::edit::Fix).
+//! How a rule would mend what it found. Stating that is cheap. Only for a finding that is
+//! reported is it turned into a verified [`Fix`](super::edit::Fix).
 
 use crate::base::source::Location;
 use crate::base::words::shorten;

@@ -15,7 +15,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// The known name that `word` is at most `edits` slips of the keyboard away from, unless it is known itself.
+/// The known name that `word` is at most `edits` typos away from, unless it is known itself.
 pub fn misspelling_of<'k>(
     word: &str,
     known: impl IntoIterator<Item = &'k str> + Clone,
@@ -35,7 +35,7 @@ fn letters(word: &str) -> u64 {
     word.bytes().fold(0, |set, byte| set | 1 << (byte % 64))
 }
 
-/// The nearest candidate, if it is only a slip away, has the same numbers, and has no rival.
+/// The nearest candidate, if it is only a typo away, has the same numbers, and no other is as near.
 pub fn certainly_meant<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + Clone) -> Option<&'a str> {
     let near = nearest(word, candidates.clone())?;
     let distance = |other: &str| strsim::osa_distance(&word.to_lowercase(), &other.to_lowercase());

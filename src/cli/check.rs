@@ -12,7 +12,7 @@ use crate::base::source::Here;
 use crate::lint::Verdict;
 use crate::lint::check::{self, Base, Request};
 use crate::lint::format::Format;
-use crate::outside::{Given, Inquiry};
+use crate::outside::{Inquiry, LocalClone};
 use crate::settings::Profile;
 use crate::tree::Search;
 
@@ -59,7 +59,7 @@ pub struct Args {
     unsafe_fixes: bool,
     /// Look for the scripts, make targets and branches that jobs expect of a repository in this clone of it
     #[arg(long, value_name = "ORG/REPO=DIR", value_parser = checkout)]
-    checkout: Vec<Given>,
+    checkout: Vec<LocalClone>,
     /// Ask the repositories' hosts for the same, and registries for the images; with a base, only for what changed
     #[arg(long)]
     online: bool,
@@ -67,10 +67,10 @@ pub struct Args {
     format: Format,
 }
 
-fn checkout(text: &str) -> Result<Given, &'static str> {
+fn checkout(text: &str) -> Result<LocalClone, &'static str> {
     let parts = text.split_once('=').filter(|(name, directory)| name.contains('/') && !directory.is_empty());
     let (name, directory) = parts.ok_or("write it as in `kubernetes/kubernetes=../kubernetes`")?;
-    Ok(Given { name: name.to_owned(), directory: directory.into() })
+    Ok(LocalClone { name: name.to_owned(), directory: directory.into() })
 }
 
 impl Args {
@@ -94,7 +94,8 @@ impl Args {
         };
         let evidence = self.evidence.request(&self.today, here);
         ensure!(evidence.is_none() || base.is_some(), "`--evidence` needs `--base`, to tell which jobs move up");
-        let checkouts = self.checkout.into_iter().map(|it| Given { directory: here.absolute(&it.directory), ..it });
+        let checkouts =
+            self.checkout.into_iter().map(|it| LocalClone { directory: here.absolute(&it.directory), ..it });
         let inquiry = Inquiry::new(checkouts.collect(), self.online, here)?;
         let is_for_people = self.format == Format::Text && base.is_none();
         let base = base.unwrap_or(Base::Natural);

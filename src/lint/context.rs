@@ -114,7 +114,7 @@ impl<'a> Context<'a> {
             .contains(path)
     }
 
-    /// Whether a preset that is not in sight could be one that the job's labels select.
+    /// Whether the job's labels may select a preset that is defined in a file which was not read.
     pub fn may_lack_presets_of(&self, job: &Job) -> bool {
         let is_spent =
             |label: Node| job.presets.iter().any(|preset| preset.get("labels").entry(label.key()).is_present());

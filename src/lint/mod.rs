@@ -18,4 +18,4 @@ mod testgrid;
 pub use context::{Context, Input};
 pub use registry::{rule, rules};
 pub use reporting::{Audit, Changed, Verdict, offer_fixes};
-pub use rule::{Check, Family, Fixing, Holds, Report, Rule, Waiving};
+pub use rule::{AppliesTo, Check, Family, Fixing, Report, Rule, Waiving};

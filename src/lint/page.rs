@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Family, Fixing, Holds, Rule, rules};
+use super::{AppliesTo, Family, Fixing, Rule, rules};
 
 pub fn of(rule: &Rule) -> String {
     let language = |example: &str| if example.starts_with("# in jobs.toml") { "toml" } else { "yaml" };
@@ -13,10 +13,10 @@ pub fn of(rule: &Rule) -> String {
         Some(Fixing::Unsafe) => "Fix: `check --fix --unsafe-fixes`, where it is clear what was meant.\n\n",
         None => "",
     };
-    let only = match rule.holds {
-        Holds::Anywhere => "",
-        Holds::OnKubernetes => " Only in the `kubernetes` profile.",
-        Holds::Elsewhere => " Only in the `general` profile.",
+    let only = match rule.applies_to {
+        AppliesTo::Every => "",
+        AppliesTo::Kubernetes => " Only in the `kubernetes` profile.",
+        AppliesTo::Others => " Only in the `general` profile.",
     };
     format!("### {}\n\n**{}**: {}.{only}\n\n{}\n\n{fix}{bad}\n{good}", rule.name, rule.severity, rule.summary, rule.why)
 }

@@ -10,7 +10,7 @@ use crate::syntax::yaml::{Document, Node};
 
 pub struct Rule {
     pub name: RuleName,
-    /// What its findings have unless the rule says otherwise.
+    /// `Error` unless the declaration says otherwise. A rule may also set it for one finding.
     pub severity: Severity,
     /// The fault, in one line.
     pub summary: &'static str,
@@ -24,19 +24,19 @@ pub struct Rule {
     pub good: &'static str,
     pub check: Check,
     pub waiving: Waiving,
-    pub holds: Holds,
+    pub applies_to: AppliesTo,
     /// Set if its findings may carry a remedy.
     pub fixing: Option<Fixing>,
 }
 
-/// On which Prow instances a rule is right. All of `policy/` is Kubernetes' alone, whatever this says.
+/// The Prow instances on which a rule is right. Rules of `policy/` are for Kubernetes only, whatever this says.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
-    Anywhere,
+pub enum AppliesTo {
+    Every,
     /// It assumes Kubernetes' forker, boards, branch names or files.
-    OnKubernetes,
+    Kubernetes,
     /// test-infra has turned the check off, so only the `general` profile has it.
-    Elsewhere,
+    Others,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ pub enum Waiving {
     WithLink,
     /// Also names one job, and covers one move of it.
     PerMove,
-    /// Neither a waiver nor `[lint]` can: why not, and what to do instead.
+    /// Neither a waiver nor `[lint]` can set it aside. Holds the reason, and what to do instead.
     Never(&'static str, &'static str),
 }
 
@@ -71,12 +71,12 @@ impl Rule {
         good: "",
         check: Check::Reporting,
         waiving: Waiving::WithReason,
-        holds: Holds::Anywhere,
+        applies_to: AppliesTo::Every,
         fixing: None,
     };
-    pub const KUBERNETES_ONLY: Self = Self { holds: Holds::OnKubernetes, ..Self::WAIVABLE };
+    pub const KUBERNETES_ONLY: Self = Self { applies_to: AppliesTo::Kubernetes, ..Self::WAIVABLE };
     pub const PER_MOVE: Self = Self { check: Check::Move, waiving: Waiving::PerMove, ..Self::WAIVABLE };
-    /// This and the next are always errors.
+
     pub const PROWS_OWN: Self = Self::binding(": Prow would still refuse the config", "mend the fault");
     pub const STOPS_RENDERING: Self =
         Self { check: Check::Loading, ..Self::binding(": nothing would be rendered", "mend the fault") };
@@ -85,12 +85,12 @@ impl Rule {
         Self { waiving: Waiving::Never(why, instead), ..Self::WAIVABLE }
     }
 
-    /// Under any profile a manifest still answers for itself and for the ladders.
+    /// Whether a profile runs this rule. Where there is a manifest, every profile checks it and its moves.
     pub fn is_in(&self, profile: Profile, has_manifest: bool) -> bool {
         match (Family::of(self.name), profile) {
-            _ if self.holds == Holds::Elsewhere => profile == Profile::General,
+            _ if self.applies_to == AppliesTo::Others => profile == Profile::General,
             (_, Profile::Kubernetes) => true,
-            _ if self.holds == Holds::OnKubernetes => false,
+            _ if self.applies_to == AppliesTo::Kubernetes => false,
             (Family::Prow, _) | (Family::Manifest | Family::TestGrid | Family::Intent, Profile::General) => true,
             (Family::Manifest | Family::Promotion, _) => has_manifest && !matches!(self.check, Check::Job(_)),
             _ => false,
@@ -112,7 +112,7 @@ pub enum Check {
     Tree(fn(&Context, &mut Report)),
     /// Found while a manifest is read and rendered.
     Loading,
-    /// An objection of the one judge of moves.
+    /// Raised by `promotion::assess`.
     Move,
     /// Found while deciding what is reported.
     Reporting,

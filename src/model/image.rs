@@ -37,3 +37,18 @@ impl<'t> Image<'t> {
         self.tag.rsplit_once('-').map(|(_, variant)| variant)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Image;
+
+    #[test]
+    fn a_port_is_no_tag_and_a_digest_is_no_part_of_one() {
+        let parts = |reference| {
+            let image = Image::parse(reference);
+            [image.repository, image.tag, image.digest]
+        };
+        assert_eq!(parts("localhost:5000/app"), ["localhost:5000/app", "", ""]);
+        assert_eq!(parts("gcr.io/a/b:v1-1.30@sha256:0a"), ["gcr.io/a/b", "v1-1.30", "sha256:0a"]);
+    }
+}

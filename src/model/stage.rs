@@ -28,7 +28,7 @@ pub fn read<'b>(job: impl Fields, track: Track, boards: impl Iterator<Item = &'b
     }
 }
 
-/// Whether the ladder's rules bind a job. A presubmit that also runs on master is master's to judge.
+/// Whether the ladder's rules bind a job. A release's ladder leaves out a presubmit that also runs on master.
 pub fn is_governed(job: impl Fields, track: Track, repo: &str, ladder: &Ladder) -> bool {
     let runs_on = |branch: &str| Branches::of(job).runs_on(branch);
     track == Track::Periodic

@@ -60,7 +60,7 @@ impl Git<'_> {
         match text.lines().find_map(|line| line.strip_prefix("fatal: ")) {
             _ if status.success() => Ok(text),
             Some(reason) if reason.starts_with("could not read Username") => bail!("it is private, or does not exist"),
-            // Without the address, like failures read alike.
+            // The address is left out, so that equal failures are reported together.
             reason => bail!("git says: {}", reason.unwrap_or(text.trim()).rsplit("': ").next().unwrap_or_default()),
         }
     }

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use super::gate::Gate;
 use super::git::Git;
-use super::local::{Given, Local};
-use super::origin::{Oracle, Origin};
-use super::question::{Branch, Lack, Question, Repo};
+use super::local::{Local, LocalClone};
+use super::origin::{Lookup, Origin};
+use super::question::{Branch, Missing, Question, Repo};
 use super::registry::Registries;
 use super::remote::Remote;
 use crate::base::source::Here;
@@ -21,10 +21,10 @@ use crate::settings::Online;
 const CONNECTIONS: usize = 8;
 
 /// What is lacking, if anything, or why that could not be told.
-type Answer = Result<Option<Lack>, String>;
+type Answer = Result<Option<Missing>, String>;
 
 pub struct Inquiry {
-    checkouts: Vec<Given>,
+    checkouts: Vec<LocalClone>,
     is_online: bool,
     here: Here,
     /// `--fix` and several trees share one budget.
@@ -37,7 +37,7 @@ pub struct Facts(BTreeMap<Question, Answer>);
 
 /// Who is asked.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Witness<'q> {
+enum Respondent<'q> {
     Checkout(usize),
     Host(&'q Repo),
     Registry(&'q str),
@@ -45,8 +45,8 @@ enum Witness<'q> {
 
 impl Inquiry {
     /// `None` if there is no one to ask.
-    pub fn new(checkouts: Vec<Given>, is_online: bool, here: &Here) -> Result<Option<Self>> {
-        for (index, Given { name, directory }) in checkouts.iter().enumerate() {
+    pub fn new(checkouts: Vec<LocalClone>, is_online: bool, here: &Here) -> Result<Option<Self>> {
+        for (index, LocalClone { name, directory }) in checkouts.iter().enumerate() {
             if !directory.is_dir() {
                 bail!("`{}` is not a directory; give `--checkout` the top of a clone of {name}", here.shown(directory));
             }
@@ -67,15 +67,17 @@ impl Inquiry {
     /// Only the questions that are marked as new are worth the network. The bar shows only on a terminal.
     pub fn ask(&self, questions: &BTreeMap<Question, bool>, online: &Online, notes: &mut Vec<String>) -> Result<Facts> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut open = BTreeMap::<Witness, Vec<&Question>>::new();
+        let mut open = BTreeMap::<Respondent, Vec<&Question>>::new();
         for (question, is_new) in questions {
-            if let Some(witness) = self.witness(question).filter(|it| *is_new || matches!(it, Witness::Checkout(_))) {
-                open.entry(witness).or_default().push(question);
+            if let Some(respondent) =
+                self.respondent(question).filter(|it| *is_new || matches!(it, Respondent::Checkout(_)))
+            {
+                open.entry(respondent).or_default().push(question);
             }
         }
         let asked: Vec<&Question> = open.values().flatten().copied().collect();
-        for (_, Given { name, .. }) in
-            self.checkouts.iter().enumerate().filter(|it| !open.contains_key(&Witness::Checkout(it.0)))
+        for (_, LocalClone { name, .. }) in
+            self.checkouts.iter().enumerate().filter(|it| !open.contains_key(&Respondent::Checkout(it.0)))
         {
             notes.push(format!("no job needs anything of {name}, which `--checkout` names"));
         }
@@ -89,23 +91,24 @@ impl Inquiry {
         let bar = ProgressBar::new(open.len() as u64)
             .with_style(ProgressStyle::with_template("asking {bar:30} {pos}/{len}")?);
         bar.tick();
-        let hear = |(witness, questions): (&Witness, &Vec<&Question>)| {
-            let heard = match witness {
-                Witness::Registry(image) => (registries.get_or_init(|| Registries::new(gate)).has(image))
-                    .map(|has| vec![Ok((!has).then(Lack::default))]),
-                Witness::Checkout(index) => {
+        let ask_one = |(respondent, questions): (&Respondent, &Vec<&Question>)| {
+            let answered = match respondent {
+                Respondent::Registry(image) => (registries.get_or_init(|| Registries::new(gate)).has(image))
+                    .map(|has| vec![Ok((!has).then(Missing::default))]),
+                Respondent::Checkout(index) => {
                     Local::open(&self.checkouts[*index].directory, &self.here).map(|it| answer(&it, questions))
                 }
-                Witness::Host(repo) => ask_host(repo, gate, questions),
+                Respondent::Host(repo) => ask_host(repo, gate, questions),
             };
             bar.inc(1);
-            let heard = heard.unwrap_or_else(|error| vec![Err(format!("{error:#}")); questions.len()]);
-            questions.iter().map(|question| (*question).clone()).zip(heard).collect::<Vec<_>>()
+            let answered = answered.unwrap_or_else(|error| vec![Err(format!("{error:#}")); questions.len()]);
+            questions.iter().map(|question| (*question).clone()).zip(answered).collect::<Vec<_>>()
         };
         let threads = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build()?;
         let open: Vec<_> = open.iter().collect();
-        answers
-            .extend(threads.install(|| open.into_par_iter().with_max_len(1).flat_map_iter(hear).collect::<Vec<_>>()));
+        answers.extend(
+            threads.install(|| open.into_par_iter().with_max_len(1).flat_map_iter(ask_one).collect::<Vec<_>>()),
+        );
         bar.finish_and_clear();
 
         let facts = Facts(asked.into_iter().map(|question| (question.clone(), answers[question].clone())).collect());
@@ -113,13 +116,14 @@ impl Inquiry {
         Ok(facts)
     }
 
-    fn witness<'q>(&self, question: &'q Question) -> Option<Witness<'q>> {
-        let checkout = |is_it: &dyn Fn(&Given) -> bool| self.checkouts.iter().position(is_it).map(Witness::Checkout);
+    fn respondent<'q>(&self, question: &'q Question) -> Option<Respondent<'q>> {
+        let checkout =
+            |is_it: &dyn Fn(&LocalClone) -> bool| self.checkouts.iter().position(is_it).map(Respondent::Checkout);
         match question {
-            Question::Image(image) => self.is_online.then_some(Witness::Registry(image)),
+            Question::Image(image) => self.is_online.then_some(Respondent::Registry(image)),
             Question::Repository(_, Branch::Around(file), _) => checkout(&|it| file.starts_with(&it.directory)),
             Question::Repository(repo, ..) => checkout(&|it| it.name.eq_ignore_ascii_case(&repo.name))
-                .or(self.is_online.then_some(Witness::Host(repo))),
+                .or(self.is_online.then_some(Respondent::Host(repo))),
         }
     }
 }
@@ -138,16 +142,16 @@ fn ask_host(repo: &Repo, gate: &Gate, questions: &[&Question]) -> Result<Vec<Ans
 }
 
 fn answer(origin: &dyn Origin, questions: &[&Question]) -> Vec<Answer> {
-    let mut oracle = Oracle::new(origin);
+    let mut lookup = Lookup::new(origin);
     let answer = |question: &&Question| match question {
-        Question::Repository(_, branch, wish) => oracle.answer(branch, wish).map_err(|error| format!("{error:#}")),
+        Question::Repository(_, branch, wanted) => lookup.answer(branch, wanted).map_err(|error| format!("{error:#}")),
         Question::Image(_) => Ok(None),
     };
     questions.iter().map(answer).collect()
 }
 
 impl Facts {
-    pub fn lack(&self, question: &Question) -> Option<&Lack> {
+    pub fn missing(&self, question: &Question) -> Option<&Missing> {
         self.0.get(question)?.as_ref().ok()?.as_ref()
     }
 

@@ -11,10 +11,10 @@ use super::origin::{Origin, Refs, USUAL_BRANCHES};
 use crate::base::source::{Disk, Here, Source, Walk, paths};
 
 /// Where a branch is looked for, the most telling first: a contributor's `origin` is often a stale fork.
-const PLACES: [&str; 4] = ["refs/remotes/upstream/", "refs/heads/", "refs/remotes/origin/", "refs/tags/"];
+const REF_PREFIXES: [&str; 4] = ["refs/remotes/upstream/", "refs/heads/", "refs/remotes/origin/", "refs/tags/"];
 
 #[derive(Clone)]
-pub struct Given {
+pub struct LocalClone {
     /// `org/repo`.
     pub name: String,
     pub directory: PathBuf,
@@ -26,7 +26,7 @@ pub struct Local<'a> {
     /// Absent for a plain directory.
     git: Option<Git<'a>>,
     refs: Refs,
-    /// The full ref behind each name, but for the branch that is checked out, whose files count as they lie.
+    /// The full ref behind each name, except the branch that is checked out, whose working files count instead.
     full_names: BTreeMap<String, String>,
     default: Option<String>,
 }
@@ -35,10 +35,10 @@ impl<'a> Local<'a> {
     pub fn open(directory: &'a Path, here: &Here) -> Result<Self> {
         let git = directory.join(".git").exists().then_some(Git { directory, online: None });
         let format = "--format=%(refname) %(symref) %(HEAD)";
-        let listing = git.iter().map(|git| git.run(&[&["for-each-ref", format], &PLACES[..]].concat()));
+        let listing = git.iter().map(|git| git.run(&[&["for-each-ref", format], &REF_PREFIXES[..]].concat()));
         let listing = listing.collect::<Result<String>>()?;
         let (mut refs, mut full_names, mut default, mut current) = (Refs::default(), BTreeMap::new(), None, None);
-        for place in PLACES {
+        for place in REF_PREFIXES {
             for line in listing.lines().filter_map(|line| line.strip_prefix(place)) {
                 match line.split(' ').collect::<Vec<_>>()[..] {
                     ["HEAD", target, ..] => default = default.or(target.strip_prefix(place).map(str::to_owned)),
@@ -67,7 +67,7 @@ impl<'a> Local<'a> {
         })
     }
 
-    fn as_they_lie(&self) -> Result<BTreeMap<String, Kind>> {
+    fn working_files(&self) -> Result<BTreeMap<String, Kind>> {
         let kind = |path: &Path| if path.is_symlink() { Kind::Link } else { Kind::File };
         let Some(git) = &self.git else {
             let walk = Walk::new(&self.disk, self.directory);
@@ -112,6 +112,6 @@ impl Origin for Local<'_> {
             link if link.is_symlink() => Ok(link.read_link()?.to_string_lossy().into_owned()),
             file => Ok(self.disk.read(&file)?.text.clone()),
         };
-        Ok(Files { kinds: self.as_they_lie()?, reader: Box::new(reader) })
+        Ok(Files { kinds: self.working_files()?, reader: Box::new(reader) })
     }
 }

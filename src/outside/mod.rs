@@ -14,6 +14,6 @@ mod registry;
 mod remote;
 
 pub use inquiry::{Facts, Inquiry};
-pub use local::Given;
-pub use needs::{Need, needs};
-pub use question::{Branch, Lack, Question, Wish};
+pub use local::LocalClone;
+pub use needs::{Expectation, needs};
+pub use question::{Branch, Missing, Question, Wanted};

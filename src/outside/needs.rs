@@ -1,6 +1,6 @@
 //! What a job expects of the world, and where it says so. What may be the job's own doing is left out.
 
-use super::question::{Branch, Certainty, Question, Repo, Wish};
+use super::question::{Branch, Certainty, Question, Repo, Wanted};
 use crate::base::source::Location;
 use crate::model::prow::{Branches, JobKind};
 use crate::model::workload::checkout::Checkout;
@@ -19,12 +19,12 @@ const INPUTS: [&str; 7] = [".sh", ".py", ".yaml", ".yml", ".env", ".ign", ".toml
 const OUTPUTS: [&str; 12] =
     ["out", "output", "bin", "dist", "tmp", "artifacts", "generated", "kubeconfig", "report", "results", "log", "dest"];
 
-pub struct Need {
+pub struct Expectation {
     pub question: Question,
     pub at: Location,
 }
 
-pub fn needs(workload: &Workload) -> Vec<Need> {
+pub fn needs(workload: &Workload) -> Vec<Expectation> {
     let mut needs = Needs { workload, list: Vec::new() };
     needs.images();
     needs.branches();
@@ -39,13 +39,13 @@ pub fn needs(workload: &Workload) -> Vec<Need> {
 
 struct Needs<'w, 'a> {
     workload: &'w Workload<'a>,
-    list: Vec<Need>,
+    list: Vec<Expectation>,
 }
 
 impl Needs<'_, '_> {
     fn images(&mut self) {
         let job = self.workload.job;
-        // Some registries tell a stranger that a private image does not exist.
+        // Some registries tell an anonymous client that a private image does not exist.
         let own = job.containers().filter(|_| !job.get("spec").get("imagePullSecrets").is_filled());
         let is_pulled = |value: &&Text| value.starts_with(&job.conventions.hosting.pulled_image_prefix);
         let pulled = self.workload.settings().map(|(_, value)| value).filter(is_pulled).cloned();
@@ -60,7 +60,7 @@ impl Needs<'_, '_> {
         let (job, checkouts) = (self.workload.job, &self.workload.checkouts);
         for checkout in checkouts.list.iter().filter(|_| checkouts.cloner != Cloner::Unknown) {
             if let Some(branch) = &checkout.branch {
-                self.wish(checkout, Wish::Branch, branch.location());
+                self.want(checkout, Wanted::Branch, branch.location());
             }
         }
         if job.kind == JobKind::Periodic {
@@ -68,11 +68,11 @@ impl Needs<'_, '_> {
         }
         let (repo, only, filter) = (repo(job.repo, job.node), job.branches().only, job.triggers().run_if_changed);
         if only.is_filled() && !job.is_in_repo {
-            self.add(Question::Repository(repo.clone(), self.own_branch(), Wish::Branch), only.first().location());
+            self.add(Question::Repository(repo.clone(), self.own_branch(), Wanted::Branch), only.first().location());
         }
         if filter.is_filled() {
-            let wish = Wish::Match(filter.text().to_owned());
-            self.add(Question::Repository(repo, self.own_branch(), wish), filter.location());
+            let wanted = Wanted::Match(filter.text().to_owned());
+            self.add(Question::Repository(repo, self.own_branch(), wanted), filter.location());
         }
     }
 
@@ -165,8 +165,8 @@ impl Needs<'_, '_> {
         let Some(file) = file.map_or(Some(None), |file| resolve(file).and_then(in_checkout).map(Some)) else { return };
         let bare = targets.is_empty().then(|| (None, &call.arguments[0].text));
         for (target, at) in targets.into_iter().map(|it| (Some(it.to_string()), it)).chain(bare) {
-            let wish = Wish::Make { directory: inside.to_owned(), file: file.clone(), target, certainty };
-            self.wish(checkout, wish, at.location());
+            let wanted = Wanted::Make { directory: inside.to_owned(), file: file.clone(), target, certainty };
+            self.want(checkout, wanted, at.location());
         }
     }
 
@@ -187,11 +187,11 @@ impl Needs<'_, '_> {
         // `intent/missing-file` answers for the tree under test, which is newer than any other copy.
         let top = inside.split('/').next().unwrap_or_default();
         if !(checkout.is(&self.workload.job.conventions.hosting.config_repo) && self.workload.repository.has(top)) {
-            self.wish(checkout, Wish::Path(inside.to_owned(), certainty), written.location());
+            self.want(checkout, Wanted::Path(inside.to_owned(), certainty), written.location());
         }
     }
 
-    fn wish(&mut self, checkout: &Checkout, wish: Wish, at: Location) {
+    fn want(&mut self, checkout: &Checkout, wanted: Wanted, at: Location) {
         let job = self.workload.job;
         let branch = match checkout.branch.as_deref() {
             None if job.is_in_repo || checkout.is(job.repo) => self.own_branch(),
@@ -202,7 +202,7 @@ impl Needs<'_, '_> {
             },
         };
         let repo = repo(&format!("{}/{}", checkout.org, checkout.repo), checkout.node);
-        self.add(Question::Repository(repo, branch, wish), at);
+        self.add(Question::Repository(repo, branch, wanted), at);
     }
 
     fn own_branch(&self) -> Branch {
@@ -214,11 +214,11 @@ impl Needs<'_, '_> {
         }
     }
 
-    /// A job lacks a thing only once.
+    /// Asks each question, and reports each place, only once.
     fn add(&mut self, question: Question, at: Location) {
         let is_same_place = |other: &Location| other.range() == at.range() && other.path() == at.path();
         if !self.list.iter().any(|need| need.question == question || is_same_place(&need.at)) {
-            self.list.push(Need { question, at });
+            self.list.push(Expectation { question, at });
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::files::{Files, Kind};
 use super::makefile::{self, Targets};
-use super::question::{Branch, Certainty, Lack, Wish};
+use super::question::{Branch, Certainty, Missing, Wanted};
 use crate::base::words::nearest;
 use crate::syntax::grammar::go_regex::GoRegex;
 
@@ -26,12 +26,12 @@ pub trait Origin {
 
     fn default_branch(&self) -> Result<Option<String>>;
 
-    /// At a branch or tag of [`refs`](Self::refs), or without one as they lie in a checkout.
+    /// At a branch or tag of [`refs`](Self::refs), or without one, the working files of a checkout.
     fn files(&self, name: Option<&str>) -> Result<Files<'_>>;
 }
 
 /// Lists each branch and reads each Makefile once.
-pub struct Oracle<'o> {
+pub struct Lookup<'o> {
     origin: &'o dyn Origin,
     listings: BTreeMap<Option<String>, Result<Listing<'o>, String>>,
 }
@@ -42,12 +42,12 @@ struct Listing<'o> {
     targets: BTreeMap<(String, String), Targets>,
 }
 
-impl<'o> Oracle<'o> {
+impl<'o> Lookup<'o> {
     pub fn new(origin: &'o dyn Origin) -> Self {
         Self { origin, listings: BTreeMap::new() }
     }
 
-    pub fn answer(&mut self, branch: &Branch, wish: &Wish) -> Result<Option<Lack>> {
+    pub fn answer(&mut self, branch: &Branch, wanted: &Wanted) -> Result<Option<Missing>> {
         let (origin, refs) = (self.origin, self.origin.refs());
         let names = || refs.branches.iter().chain(&refs.tags).map(String::as_str);
         let (name, is_there) = match branch {
@@ -55,46 +55,46 @@ impl<'o> Oracle<'o> {
             Branch::Named(name) => (Some(name.clone()), names().any(|known| known == name)),
             Branch::Matching { only, skip, takes_tags } => {
                 // A pattern that does not compile has a finding of its own.
-                let (Ok(wanted), Ok(skipped)) = (GoRegex::new(only), GoRegex::new(skip)) else { return Ok(None) };
-                let runs_on = |name: &&String| wanted.is_match(name) && (skip.is_empty() || !skipped.is_match(name));
+                let (Ok(taken), Ok(skipped)) = (GoRegex::new(only), GoRegex::new(skip)) else { return Ok(None) };
+                let runs_on = |name: &&String| taken.is_match(name) && (skip.is_empty() || !skipped.is_match(name));
                 match refs.branches.iter().filter(runs_on).max_by_key(|name| (numbers_in(name), *name)) {
-                    Some(_) if *wish == Wish::Branch => return Ok(None),
+                    Some(_) if *wanted == Wanted::Branch => return Ok(None),
                     Some(newest) => {
                         let default = origin.default_branch()?.filter(|name| runs_on(&name));
                         (Some(default.unwrap_or(newest.clone())), true)
                     }
-                    // It runs for the next tag, of whose files the last says little.
+                    // The job runs for future tags, whose files are not known yet.
                     None if *takes_tags && refs.tags.iter().any(|tag| runs_on(&tag)) => return Ok(None),
                     None => (Some(only.replace(['^', '$', '\\'], "")), false),
                 }
             }
         };
-        match (is_there, wish) {
-            (true, Wish::Branch) => Ok(None),
+        match (is_there, wanted) {
+            (true, Wanted::Branch) => Ok(None),
             (false, _) if !refs.are_all => bail!("the checkout lacks some branches that jobs use"),
-            (false, Wish::Branch) => {
+            (false, Wanted::Branch) => {
                 let name = name.unwrap_or_default();
                 let usual = USUAL_BRANCHES.into_iter().find(|it| refs.branches.contains(*it));
                 let meant = usual.filter(|_| USUAL_BRANCHES.contains(&&*name)).or_else(|| nearest(&name, names()));
-                Ok(Some(Lack { nearest: meant.map(str::to_owned), ..Lack::default() }))
+                Ok(Some(Missing { nearest: meant.map(str::to_owned), ..Missing::default() }))
             }
             (false, _) => Ok(None),
             (true, _) => {
                 let list = || origin.files(name.as_deref()).map(|files| Listing { files, targets: BTreeMap::new() });
                 let listing = self.listings.entry(name.clone()).or_insert_with(|| list().map_err(|it| it.to_string()));
-                let lack = listing.as_mut().map_err(|reason| anyhow!("{reason}"))?.lack(wish)?;
-                Ok(lack.map(|lack| Lack { branch: name, ..lack }))
+                let missing = listing.as_mut().map_err(|reason| anyhow!("{reason}"))?.missing(wanted)?;
+                Ok(missing.map(|missing| Missing { branch: name, ..missing }))
             }
         }
     }
 }
 
 impl Listing<'_> {
-    fn lack(&mut self, wish: &Wish) -> Result<Option<Lack>> {
+    fn missing(&mut self, wanted: &Wanted) -> Result<Option<Missing>> {
         let files = &self.files;
-        Ok(match wish {
-            Wish::Branch => None,
-            Wish::Path(path, certainty) => {
+        Ok(match wanted {
+            Wanted::Branch => None,
+            Wanted::Path(path, certainty) => {
                 let is_lacking = |path: &String| {
                     // Among the repository's own files, and not just seen from another directory.
                     let is_out_of_place = || {
@@ -104,14 +104,14 @@ impl Listing<'_> {
                     !files.has(path) && (*certainty == Certainty::Sure || is_out_of_place())
                 };
                 let lacking = files.follow(path)?.filter(is_lacking);
-                lacking.map(|path| Lack { nearest: files.nearest(&path), ..Lack::default() })
+                lacking.map(|path| Missing { nearest: files.nearest(&path), ..Missing::default() })
             }
-            Wish::Match(pattern) => {
+            Wanted::Match(pattern) => {
                 let is_idle = GoRegex::uncached(pattern).is_ok_and(|it| !files.paths().any(|path| it.is_match(path)));
                 let literal = pattern.replace(['^', '$', '\\'], "");
-                is_idle.then(|| Lack { nearest: files.nearest(literal.trim_matches('/')), ..Lack::default() })
+                is_idle.then(|| Missing { nearest: files.nearest(literal.trim_matches('/')), ..Missing::default() })
             }
-            Wish::Make { directory, file, target, certainty } => {
+            Wanted::Make { directory, file, target, certainty } => {
                 let Some(directory) = files.follow(directory)? else { return Ok(None) };
                 let inside = |name: &str| format!("{directory}/{name}").trim_start_matches('/').to_owned();
                 let mut path = None;
@@ -120,7 +120,9 @@ impl Listing<'_> {
                     path = path.or(Some(real).filter(|real| files.kinds.get(real) == Some(&Kind::File)));
                 }
                 let Some(path) = path else {
-                    return Ok((*certainty == Certainty::Sure).then(|| Lack { is_makefile: true, ..Lack::default() }));
+                    return Ok(
+                        (*certainty == Certainty::Sure).then(|| Missing { is_makefile: true, ..Missing::default() })
+                    );
                 };
                 let Some(target) = target else { return Ok(None) };
                 // A file is a target too, and make's own rules build `x` from `x.sh` or `x.c`.
@@ -134,7 +136,7 @@ impl Listing<'_> {
                 }
                 let targets = &self.targets[&key];
                 let meant = || nearest(target, targets.names()).map(str::to_owned);
-                (!targets.has(target)).then(|| Lack { nearest: meant(), ..Lack::default() })
+                (!targets.has(target)).then(|| Missing { nearest: meant(), ..Missing::default() })
             }
         })
     }

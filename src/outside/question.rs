@@ -6,7 +6,7 @@ use std::path::PathBuf;
 pub enum Question {
     /// Does its registry have this image?
     Image(String),
-    Repository(Repo, Branch, Wish),
+    Repository(Repo, Branch, Wanted),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,13 +23,13 @@ pub enum Branch {
     Named(String),
     /// Wherever a presubmit or postsubmit runs. An empty pattern is an absent one.
     Matching { only: String, skip: String, takes_tags: bool },
-    /// In-repo config goes with the very files that lie around this one.
+    /// For in-repo config: the working files of the checkout that holds this file.
     Around(PathBuf),
 }
 
 /// Paths start at the repository's root.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wish {
+pub enum Wanted {
     Branch,
     Path(String, Certainty),
     /// Without a `target`, only a Makefile is wanted.
@@ -53,11 +53,11 @@ pub enum Certainty {
 
 /// The answer "no".
 #[derive(Clone, Default)]
-pub struct Lack {
+pub struct Missing {
     /// The branch that was looked at. A plain directory has none.
     pub branch: Option<String>,
     /// What is there instead.
     pub nearest: Option<String>,
-    /// A target is lacking along with its whole Makefile.
+    /// Whether the whole Makefile is missing, not just the target.
     pub is_makefile: bool,
 }

@@ -1,4 +1,4 @@
-//! Asks a registry for an image by the OCI distribution API, as a stranger.
+//! Asks a registry for an image by the OCI distribution API, without credentials.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

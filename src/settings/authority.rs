@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Freeze, Ladder, Preset, Profile, Terms};
 use crate::syntax::yaml::Value;
 
-/// What one manifest says.
+/// The settings that one manifest declares.
 pub struct Voice<'m> {
     pub name: &'m str,
     pub path: &'m Path,
@@ -18,12 +18,12 @@ pub struct Voice<'m> {
 #[derive(Clone, PartialEq)]
 pub struct Settings {
     pub tree: Terms,
-    manifests: Vec<Own>,
+    manifests: Vec<OfManifest>,
 }
 
-/// The terms of one manifest's jobs.
+/// The settings of one manifest's jobs.
 #[derive(Clone, PartialEq)]
-struct Own {
+struct OfManifest {
     name: String,
     path: PathBuf,
     terms: Terms,
@@ -31,7 +31,7 @@ struct Own {
 }
 
 impl Settings {
-    /// Of those that speak for the tree, the first counts most. A freeze binds the tree wherever it is declared.
+    /// Of the manifests that set the whole tree, the first wins. A freeze applies to the tree whichever declares it.
     pub fn new(preset: &Preset, voices: &[Voice]) -> Result<Self, String> {
         let freezes: Vec<Freeze> = voices.iter().flat_map(|voice| voice.ladder.freezes.iter().copied()).collect();
         let tree =
@@ -39,10 +39,10 @@ impl Settings {
         let own = |voice: &Voice| {
             let layers = [Some(&tree.written), Some(voice.content).filter(|_| !voice.speaks_for_tree)];
             let mut terms = Terms::read(preset, layers.into_iter().flatten(), &freezes)?;
-            // Its boards are those that it renders onto, whatever the tree's are.
+            // A manifest keeps the boards that it renders onto, even where the tree's differ.
             terms.ladder = Ladder { days: terms.ladder.days, freezes: freezes.clone(), ..voice.ladder.clone() };
             terms.ladder.tighten(&tree.ladder);
-            Ok(Own {
+            Ok(OfManifest {
                 name: voice.name.to_owned(),
                 path: voice.path.to_owned(),
                 terms,
@@ -59,7 +59,7 @@ impl Settings {
         }
     }
 
-    /// The terms of a manifest's jobs.
+    /// The settings of a manifest's jobs.
     pub fn of(&self, manifest: &str) -> &Terms {
         self.manifests.iter().find(|own| own.name == manifest).map_or(&self.tree, |own| &own.terms)
     }
@@ -81,14 +81,14 @@ impl Settings {
     pub fn carried_to(&self, head: &Self) -> Self {
         let mut tree = self.tree.clone();
         tree.ladder.tighten(&head.tree.ladder);
-        let carry = |own: &Own| {
+        let carry = |own: &OfManifest| {
             let before = || self.manifests.iter();
             let old = before().find(|old| old.path == own.path).or_else(|| before().find(|old| old.name == own.name));
             let new = || Terms { ladder: own.terms.ladder.clone(), ..tree.clone() };
             let mut terms = old.map_or_else(new, |old| old.terms.clone());
             terms.ladder.tighten(&own.terms.ladder);
             terms.ladder.tighten(&tree.ladder);
-            Own { terms, ..own.clone() }
+            OfManifest { terms, ..own.clone() }
         };
         Self { manifests: head.manifests.iter().map(carry).collect(), tree }
     }

@@ -56,14 +56,13 @@ impl Ladder {
         boards.filter_map(stage_of).max().unwrap_or(Stage::Unlisted)
     }
 
-    /// Whether both read every job as at the same stage.
+    /// Whether both ladders give every job the same stage.
     pub fn reads_like(&self, other: &Self) -> bool {
         (&self.informing_board, &self.blocking_board, &self.repos, &self.branch)
             == (&other.informing_board, &other.blocking_board, &other.repos, &other.branch)
     }
 
-    /// Takes on the freezes of `other`, and its days where they are longer and it governs a board or
-    /// repository of this one.
+    /// Adds the freezes of `other`. Where the two share a board or a repository, the longer of their days count.
     pub fn tighten(&mut self, other: &Self) {
         let boards = [&self.informing_board, &self.blocking_board].map(String::as_str);
         let shares_boards = other.stage_on(boards.into_iter()) > Stage::Unlisted;

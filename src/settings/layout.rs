@@ -27,7 +27,7 @@ pub struct Layout {
     pub reads_in_repo: bool,
     /// Whether jobgen had to search for it.
     pub is_found: bool,
-    /// Places that seem to hold jobs too, which the search took for samples.
+    /// Directories that seem to hold jobs too, which the search took for samples.
     pub strays: Vec<PathBuf>,
 }
 
@@ -107,7 +107,7 @@ impl Layout {
         root.map_or(bare, Self::of_root)
     }
 
-    /// The same parts, had the directory `from` been at `to`.
+    /// This layout, with the directory `from` moved to `to`.
     pub fn moved(&self, from: &Path, to: &Path) -> Self {
         let moved = |path: &PathBuf| paths::clean(&to.join(paths::relative(path, from)));
         Self {

@@ -1,4 +1,4 @@
-//! What a tree is judged by, and who may say so. Kubernetes is one preset, in `kubernetes.toml`.
+//! The settings that a tree is checked with, and which manifest's count. Kubernetes is one preset, in `kubernetes.toml`.
 
 mod authority;
 mod ladder;

@@ -63,12 +63,12 @@ impl Stage {
         self.track().stages()[0]
     }
 
-    /// Whether a job that comes from `from`, or is new, ends higher than it was or than a new job may start.
+    /// Whether this is above `from`; or, for a new job, above the stages at which one may start.
     pub fn is_up_from(self, from: Option<Self>) -> bool {
         from.map_or(!matches!(self, Self::Unlisted | Self::Manual | Self::Silent), |from| self > from)
     }
 
-    /// Whether a release or a merge looks to a job at this stage.
+    /// Whether a release or a merge depends on a job at this stage.
     pub fn is_tracked(self) -> bool {
         matches!(self, Self::Informing | Self::Blocking | Self::Required)
     }

@@ -1,4 +1,4 @@
-//! What a job is judged by: which rules apply and how hard, the policy, and the ladder.
+//! The settings in force for a job: which rules apply and how hard, the policy, and the ladder.
 
 use super::{Freeze, Ladder, Online, Policy, Preset};
 use crate::base::finding::RuleName;

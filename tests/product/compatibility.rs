@@ -1,5 +1,9 @@
 //! What a release has promised. `tests/fixtures/released` is only ever added to.
 
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
 use crate::support::{Sandbox, repository};
 
 fn released() -> Sandbox {
@@ -8,13 +12,26 @@ fn released() -> Sandbox {
     sandbox
 }
 
+/// What each file of a fixture says: its data if it is YAML, and else its text.
+fn meaning(sandbox: &Sandbox) -> BTreeMap<String, Json> {
+    let read = |path: &String| if path.ends_with(".yaml") { sandbox.yaml(path) } else { sandbox.read(path).into() };
+    sandbox
+        .snapshot()
+        .keys()
+        .filter(|path| !path.split('/').any(|part| part.starts_with('.')))
+        .map(|path| (path.clone(), read(path)))
+        .collect()
+}
+
 #[test]
-fn a_manifest_of_format_1_renders_the_same_bytes_and_its_ledger_holds() {
+fn a_manifest_of_format_1_means_the_same_jobs_and_its_ledger_holds() {
     let sandbox = released();
-    let stored = sandbox.snapshot();
-    sandbox.run(&["-C", "format-1", "render"]).exits(0).says("0 files changed");
-    sandbox.remove("format-1/config").run(&["-C", "format-1", "render"]).exits(0);
-    assert_eq!(sandbox.snapshot(), stored);
+    let stored = meaning(&sandbox);
+    sandbox.run(&["-C", "format-1", "render"]).exits(0);
+    assert_eq!(meaning(&sandbox), stored);
+    let afresh = released();
+    afresh.remove("format-1/config").run(&["-C", "format-1", "render", "--refresh"]).exits(0);
+    assert_eq!(meaning(&afresh), stored);
     let run = sandbox.run(&["-C", "format-1", "check", "--today", "2026-01-01", "--format", "json"]);
     // Its patch with `args = []` does override a flag.
     let is_true = |finding: &serde_json::Value| finding["rule"] == "manifest/no-effect" && finding["line"] == 63;
@@ -22,12 +39,24 @@ fn a_manifest_of_format_1_renders_the_same_bytes_and_its_ledger_holds() {
 }
 
 #[test]
-fn a_manifest_with_a_kept_layout_renders_the_same_bytes() {
+fn a_manifest_with_a_kept_layout_means_the_same_jobs() {
     let sandbox = released();
-    let stored = sandbox.snapshot();
+    let stored = meaning(&sandbox);
     sandbox.run(&["-C", "format-1-kept", "check"]).exits(0).says("0 errors, 0 warnings");
     sandbox.remove("format-1-kept/prow/jobs").run(&["-C", "format-1-kept", "render"]).exits(0);
-    assert_eq!(sandbox.snapshot(), stored);
+    assert_eq!(meaning(&sandbox), stored);
+}
+
+#[test]
+fn a_stored_mark_keeps_a_released_job_from_later_settings() {
+    const FILE: &str = "format-1/config/jobs/team/periodics.yaml";
+    let sandbox = released();
+    let (stored, text) = (sandbox.jobs(FILE), sandbox.read(FILE));
+    sandbox.edit("format-1/jobs.toml", "[defaults]\n", "[defaults]\nhidden = true\n");
+    sandbox.run(&["-C", "format-1", "render"]).exits(0);
+    let kept = sandbox.jobs(FILE).into_iter().filter(|job| stored.contains(job)).count();
+    assert!(0 < kept && kept < stored.len());
+    assert_eq!(kept, text.matches("# released: ").count());
 }
 
 #[test]

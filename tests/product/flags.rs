@@ -142,3 +142,19 @@ fn a_tag_in_a_script_makes_no_pipe() {
         assert_edits("add.skip = ['Slow']", &["bash", "-e", "-c", before], &["bash", "-e", "-c", after]);
     }
 }
+
+#[test]
+fn a_flag_is_added_only_where_a_program_gets_it() {
+    for before in
+        [&["./test.sh", "-race"][..], &["bash", "-c", r#"run "$@""#, "--"], &["sh", "-e", "-c", "run $1", "_"]]
+    {
+        assert_edits("flags.v = 4", before, &[before, &["--v=4"]].concat());
+    }
+    for shell in
+        [&["bash", "-c"][..], &["bash", "-e", "-c"], &["runner.sh", "/bin/sh", "-o", "errexit", "-xc"], &["zsh", "-c"]]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.manifest(&format!("[periodic.ci-a]\nargs = {}\nflags.v = 4", json!([shell, &["make test"]].concat())));
+        sandbox.run(&["render"]).exits(1).says("finds nothing to change");
+    }
+}

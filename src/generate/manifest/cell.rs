@@ -28,7 +28,7 @@ impl std::fmt::Display for Cell {
     }
 }
 
-/// What a selector can see of a job.
+/// The facts about a job that a selector can test.
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub kind: JobKind,

@@ -67,8 +67,8 @@ impl<'m> Plan<'m> {
 
     fn matches_nothing(&self, selector: &Selector) -> Finding {
         let (at, message) = (selector.at.clone(), "this selector matches no job");
-        let is_slip = |job: &&String| nearest(job, self.names()).is_some_and(|near| near != *job);
-        if let Some(job) = selector.jobs().and_then(|jobs| jobs.iter().find(is_slip)) {
+        let is_typo = |job: &&String| nearest(job, self.names()).is_some_and(|near| near != *job);
+        if let Some(job) = selector.jobs().and_then(|jobs| jobs.iter().find(is_typo)) {
             return *unknown(rules::NO_MATCH, at, message.to_owned(), job, self.names());
         }
         let help = "no job has all of these values, or those that do are excluded; correct the entry or remove it";
@@ -116,7 +116,7 @@ impl<'m> Plan<'m> {
     fn canary(&self, name: &str, table: &'m Value) -> Fallible<Planned<'m>> {
         let of = table.get("of");
         let is_named = |job: &&Planned| job.subject.name == of.text() && job.canary.is_none();
-        // Of a presubmit's branch variants, the canary follows the one that still moves.
+        // Of a presubmit's branch variants, the canary follows the one that is not released.
         let original = (self.jobs.iter().filter(is_named).min_by_key(|job| job.released_by.is_some()))
             .ok_or_else(|| self.no_job(of.text(), of))?;
         let mut canary = Planned {

@@ -82,33 +82,33 @@ pub fn validate(content: &Value) -> Result<(), Vec<Finding>> {
     let validator = jsonschema::validator_for(&schema)
         .map_err(|error| vec![*fault(rules::SCHEMA, content, error.to_string(), "report this to jobgen")])?;
     let explained = validator.iter_errors(&instance).take(100).flat_map(|error| {
-        let place = Place::find(content, &schema, error.instance_path().as_str());
-        place.explain(error.kind(), &error.masked_with("the value").to_string())
+        let described = Described::find(content, &schema, error.instance_path().as_str());
+        described.explain(error.kind(), &error.masked_with("the value").to_string())
     });
     let faults: Vec<Finding> = explained.collect();
     if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
 /// A value of the manifest, with the part of the schema that describes it.
-struct Place<'a> {
+struct Described<'a> {
     value: &'a Value,
     schema: &'a Json,
     key: String,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Described<'a> {
     fn find(content: &'a Value, root: &'a Json, pointer: &str) -> Self {
-        let mut place = Self { value: content, schema: root, key: "the manifest".to_owned() };
+        let mut described = Self { value: content, schema: root, key: "the manifest".to_owned() };
         for step in pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")) {
-            if let Some(item) = step.parse().ok().and_then(|index: usize| place.value.items().get(index)) {
-                (place.value, place.schema) = (item, resolved(root, &place.schema["items"]));
+            if let Some(item) = step.parse().ok().and_then(|index: usize| described.value.items().get(index)) {
+                (described.value, described.schema) = (item, resolved(root, &described.schema["items"]));
             } else {
-                place.value = place.value.get(&step);
-                place.schema = under(root, place.schema, &step);
-                place.key = format!("`{}`", shorten(&step, 80));
+                described.value = described.value.get(&step);
+                described.schema = under(root, described.schema, &step);
+                described.key = format!("`{}`", shorten(&step, 80));
             }
         }
-        place
+        described
     }
 
     fn explain(&self, kind: &Kind, general: &str) -> Vec<Finding> {

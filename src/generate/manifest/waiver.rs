@@ -12,7 +12,7 @@ use crate::syntax::yaml::Value;
 /// Which findings a waiver can cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
-    /// Those that its manifest speaks for.
+    /// Those that its manifest's settings apply to.
     Manifest,
     /// For a comment above or inside a job: that job's, and those on the first line below.
     Job(JobId, usize),

@@ -200,7 +200,7 @@ fn rewrite_kubelet(container: &mut Value, cause: &Value, rewrite: impl Fn(&str) 
 
 /// A place in a list of flags.
 #[derive(Clone, Copy)]
-pub enum Place<'a> {
+pub enum Position<'a> {
     First,
     Last,
     /// After the flag of that name, or the word of that text.
@@ -208,7 +208,7 @@ pub enum Place<'a> {
 }
 
 /// Puts `new`, as it is written, into the list at `path`: the arguments, `kubelet`'s flags, or a flag's value.
-pub fn insert(container: &mut Value, path: &[&str], place: Place, new: &Value) -> bool {
+pub fn insert(container: &mut Value, path: &[&str], place: Position, new: &Value) -> bool {
     let written = new.one_or_more().iter().map(Value::text).collect::<Vec<_>>().join(" ");
     let rewrite = |list: &str| {
         let (old, come) = (words::split(list).ok()?, words::split(&written).ok()?);
@@ -236,12 +236,12 @@ pub fn insert(container: &mut Value, path: &[&str], place: Place, new: &Value) -
 
 /// The positions of the words that stay before and after `place`. What is `new` moves there, so that a layer can
 /// be applied twice.
-fn around(old: &[&str], place: Place, new: &[&str]) -> Option<[Vec<usize>; 2]> {
+fn around(old: &[&str], place: Position, new: &[&str]) -> Option<[Vec<usize>; 2]> {
     let named = |name: &str| Flag::find(old.iter().copied(), name).into_iter().map(|(_, filled)| filled);
     let at = match place {
-        Place::First => 0,
-        Place::Last => old.len(),
-        Place::After(name) => (named(bare(name)).next_back().map(|filled| filled.end))
+        Position::First => 0,
+        Position::Last => old.len(),
+        Position::After(name) => (named(bare(name)).next_back().map(|filled| filled.end))
             .or_else(|| Some(old.iter().position(|word| *word == name)? + 1))?,
     };
     let names = new.iter().filter_map(|word| Flag::parse(word)).filter(|flag| Members::are_joined_in(flag.name));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::boards::{OwnBoards, Tab};
 use super::layer::{Attempt, Editor};
-use super::overridden::{Setting, Survey};
+use super::overridden::{InEffect, Setting};
 use super::released::{self, Kept};
 use super::template::Templates;
 use super::{conform, stage};
@@ -69,7 +69,7 @@ pub struct Built {
     pub yaml: Emitter,
     pub tabs: Vec<Tab>,
     pub attempts: Vec<Attempt>,
-    /// The settings that left no trace in it.
+    /// The settings that had no effect on it.
     pub overridden: Vec<usize>,
     pub warnings: Vec<Finding>,
     /// Hashes of its branch filters, and of everything but its name and annotations.
@@ -88,7 +88,7 @@ pub struct Builder<'a> {
     pub boards: OwnBoards,
     /// The first presubmit of each name. Its branch variants share the test group that it creates.
     pub first_presubmits: FxHashMap<&'a str, &'a Planned<'a>>,
-    pub survey: Survey,
+    pub in_effect: InEffect,
 }
 
 impl Builder<'_> {
@@ -109,7 +109,7 @@ impl Builder<'_> {
         *vars.slot("repo") = repo.as_str().into();
         let editor = self.compose(planned, kept, &vars)?;
         let overridden =
-            self.survey.look_at(&planned.layers, &editor, |layers| self.with(planned, kept, &vars, layers));
+            self.in_effect.lost_settings(&planned.layers, &editor, |layers| self.with(planned, kept, &vars, layers));
         let Editor { job: mut value, mut attempts, .. } = editor;
         // A released job had these edits made already, so finding nothing to do is no fault.
         attempts.iter_mut().for_each(|attempt| attempt.found |= planned.released_by.is_some());
@@ -196,7 +196,7 @@ impl Builder<'_> {
             let compose = |layers: Vec<&Value>| self.with(planned, kept.as_ref(), &vars, layers);
             Setting::report(id, &planned.layers, built.job.name(), compose)
         };
-        lost.filter(|(.., id)| !self.survey.has_seen(*id) && reported.insert(*id))
+        lost.filter(|(.., id)| !self.in_effect.contains(*id) && reported.insert(*id))
             .take(100)
             .filter_map(report)
             .collect()

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flags::{self, Place};
+use super::flags::{self, Position};
 use crate::base::source::Location;
 use crate::base::words::suggest;
 use crate::generate::manifest::fields::{self, COMMA_LISTS, CONTROL, EDITS, RESOURCES, SHORTHANDS};
@@ -178,9 +178,9 @@ impl Editor<'_> {
     fn insert(&mut self, table: &Value) {
         for (path, value) in table.leaves() {
             let (list, place) = match &path[..] {
-                ["after", list @ .., flag] => (list, Place::After(flag)),
-                ["first", list @ ..] => (list, Place::First),
-                path => (&path[1..], Place::Last),
+                ["after", list @ .., flag] => (list, Position::After(flag)),
+                ["first", list @ ..] => (list, Position::First),
+                path => (&path[1..], Position::Last),
             };
             let found = flags::insert(container(&mut self.job), list, place, value);
             self.note(value, found, true);

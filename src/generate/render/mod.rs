@@ -73,7 +73,7 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
         layout: target.layout,
         boards: boards::OwnBoards::new(manifest, target.other_boards)?,
         first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
-        survey: overridden::Survey::default(),
+        in_effect: overridden::InEffect::default(),
     };
 
     let live: Vec<_> = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired).collect();

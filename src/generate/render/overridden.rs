@@ -22,7 +22,7 @@ pub struct Setting<'m> {
     value: &'m Value,
 }
 
-/// A manifest's values stay where they are while it is rendered.
+/// A value's address identifies it, since the manifest does not move while it is rendered.
 fn id(value: &Value) -> usize {
     std::ptr::from_ref(value).addr()
 }
@@ -78,7 +78,7 @@ impl<'m> Setting<'m> {
         let steps: Vec<Value> = all.iter().map(Setting::alone).collect();
         let after = |last: usize, skipped: Option<usize>| {
             let taken = (0..=last).filter(|step| Some(*step) != skipped).map(|step| &steps[step]);
-            compose(std::iter::once(&start).chain(taken).collect()).map(|job| gist(&job, ""))
+            compose(std::iter::once(&start).chain(taken).collect()).map(|job| unordered_hash(&job, ""))
         };
         let later: Vec<usize> = (ours..all.len()).collect();
         let erased = later.partition_point(|&last| after(last, None) != after(last, Some(ours)));
@@ -120,26 +120,26 @@ pub fn choices<'p>(jobs: impl Iterator<Item = &'p Planned<'p>>) -> Vec<Finding> 
 }
 
 /// A hash that ignores the order of fields, items and flags, which is all that an overridden setting decides.
-fn gist(value: &Value, key: &str) -> u64 {
+fn unordered_hash(value: &Value, key: &str) -> u64 {
     let words = value.text().split([' ', ',', '=', '"', '\\']).filter(|word| !word.is_empty());
     let parts = (words.map(|word| FxBuildHasher.hash_one(word)))
-        .chain(value.items().iter().map(|item| gist(item, "")))
-        .chain(value.entries().iter().map(|(key, inner)| gist(inner, key)));
+        .chain(value.items().iter().map(|item| unordered_hash(item, "")))
+        .chain(value.entries().iter().map(|(key, inner)| unordered_hash(inner, key)));
     let sum = parts.fold(0, u64::wrapping_add);
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one((key, sum))
 }
 
-/// The settings, and whole layers, that have shown in some job. They need no second look.
+/// The settings, and whole layers, that took effect in some job and so need not be tested again.
 #[derive(Default)]
-pub struct Survey(RwLock<FxHashSet<usize>>);
+pub struct InEffect(RwLock<FxHashSet<usize>>);
 
-impl Survey {
-    pub fn has_seen(&self, id: usize) -> bool {
+impl InEffect {
+    pub fn contains(&self, id: usize) -> bool {
         self.0.read().unwrap_or_else(PoisonError::into_inner).contains(&id)
     }
 
     /// The settings that are lost on a finished job. `compose` makes it from other layers.
-    pub fn look_at(
+    pub fn lost_settings(
         &self,
         layers: &[&Value],
         finished: &Editor,
@@ -147,17 +147,17 @@ impl Survey {
     ) -> Vec<usize> {
         let (mut seen, mut lost, mut origins) = (Vec::new(), Vec::new(), FxHashSet::default());
         let place = |value: &Value| value.origin.as_ref().map(|at| (std::sync::Arc::as_ptr(&at.file), at.range()));
-        for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| !self.has_seen(id(layer))) {
+        for (index, layer) in layers.iter().enumerate().filter(|(_, layer)| !self.contains(id(layer))) {
             if origins.is_empty() {
                 finished.job.walk("", &mut |_, value| origins.extend(place(value)));
             }
             let lost_before = lost.len();
-            for setting in Setting::all(layer).into_iter().filter(|setting| !self.has_seen(id(setting.value))) {
+            for setting in Setting::all(layer).into_iter().filter(|setting| !self.contains(id(setting.value))) {
                 let is_traced = |value: &Value| place(value).is_some_and(|place| origins.contains(&place));
                 let matters = || {
                     let rest = setting.taken_from(layer);
                     let without = compose([&layers[..index], &[&rest], &layers[index + 1..]].concat());
-                    without.is_none_or(|job| gist(&job, "") != gist(&finished.job, ""))
+                    without.is_none_or(|job| unordered_hash(&job, "") != unordered_hash(&finished.job, ""))
                 };
                 // The cheapest test first.
                 let shows =

@@ -14,7 +14,7 @@ pub fn read(job: &Value, stage: Stage, ladder: &Ladder) -> Stage {
     reading::read(job, stage.track(), boards.iter().map(String::as_str), ladder)
 }
 
-/// The value that makes it read so.
+/// The field that gives the job that stage.
 pub fn cause(job: &Value, stage: Stage) -> &Value {
     let triggers = Triggers::of(job);
     let filter = triggers.path_filters().into_iter().find(|filter| !filter.is_null());
@@ -72,7 +72,7 @@ fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
     *job.slot("skip_report") = flag(stage == Stage::Silent);
 }
 
-/// Takes from a canary whatever would let it pass for its original.
+/// Removes the original's release boards, alerts, fork marks, tab name, triggers and context from a canary.
 pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Value) {
     let gates = |board: &str| {
         Stage::ALL.iter().any(|stage| ladder.board(*stage) == Some(board))

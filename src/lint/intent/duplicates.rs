@@ -14,7 +14,6 @@ const JOINS_FILTERS: u32 = 25;
 
 const DUPLICATE_SETTING: Rule = Rule {
     name: RuleName("intent/duplicate-setting"),
-    severity: Error,
     summary: "two refs share a directory, or a flag is given twice",
     why: "Two clones into one directory fail the job as it starts; a presubmit's or postsubmit's own repository counts. \
           Of two values for one flag the first is silently lost, and of two `workdir`s the second, which are \

@@ -49,7 +49,7 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
     {
         if is_of_another_kind(&name) {
             absent(&name, &name);
-        } else if !TOOLS.is_prows(&name) && !name.contains('=') && knows_env() {
+        } else if !TOOLS.is_set_by_prow(&name) && !name.contains('=') && knows_env() {
             unset.push((name, true));
         }
     }
@@ -79,7 +79,7 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
         }
     }
     for (name, is_certain) in unset {
-        let known = TOOLS.prows().chain(workload.commands.variables.iter().map(|it| &*it.name));
+        let known = TOOLS.prow_variables().chain(workload.commands.variables.iter().map(|it| &*it.name));
         let meant = misspelling_of(&name, known, 1).filter(|meant| !are_siblings(&name, meant));
         if is_certain || meant.is_some() {
             let help = meant.map_or("set it in `env`, or write `${…}` in a script that sets it".to_owned(), |it| {

@@ -58,7 +58,6 @@ impl Wanted<'_> {
 
 const PATH_NOT_CLONED: Rule = Rule {
     name: RuleName("intent/path-not-cloned"),
-    severity: Error,
     summary: "a path leads into a repository that the job does not clone there",
     why: "Prow clones the job's own repository and each of `extra_refs` under `/home/prow/go/src`, at its `path_alias` or \
           else at `github.com/ORG/REPO`. `/go/src` and `/workspace/test-infra` are where bootstrap cloned. Paths in the \
@@ -169,7 +168,6 @@ fn nothing_cloned(workload: &Workload, report: &mut Report) {
 
 const MISSING_FILE: Rule = Rule {
     name: RuleName("intent/missing-file"),
-    severity: Error,
     summary: "a path into test-infra names no file of the tree",
     why: "The runner cannot open its image config, a machine's start-up file or a script. Paths into the job's checkout of \
           test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config, which \

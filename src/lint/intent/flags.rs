@@ -11,7 +11,6 @@ pub const RULES: &[Rule] = &[MALFORMED_FLAG];
 
 const MALFORMED_FLAG: Rule = Rule {
     name: RuleName("intent/malformed-flag"),
-    severity: Error,
     summary: "a flag is misspelt, fused with its neighbour or given to the wrong program",
     why: "The runner or the kubelet exits on a flag that it does not know, or a value silently swallows the next flag. \
           Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags, and the values of \
@@ -79,7 +78,7 @@ fn is_unknown(call: &Call, flag: &Argument) -> bool {
         && !TOOLS.retired.contains_key(name)
 }
 
-/// Whether a flag has a second `=` or `--`. Few do, and the others are spared the searches.
+/// Whether a flag has a second `=` or `--`. Few do, so this skips most of the slower checks.
 fn may_hold_another(flag: &Argument) -> bool {
     let holds = |text: &[u8]| {
         text.iter().filter(|byte| **byte == b'=').count() > 1 || text.windows(2).any(|pair| pair == b"--")

@@ -22,7 +22,6 @@ fn when_forked(job: &Job, report: &mut Report, check: fn(&Job, &mut Report)) {
 
 const FORK_ABORTS: Rule = Rule {
     name: RuleName("intent/fork-aborts"),
-    severity: Error,
     summary: "the release forker will stop at this job",
     why: "Entries of `fork-per-release-replacements` are separated by `, `, and each is `OLD -> NEW`. OLD must occur in the \
           job's command, arguments, tags or own variables, and NEW may use `{{.Version}}` and `{{.GoVersion}}`. A periodic \

@@ -2,7 +2,7 @@
 
 use crate::base::words::{misspelling_of, nearest};
 use crate::lint::prelude::*;
-use crate::lint::prow::reading::{FIELDS, home_of};
+use crate::lint::prow::reading::{FIELDS, where_it_belongs};
 use crate::syntax::grammar::cron::{self, Cron};
 
 pub const RULES: &[Rule] = &[IGNORED_KEY, IGNORED_DOCUMENT, CRON_NEVER_FIRES];
@@ -62,7 +62,7 @@ fn meant_annotation(key: &str) -> Option<(String, Option<&'static str>)> {
         return Some(("move it to `labels`".to_owned(), None));
     }
     if FIELDS.contains(&key) {
-        return Some((home_of(key)?, None));
+        return Some((where_it_belongs(key)?, None));
     }
     let letters = key.to_lowercase().replace(['-', '_'], "");
     let claims_reader = letters.starts_with("testgrid") || letters.starts_with("forkper");

@@ -7,7 +7,6 @@ pub const RULES: &[Rule] = &[MALFORMED_JSON];
 
 const MALFORMED_JSON: Rule = Rule {
     name: RuleName("intent/malformed-json"),
-    severity: Error,
     summary: "a value that starts as a JSON object is not one",
     why: "Variables such as `FEATURE_GATES` and `RUNTIME_CONFIG` are pasted into a cluster's config, and `--extra-log` is \
           parsed by the node tests. With broken JSON the cluster or the suite does not start.",

@@ -38,11 +38,11 @@ const SHELL_MEANING: Rule = Rule {
 fn lost_dollars(workload: &Workload, report: &mut Report) {
     let script_of = |node: Node| workload.commands.scripts.iter().find(|script| script.text.node().holds(node));
     let is_item = |node: Node| workload.job.containers().any(|it| it.args().holds(node) || it.command().holds(node));
-    // A name has capitals and an underscore, or is one of a few that are no words.
+    // Only Prow's variables and the job's own with an underscore are sure to be no ordinary words.
     let is_known = |name: &str| {
         name.len() > 5
             && !name.contains(char::is_lowercase)
-            && (TOOLS.is_prows(name) || name.contains('_') && workload.variable(name).is_some())
+            && (TOOLS.is_set_by_prow(name) || name.contains('_') && workload.variable(name).is_some())
     };
     for (setting, value) in workload
         .settings()
@@ -89,7 +89,7 @@ fn set_too_late(workload: &Workload, prefix: &Prefix, report: &mut Report) -> Op
         .filter(|it| it.node().holds(prefix.assignment.node()));
     let word = words
         .find(reads)
-        .filter(|_| setters.count() == 1 && workload.commands.scripts.len() == 1 && !TOOLS.is_prows(name))?;
+        .filter(|_| setters.count() == 1 && workload.commands.scripts.len() == 1 && !TOOLS.is_set_by_prow(name))?;
     let message = format!("`${name}` is expanded before the assignment in front of its command sets it");
     report.add(word, message, "make the assignment a command of its own");
     Some(())
@@ -126,7 +126,7 @@ fn single_quoted(workload: &Workload, report: &mut Report) {
     for flag in calls.flat_map(Call::flags).filter(|flag| flag.written.ends_with('\'') && !is_read_later(flag)) {
         let quoted = flag.written.split_once('=').and_then(|(_, value)| flag.written.part(value).inside_quotes());
         let Some(value) = quoted.filter(|it| !it.contains(['\'', '"', '\\', '`', ' '])) else { continue };
-        let is_set = |name: &str| TOOLS.is_prows(name) || workload.variable(name).is_some();
+        let is_set = |name: &str| TOOLS.is_set_by_prow(name) || workload.variable(name).is_some();
         if let Some((name, _)) = value.variables_read().find(|(name, bracket)| *bracket != Some('(') && is_set(name)) {
             let message = format!("`${name}` is not expanded inside the single quotes of `{}`", flag.flag());
             let remedy = flag.written.replaced_by(&flag.written.replace('\'', "\""));

@@ -64,7 +64,7 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
         let values = settings.map(|(setting, value)| (setting, &**value, Ok(value)));
         for (setting, value, place) in values.chain(labels.map(|label| ("preset", label.key(), Err(label)))) {
             let chosen = choices(at, value.split(|c: char| !c.is_ascii_alphanumeric()));
-            // A directory that is named after the job vouches for nothing.
+            // `--stage` often repeats the job's name, so its agreement proves nothing.
             agrees |= chosen & named != 0 && setting != "stage";
             other = other.or((chosen != 0 && chosen & named == 0).then_some((setting, value, place)));
         }

@@ -1,4 +1,4 @@
-//! Names that are a slip away from one that many more jobs use.
+//! Names that are a typo away from one that many more jobs use.
 
 use rustc_hash::FxHashMap;
 
@@ -23,18 +23,18 @@ const VARIABLE_TYPO: Rule = Rule {
           # in config/jobs/presets.yaml\npresets:\n- labels: {preset-b: \"true\"}\n  env: [{name: GINKGO_FOCUS, value: b}]",
     good: "# in the container of a periodic\nenv: [{name: GINKGO_FOCUS, value: a}]",
     check: Check::Tree(|context, report| {
-        let mut census = Census::default();
+        let mut uses = NameUses::default();
         for job in &context.tree.prow.jobs {
             for container in job.containers() {
-                container.variables().for_each(|(name, _)| census.count(job, name.text(), name));
+                container.variables().for_each(|(name, _)| uses.count(job, name.text(), name));
                 for item in container.args().items() {
                     let name = item.text().strip_prefix("--env=").and_then(|it| it.split_once('='));
-                    name.into_iter().for_each(|(name, _)| census.count(job, name, item));
+                    name.into_iter().for_each(|(name, _)| uses.count(job, name, item));
                 }
             }
         }
         let presets = context.tree.prow.presets.iter().flat_map(|preset| preset.get("env").items());
-        census.report(&presets.map(|entry| entry.get("name").text()).collect::<Vec<_>>(), report);
+        uses.report(&presets.map(|entry| entry.get("name").text()).collect::<Vec<_>>(), report);
     }),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
@@ -54,7 +54,7 @@ const NAME_TYPO: Rule = Rule {
 };
 
 fn name_typo(context: &Context, report: &mut Report) {
-    let [mut clusters, mut orgs, mut repos, mut images, mut accounts] = std::array::from_fn(|_| Census::default());
+    let [mut clusters, mut orgs, mut repos, mut images, mut accounts] = std::array::from_fn(|_| NameUses::default());
     let mut served = Vec::new();
     for job in &context.tree.prow.jobs {
         let (cluster, account) = (job.get("cluster"), job.get("spec").get("serviceAccountName"));
@@ -73,14 +73,14 @@ fn name_typo(context: &Context, report: &mut Report) {
     let (own_orgs, own_repos): (Vec<_>, Vec<_>) = served.into_iter().unzip();
     orgs.report(&own_orgs, report);
     repos.report(&own_repos, report);
-    [clusters, images, accounts].iter().for_each(|census| census.report(&[], report));
+    [clusters, images, accounts].iter().for_each(|uses| uses.report(&[], report));
 }
 
 /// Who uses each name of one kind, and in which scalar.
 #[derive(Default)]
-struct Census<'c, 'a>(FxHashMap<&'a str, Vec<(&'c Job<'a>, Node<'a>)>>);
+struct NameUses<'c, 'a>(FxHashMap<&'a str, Vec<(&'c Job<'a>, Node<'a>)>>);
 
-impl<'c, 'a> Census<'c, 'a> {
+impl<'c, 'a> NameUses<'c, 'a> {
     fn count(&mut self, job: &'c Job<'a>, name: &'a str, at: Node<'a>) {
         if name.len() > 3 {
             self.0.entry(name).or_default().push((job, at));
@@ -98,11 +98,11 @@ impl<'c, 'a> Census<'c, 'a> {
         for (name, users) in self.0.iter().filter(|(name, users)| users.len() < RATIO && !sound.contains(name)) {
             let is_usual = |it: &&(&str, usize)| it.1 >= RATIO * users.len();
             let respelt = by_words.get(&words_of(name)).filter(is_usual).map(|it| it.0);
-            let slipped = || {
+            let mistyped = || {
                 misspelling_of(name, common.iter().filter(is_usual).map(|it| it.0), 1)
                     .filter(|it| !are_siblings(name, it))
             };
-            let Some(meant) = respelt.or_else(slipped) else { continue };
+            let Some(meant) = respelt.or_else(mistyped) else { continue };
             for (job, at) in users {
                 let written = Text::of(*at).part(name_in(at.text(), name));
                 report.add_correction(&written, format!("`{name}` is one slip away from `{meant}`"), meant).about(*job);

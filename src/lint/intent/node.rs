@@ -24,7 +24,6 @@ fn titles<'a>(workload: &Workload<'a>) -> [(&'static str, Text<'a>); 3] {
 
 const RUNTIME_MISMATCH: Rule = Rule {
     name: RuleName("intent/runtime-mismatch"),
-    severity: Error,
     summary: "a node test names two container runtimes",
     why: "The image config, the endpoint, the process name, the runtime's cgroup, the extra log and the job's own titles must \
           all name the same runtime. With the wrong endpoint the tests dial a socket that does not exist; the rest are warnings, \
@@ -120,7 +119,6 @@ fn has_all_kubelet_flags(workload: &Workload) -> bool {
 
 const DRIVER_MISMATCH: Rule = Rule {
     name: RuleName("intent/driver-mismatch"),
-    severity: Error,
     summary: "the kubelet and the runtime use different cgroup drivers",
     why: "Pods do not start. The runtime's driver comes from the files that the image config names, and the kubelet's from \
           `--cgroup-driver`, whose default is cgroupfs. From Kubernetes 1.31 the kubelet asks CRI-O and containerd 2.x \
@@ -177,7 +175,6 @@ fn driver_mismatch(workload: &Workload, report: &mut Report) {
 
 const CRIO_SSH_ENV_MISSING: Rule = Rule {
     name: RuleName("intent/crio-ssh-env-missing"),
-    severity: Error,
     summary: "a job boots Fedora CoreOS without the variables that let it log in",
     why: "The machine boots and refuses every SSH login. Its user is `core`, and the job's key gets into the Ignition file only \
           with `IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE`. Either may come from `env`, a preset or `--env=`.",

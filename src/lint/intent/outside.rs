@@ -3,7 +3,7 @@
 use crate::base::finding::Finding;
 use crate::lint::prelude::*;
 use crate::model::workload::Workload;
-use crate::outside::{Branch, Lack, Need, Question, Wish, needs};
+use crate::outside::{Branch, Expectation, Missing, Question, Wanted, needs};
 
 pub const RULES: &[Rule] = &[MISSING_BRANCH, MISSING_PATH, MISSING_TARGET, IDLE_FILTER, MISSING_IMAGE];
 
@@ -69,42 +69,42 @@ const MISSING_IMAGE: Rule = Rule {
 pub fn rule_for(question: &Question) -> &'static Rule {
     match question {
         Question::Image(_) => &MISSING_IMAGE,
-        Question::Repository(_, _, Wish::Branch) => &MISSING_BRANCH,
-        Question::Repository(_, _, Wish::Path(..)) => &MISSING_PATH,
-        Question::Repository(_, _, Wish::Make { .. }) => &MISSING_TARGET,
-        Question::Repository(_, _, Wish::Match(_)) => &IDLE_FILTER,
+        Question::Repository(_, _, Wanted::Branch) => &MISSING_BRANCH,
+        Question::Repository(_, _, Wanted::Path(..)) => &MISSING_PATH,
+        Question::Repository(_, _, Wanted::Make { .. }) => &MISSING_TARGET,
+        Question::Repository(_, _, Wanted::Match(_)) => &IDLE_FILTER,
     }
 }
 
 /// Runs all these rules on one job.
 pub fn check(workload: &Workload, context: &Context, findings: &mut Vec<Finding>) {
-    for Need { question, at } in needs(workload) {
-        let Some(lack) = context.facts.and_then(|facts| facts.lack(&question)) else { continue };
-        let (message, help) = complaint(&question, lack);
-        let nearest = lack.nearest.as_ref().map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+    for Expectation { question, at } in needs(workload) {
+        let Some(missing) = context.facts.and_then(|facts| facts.missing(&question)) else { continue };
+        let (message, help) = complaint(&question, missing);
+        let nearest = missing.nearest.as_ref().map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
         Report::new(rule_for(&question), Some(workload.job), findings).add(at, message, format!("{help}{nearest}"));
     }
 }
 
-fn complaint(question: &Question, lack: &Lack) -> (String, &'static str) {
-    let (repo, branch, wish) = match question {
+fn complaint(question: &Question, missing: &Missing) -> (String, &'static str) {
+    let (repo, branch, wanted) = match question {
         Question::Image(image) => return (format!("its registry has no `{image}`"), "correct the name or the tag"),
-        Question::Repository(repo, branch, wish) => (repo.name.trim_matches('/'), branch, wish),
+        Question::Repository(repo, branch, wanted) => (repo.name.trim_matches('/'), branch, wanted),
     };
     let repo = if repo.is_empty() { "this repository" } else { repo };
-    let place = lack.branch.as_ref().map_or(repo.to_owned(), |branch| format!("{repo} at `{branch}`"));
-    match (wish, branch) {
-        (Wish::Branch, Branch::Named(name)) => (format!("{repo} has no branch or tag `{name}`"), "correct the name"),
-        (Wish::Branch, _) => (
+    let place = missing.branch.as_ref().map_or(repo.to_owned(), |branch| format!("{repo} at `{branch}`"));
+    match (wanted, branch) {
+        (Wanted::Branch, Branch::Named(name)) => (format!("{repo} has no branch or tag `{name}`"), "correct the name"),
+        (Wanted::Branch, _) => (
             format!("`branches` matches no branch of {repo}, so the job never starts"),
             "correct the pattern, or remove the job if its branch is gone",
         ),
-        (Wish::Path(path, _), _) => (format!("`{path}` is not in {place}"), "correct the path, or add it there"),
-        (Wish::Match(_), _) => (format!("`run_if_changed` matches no file of {place}"), "correct the pattern"),
-        (Wish::Make { directory, file, target, .. }, _) => {
+        (Wanted::Path(path, _), _) => (format!("`{path}` is not in {place}"), "correct the path, or add it there"),
+        (Wanted::Match(_), _) => (format!("`run_if_changed` matches no file of {place}"), "correct the pattern"),
+        (Wanted::Make { directory, file, target, .. }, _) => {
             let file = file.clone().unwrap_or_else(|| format!("{directory}/Makefile"));
             let file = file.trim_start_matches('/');
-            match target.as_ref().filter(|_| !lack.is_makefile) {
+            match target.as_ref().filter(|_| !missing.is_makefile) {
                 Some(target) => {
                     (format!("`{file}` of {place} has no target `{target}`"), "correct the target, or add it there")
                 }

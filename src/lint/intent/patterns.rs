@@ -10,7 +10,6 @@ pub const RULES: &[Rule] = &[REGEX_BRACKET, REGEX_MISSING_PIPE];
 
 const REGEX_BRACKET: Rule = Rule {
     name: RuleName("intent/regex-bracket"),
-    severity: Error,
     summary: "a focus or skip pattern does not compile, or a tag in it is a character class",
     why: "Ginkgo refuses a pattern that Go cannot compile. `[Serial]` compiles, but matches any name with one of those six \
           letters, and `\\\\[Serial\\\\]` looks for a backslash and matches nothing. The brackets of a label filter must pair too.",

@@ -45,7 +45,8 @@ fn unlike_peers(context: &Context, report: &mut Report) {
         if let [User { job, at, .. }] = all[..] {
             let is_run_in = |repo: &&str| *repo != start && users.contains_key(&(*repo, script));
             // Many repositories have a target of the same name, and a well-known script has a rule of its own.
-            let is_path = script.contains('/') && !script.starts_with("hack/") && TOOLS.homes_of(script).is_none();
+            let is_path =
+                script.contains('/') && !script.starts_with("hack/") && TOOLS.repos_of_script(script).is_none();
             if let Some(home) = repos_of(job).find(is_run_in).filter(|_| is_path) {
                 let message = format!("other jobs run `{script}` in {home}, but this one starts in {start}");
                 report.add(at, message, format!("list {home} in `extra_refs` with `workdir: true`")).about(job);
@@ -57,7 +58,7 @@ fn unlike_peers(context: &Context, report: &mut Report) {
             let message = format!("every other job that runs `{script}` has Docker");
             report.add(at, message, help(&format!("add the label `{DIND}`"))).about(job).remedy(labelled(job, DIND));
         }
-        // What all but one job clone, one of the first two clones.
+        // A repository that all jobs but one clone is cloned by at least one of the first two.
         let mut repos: Vec<_> = all[..2].iter().flat_map(|user| repos_of(user.job)).collect();
         repos.sort_unstable();
         repos.dedup();

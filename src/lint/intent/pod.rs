@@ -197,10 +197,10 @@ fn undefined_preset(context: &Context, report: &mut Report) {
                 .or_insert_with(|| judge_label(key, value, &values_of).filter(|_| !may_be_hidden(key)));
             if let Some((message, help, mend)) = verdict {
                 let remedy = match *mend {
-                    Mend::Key(meant) => Some(Remedy::replace(label.key_location(), key, meant)),
-                    Mend::Value(meant) => Some(Remedy::replace(label, value, meant)),
-                    Mend::Removal => Some(Remedy::remove(label.key_location(), key)),
-                    Mend::Unsure => None,
+                    Correction::Key(meant) => Some(Remedy::replace(label.key_location(), key, meant)),
+                    Correction::Value(meant) => Some(Remedy::replace(label, value, meant)),
+                    Correction::Removal => Some(Remedy::remove(label.key_location(), key)),
+                    Correction::Unsure => None,
                 };
                 report.add(label.key_location(), &*message, &*help).about(job).remedy(remedy);
             }
@@ -208,7 +208,7 @@ fn undefined_preset(context: &Context, report: &mut Report) {
     }
 }
 
-enum Mend<'a> {
+enum Correction<'a> {
     Key(&'a str),
     Value(&'a str),
     Removal,
@@ -220,13 +220,13 @@ fn judge_label<'a>(
     key: &str,
     value: &str,
     values_of: &FxHashMap<&'a str, Vec<&'a str>>,
-) -> Option<(String, String, Mend<'a>)> {
+) -> Option<(String, String, Correction<'a>)> {
     let keys = values_of.keys().copied();
     if let Some(values) = values_of.get(key) {
         // `"false"` is how people switch a preset off.
         let is_meant = key.starts_with("preset-") && value != "false" && !values.contains(&value);
         let choices = || quoted(values.iter().collect::<BTreeSet<_>>());
-        let mend = || certainly_meant(value, values.iter().copied()).map_or(Mend::Unsure, Mend::Value);
+        let mend = || certainly_meant(value, values.iter().copied()).map_or(Correction::Unsure, Correction::Value);
         return is_meant
             .then(|| (format!("no preset selects `{key}: {value}`"), format!("its values are {}", choices()), mend()));
     }
@@ -236,8 +236,10 @@ fn judge_label<'a>(
         false => Some(prefixed().or_else(|| misspelling_of(key, keys.clone(), 2))?),
     };
     let mend = match near {
-        None => Mend::Removal,
-        Some(_) => prefixed().or_else(|| certainly_meant(key, keys.clone())).map_or(Mend::Unsure, Mend::Key),
+        None => Correction::Removal,
+        Some(_) => {
+            prefixed().or_else(|| certainly_meant(key, keys.clone())).map_or(Correction::Unsure, Correction::Key)
+        }
     };
     let help = near.map_or_else(String::new, |near| format!("; the nearest name is `{near}`"));
     Some((format!("no preset selects `{key}`"), format!("remove the label, or define the preset{help}"), mend))

@@ -9,7 +9,6 @@ pub const RULES: &[Rule] = &[UNBALANCED_QUOTES, QUOTING_FOR_WRONG_RUNNER];
 
 const UNBALANCED_QUOTES: Rule = Rule {
     name: RuleName("intent/unbalanced-quotes"),
-    severity: Error,
     summary: "a quote is never closed",
     why: "The shell that reads the text stops at the end of its input, or several flags fuse into one value, and no test \
           runs. Inline scripts are read, and so are lists of flags such as `--test-args`, `--node-test-args` and `TEST_ARGS`.",
@@ -62,7 +61,6 @@ fn unbalanced_quotes(workload: &Workload, report: &mut Report) {
 
 const QUOTING_FOR_WRONG_RUNNER: Rule = Rule {
     name: RuleName("intent/quoting-for-wrong-runner"),
-    severity: Error,
     summary: "a value is quoted for another reader than the one it has",
     why: "No shell reads the items of `args`, so quotes there become part of the value. kubetest splits the `--test_args` of \
           a cluster job at spaces and keeps quotes too. The flags of a node test, though, are pasted inside single quotes \

@@ -11,7 +11,6 @@ const KEEP_LINES: &str = "write the script as a `|` block, since `>` and plain s
 
 const SHELL_SYNTAX: Rule = Rule {
     name: RuleName("intent/shell-syntax"),
-    severity: Error,
     summary: "an inline script does not parse, or not as it is meant",
     why: "The script after `bash -c` or `sh -c` is parsed by Bash's grammar, as it stands after YAML has folded it. A `>` \
           block or a plain scalar loses the line breaks that `if`, `for` and comments need. A script that parses gets \
@@ -118,7 +117,6 @@ fn folding_hint(is_one_line: bool) -> String {
 
 const MISSING_LINE_CONTINUATION: Rule = Rule {
     name: RuleName("intent/missing-line-continuation"),
-    severity: Error,
     summary: "a command is cut off from its later flags",
     why: "Without a backslash at the end of the line, the command runs without the flags below it, and the next line fails \
           as an unknown command. The reverse is a warning: where YAML joins lines that end in a backslash, it escapes a \

@@ -18,7 +18,6 @@ const SERIAL_FEATURES: [&str; 6] =
 
 const SKIP_CANCELS_FOCUS: Rule = Rule {
     name: RuleName("intent/skip-cancels-focus"),
-    severity: Error,
     summary: "the skip drops every test that the focus or label filter selects",
     why: "No test runs, and the job may still pass. An empty alternative in a skip matches every test. kubetest2's node \
           tester and `make test-e2e-node` skip flaky, slow and serial tests unless they are given a skip, even an empty one. \

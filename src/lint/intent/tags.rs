@@ -1,4 +1,4 @@
-//! Test tags that are a slip away from a common one.
+//! Test tags that are a typo away from a common one.
 
 use crate::base::words::misspelling_of;
 use crate::lint::prelude::*;

@@ -81,12 +81,12 @@ const UNIT_SLIP: Rule = Rule {
           memory is in bytes, and CPUs are not counted in `Mi` or `Gi`.",
     bad: "# in a periodic\ndecoration_config: {timeout: 15}",
     good: "# in a periodic\ndecoration_config: {timeout: 15m}",
-    check: Check::AnyJob(unit_slip),
+    check: Check::AnyJob(wrong_unit),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
-fn unit_slip(job: &Job, _: &Context, report: &mut Report) {
+fn wrong_unit(job: &Job, _: &Context, report: &mut Report) {
     for field in ["timeout", "grace_period"].map(|field| job.decoration.own.get(field)) {
         if let Some(number) = field.integer().filter(|number| (1..1_000_000_000).contains(number)) {
             let message = format!("`{}: {number}` means {number} nanoseconds", field.key());

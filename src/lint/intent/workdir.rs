@@ -36,7 +36,7 @@ fn wrong_workdir(workload: &Workload, report: &mut Report) {
         let is_import_path =
             path.split_once('/').is_some_and(|(host, _)| workload.job.conventions.is_import_host(host));
         let is_after_cd = || calls[..at].iter().any(|call| call.runs(&["cd"]));
-        if let Some(homes) = TOOLS.homes_of(path) {
+        if let Some(homes) = TOOLS.repos_of_script(path) {
             starts_in(workload, at, path, homes, report);
         } else if is_import_path
             && !is_after_cd()

@@ -6,7 +6,6 @@ pub const RULES: &[Rule] = &[INVALID_WAIVER, UNUSED_WAIVER, INVALID_LEVEL];
 
 pub const INVALID_WAIVER: Rule = Rule {
     name: RuleName("manifest/invalid-waiver"),
-    severity: Error,
     summary: "a waiver lacks its reason or link, or names a rule that cannot be waived",
     why: "Such a waiver waives nothing. `prow/` rules cannot be waived, since Prow would still refuse the config.",
     bad: "# in config/jobs/soak.yaml\nperiodics:\n# jobgen: allow prow/unknown-field -- it is harmless\n- name: ci-soak\n  colour: red",
@@ -26,7 +25,6 @@ pub const UNUSED_WAIVER: Rule = Rule {
 
 pub const INVALID_LEVEL: Rule = Rule {
     name: RuleName("manifest/invalid-level"),
-    severity: Error,
     summary: "`[lint]` names no rule, or lowers one that cannot be lowered",
     why: "Such an entry changes nothing. A manifest below the root of its tree cannot lower `promotion/` rules.",
     bad: "# in jobs.toml\n[lint]\n\"prow/wrong-type\" = \"off\"",

@@ -7,7 +7,6 @@ pub const RULES: &[Rule] = &[UNMET_GOAL];
 
 const UNMET_GOAL: Rule = Rule {
     name: RuleName("manifest/unmet-goal"),
-    severity: Error,
     summary: "the jobs do not meet a `[[require]]` goal",
     why: "Where the goal was met until a job was demoted, this is a warning: a demotion must never wait.",
     bad: "# in jobs.toml\n[periodic.ci-soak]\n[[require]]\ngoal = \"Two soak jobs\"\nat_least = 2",

@@ -15,7 +15,6 @@ pub const RULES: &[Rule] = &[STALE, STAGE_MISMATCH, FORMER_NAME, EXPIRED_CANARY]
 
 const STALE: Rule = Rule {
     name: rules::STALE,
-    severity: Error,
     summary: "a generated file is out of date, missing or orphaned",
     why: "Prow runs what is committed, not what the manifest says. Line endings alone do not make a file stale, \
           and under `layout = \"keep\"` only its meaning does.",
@@ -67,7 +66,6 @@ fn stale(change: &Change, rendered: &Rendered, snapshot: &Snapshot, report: &mut
 
 const STAGE_MISMATCH: Rule = Rule {
     name: RuleName("manifest/stage-mismatch"),
-    severity: Error,
     summary: "a hand-written tab or Tide's config puts a generated job at another stage than its ledger",
     why: "A release board counts however a job reaches it, so a tab must not get around the ledger.",
     bad: "# in jobs.toml\n[periodic.ci-soak]\ntab_by_hand = true\n[[promotion]]\njob = \"ci-soak\"\nto = \"informing\"\ndate = 2026-01-05\nimported = true",

@@ -11,7 +11,6 @@ const TRIGGERED: [JobKind; 2] = [JobKind::Presubmit, JobKind::Postsubmit];
 
 const UNDECORATED_JOB: Rule = Rule {
     name: RuleName("policy/undecorated-job"),
-    severity: Error,
     summary: "a job does not run in a decorated pod",
     why: "Decoration clones the repositories, enforces the timeout and uploads the logs. test-infra runs no other kind \
           of job.",
@@ -66,7 +65,6 @@ fn repos<'a>(context: &Context<'a>, kind: JobKind) -> impl Iterator<Item = Node<
 
 const MISSING_TRIGGER_PLUGIN: Rule = Rule {
     name: RuleName("policy/missing-trigger-plugin"),
-    severity: Error,
     summary: "a repository has jobs, but not the `trigger` plugin that starts them",
     why: "`config/prow/plugins.yaml` must enable it for the repository or its organisation. A tree without that file is \
           not judged.",
@@ -99,7 +97,6 @@ fn missing_trigger_plugins(context: &Context, report: &mut Report) {
 
 const MISSING_JOB_KIND: Rule = Rule {
     name: RuleName("policy/missing-job-kind"),
-    severity: Error,
     summary: "the tree has no presubmits, or no postsubmits, at all",
     why: "test-infra's tests take that for a config that failed to load. Only a checkout with `config/tests` is judged.",
     needs: &[Input::Checkout, Input::EveryJobFile],
@@ -118,7 +115,6 @@ const MISSING_JOB_KIND: Rule = Rule {
 
 const RERUN_TEAM_IDS: Rule = Rule {
     name: RuleName("policy/rerun-team-ids"),
-    severity: Error,
     summary: "reruns are granted to a team by its number",
     why: "A reviewer cannot tell who a number stands for.",
     bad: "# in a periodic\nrerun_auth_config:\n  github_team_ids: [2241179]",

@@ -23,7 +23,6 @@ fn is_known(job: &Job, context: &Context) -> bool {
 
 const UNKNOWN_CLUSTER: Rule = Rule {
     name: RuleName("policy/unknown-cluster"),
-    severity: Error,
     summary: "a job does not name one of the community's build clusters",
     why: "There is no default. The list is the policy's `clusters`.",
     bad: "# in a periodic\ncluster: k8s-infra-prow-biuld",
@@ -46,7 +45,6 @@ const UNKNOWN_CLUSTER: Rule = Rule {
 
 const TRUSTED_PRESUBMIT: Rule = Rule {
     name: RuleName("policy/trusted-presubmit"),
-    severity: Error,
     summary: "a presubmit runs on the trusted cluster, or is defined among the jobs that push images",
     why: "A presubmit runs code that nobody has reviewed yet, which must not reach release credentials.",
     bad: "# in a presubmit\ncluster: k8s-infra-prow-build-trusted",
@@ -69,7 +67,6 @@ const TRUSTED_PRESUBMIT: Rule = Rule {
 
 const MISPLACED_TRUST: Rule = Rule {
     name: RuleName("policy/misplaced-trust"),
-    severity: Error,
     summary: "a job's cluster and its directory disagree about whether it is trusted",
     why: "The owners of `image-pushing/` and `kubernetes/sig-k8s-infra/trusted/` review what runs on the trusted cluster. \
           Periodics and postsubmits run there exactly when they are defined there.",

@@ -2,7 +2,7 @@
 
 use crate::lint::Context;
 
-/// Enough to mend. A file of nothing but faults must not exhaust memory.
+/// Caps one rule's findings in a file, so that a file full of faults cannot exhaust memory.
 pub const MOST_IN_A_FILE: usize = 100;
 
 /// Whether the checkout holds test-infra's own tests, which demand things that a smaller tree has no

@@ -23,7 +23,6 @@ pub const RULES: &[Rule] = &[
 
 const UNKNOWN_DASHBOARD_PREFIX: Rule = Rule {
     name: RuleName("policy/unknown-dashboard-prefix"),
-    severity: Error,
     summary: "a dashboard or dashboard group is not named after a SIG, a working group or a known company",
     why: "The name says who owns it. The list is the policy's `dashboard_prefixes`.",
     bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: otter",
@@ -53,7 +52,6 @@ fn claimant<'a>(dashboard: &str, context: &Context<'a>) -> Option<Node<'a>> {
 
 const WRONG_DASHBOARD_GROUP: Rule = Rule {
     name: RuleName("policy/wrong-dashboard-group"),
-    severity: Error,
     summary: "a dashboard's name does not fit the group that lists it",
     why: "A dashboard starts with its group's name, and belongs to the most specific group that fits: `sig-node-dra-e2e` \
           may be in `sig-node` only while there is no group `sig-node-dra`.",
@@ -88,7 +86,6 @@ fn wrong_groups(context: &Context, report: &mut Report) {
 
 const UNGROUPED_DASHBOARD: Rule = Rule {
     name: RuleName("policy/ungrouped-dashboard"),
-    severity: Error,
     summary: "a dashboard is named after a group that does not list it",
     why: "Nobody browsing the group would find it.",
     needs: &[Input::Dashboards],
@@ -119,7 +116,6 @@ const UNGROUPED_DASHBOARD: Rule = Rule {
 
 const REPEATED_TAB: Rule = Rule {
     name: RuleName("policy/repeated-tab"),
-    severity: Error,
     summary: "two tabs of one dashboard show the same test group",
     why: "This happens when a job has both a written tab and an annotation, or when two branches' variants of a \
           presubmit both list the dashboard.",
@@ -145,7 +141,6 @@ const REPEATED_TAB: Rule = Rule {
 
 const INVALID_ADDRESS: Rule = Rule {
     name: RuleName("policy/invalid-address"),
-    severity: Error,
     summary: "an alert address has its `@`, but is not one that mail can be sent to",
     why: "test-infra reads each address by RFC 5322.",
     bad: "# in a periodic\nannotations:\n  testgrid-alert-email: SIG Node owners@example.com",
@@ -167,7 +162,6 @@ const INVALID_ADDRESS: Rule = Rule {
 
 const EMPTY_NOTIFICATION: Rule = Rule {
     name: RuleName("policy/empty-notification"),
-    severity: Error,
     summary: "a dashboard's notification has no summary",
     why: "The summary is the text that TestGrid shows.",
     bad: "# in config/testgrids/otter.yaml\ndashboards:\n- name: sig-otter\n  notifications:\n  - context_link: https://example.com/outage",

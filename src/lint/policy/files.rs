@@ -12,7 +12,6 @@ pub const RULES: &[Rule] = &[YML_EXTENSION, MISSPELT_GITHUB, INVALID_MERGE_LIST]
 
 const YML_EXTENSION: Rule = Rule {
     name: RuleName("policy/yml-extension"),
-    severity: Error,
     summary: "a file or directory under `config/` ends in `.yml`",
     why: "Some of test-infra's tools look only at `.yaml` files.",
     bad: "# in config/jobs/otter.yml\nperiodics: []",
@@ -36,7 +35,6 @@ const YML_EXTENSION: Rule = Rule {
 
 const MISSPELT_GITHUB: Rule = Rule {
     name: RuleName("policy/misspelt-github"),
-    severity: Error,
     summary: "GitHub is written with a capital G and a small h",
     why: "test-infra's `make verify` refuses that spelling anywhere, comments included.",
     bad: "# in config/jobs/otter.yaml\n# Jobs that mirror Github releases.\nperiodics: []",
@@ -60,7 +58,6 @@ const MISSPELT_GITHUB: Rule = Rule {
 
 const INVALID_MERGE_LIST: Rule = Rule {
     name: RuleName("policy/invalid-merge-list"),
-    severity: Error,
     summary: "a list under `config/mergelists` is not one that TestGrid's merger can use",
     why: "It needs a `target` and at least one source. Sources have distinct names, and every place is a `gs://` URL or a \
           local path.",

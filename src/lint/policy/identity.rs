@@ -27,7 +27,6 @@ pub const RULES: &[Rule] = &[
 
 const INVALID_NAME: Rule = Rule {
     name: RuleName("policy/invalid-name"),
-    severity: Error,
     summary: "a job's name has a dot, an underscore or a capital, or a hyphen at one end",
     why: "test-infra is stricter than Prow: a name must be fit to name a pod.",
     bad: "# in a periodic\nname: ci-otter-1.30",
@@ -48,7 +47,6 @@ const INVALID_NAME: Rule = Rule {
 
 const REPEATED_POSTSUBMIT: Rule = Rule {
     name: RuleName("policy/repeated-postsubmit"),
-    severity: Error,
     summary: "two postsubmits have one name",
     why: "Their results would land in one place, whatever their repositories and branches.",
     bad: "# in a postsubmit\nname: post-app\nbranches: [main]\n# in a postsubmit\nname: post-app\nbranches: [release-1]",
@@ -67,7 +65,6 @@ const REPEATED_POSTSUBMIT: Rule = Rule {
 
 const BRANCHES_AND_SKIP_BRANCHES: Rule = Rule {
     name: RuleName("policy/branches-and-skip-branches"),
-    severity: Error,
     summary: "a job has both `branches` and `skip_branches`",
     why: "test-infra allows only one of them, so that it can tell which variants of a job overlap.",
     bad: "# in a presubmit\nbranches: [^release-]\nskip_branches: [^release-0]",
@@ -98,7 +95,6 @@ fn common_branch<'a>(a: &Job<'a>, b: &Job<'a>) -> Option<&'a str> {
 
 const OVERLAPPING_BRANCHES: Rule = Rule {
     name: RuleName("policy/overlapping-branches"),
-    severity: Error,
     summary: "two variants of a presubmit both run on some branch",
     why: "Branch patterns are not anchored, so `release-1.3` also matches `release-1.30`.",
     bad: "# in a presubmit\nname: pull-app\nbranches: [release-1.3]\n\
@@ -119,7 +115,6 @@ const OVERLAPPING_BRANCHES: Rule = Rule {
 
 const UNEQUAL_CONCURRENCY: Rule = Rule {
     name: RuleName("policy/unequal-concurrency"),
-    severity: Error,
     summary: "the variants of a presubmit differ in `max_concurrency`",
     why: "Prow counts running jobs by name, across branches.",
     bad: "# in a presubmit\nname: pull-app\nbranches: [main]\nmax_concurrency: 4\n\
@@ -150,7 +145,6 @@ fn has_custom_context(job: &Job) -> bool {
 
 const CUSTOM_CONTEXT: Rule = Rule {
     name: RuleName("policy/custom-context"),
-    severity: Error,
     summary: "a presubmit reports under a context other than its name",
     why: "Authors should be able to type the name that they see on their pull request after `/test`.",
     bad: "# in a presubmit\nname: pull-app-unit\ncontext: unit",
@@ -178,7 +172,6 @@ const CUSTOM_CONTEXT: Rule = Rule {
 
 const SHARED_CONTEXT: Rule = Rule {
     name: RuleName("policy/shared-context"),
-    severity: Error,
     summary: "two jobs with different names have one context",
     why: "Prow allows this on separate branches. test-infra does not, even with `skip_report`.",
     bad: "# in a postsubmit\ncontext: build\nbranches: [main]\n# in a postsubmit\ncontext: build\nbranches: [release-1]",
@@ -196,7 +189,6 @@ const SHARED_CONTEXT: Rule = Rule {
 
 const CUSTOM_RERUN_COMMAND: Rule = Rule {
     name: RuleName("policy/custom-rerun-command"),
-    severity: Error,
     summary: "a presubmit's rerun command is not `/test` and its name",
     why: "The trigger may accept shorter commands too, but the one that Prow advertises is always the same.",
     bad: "# in a presubmit\nname: pull-app-unit\ntrigger: ^/test (pull-app-)?unit$\nrerun_command: /test unit",
@@ -213,7 +205,6 @@ const CUSTOM_RERUN_COMMAND: Rule = Rule {
 
 const OVERBROAD_TRIGGER: Rule = Rule {
     name: RuleName("policy/overbroad-trigger"),
-    severity: Error,
     summary: "a presubmit's trigger matches another job's rerun command",
     why: "Rerunning the other job would start this one too. As in test-infra, only jobs that are loaded earlier count.",
     bad: "# in a presubmit\nname: pull-app-unit\n# in a presubmit\nname: pull-app\ntrigger: ^/test pull-app\nrerun_command: /test pull-app",

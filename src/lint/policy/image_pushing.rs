@@ -14,7 +14,6 @@ fn pushes_images<'a>(job: &Job<'a>, context: &Context<'a>) -> bool {
 
 const IMAGE_PUSH_ON_BOT_BRANCH: Rule = Rule {
     name: RuleName("policy/image-push-on-bot-branch"),
-    severity: Error,
     summary: "a postsubmit would push images from Dependabot's branches",
     why: "Dependabot opens its branches in the repository itself, before any review.",
     bad: "# in a postsubmit in config/jobs/image-pushing/app.yaml\nname: post-app-push-images",
@@ -39,7 +38,6 @@ const IMAGE_PUSH_ON_BOT_BRANCH: Rule = Rule {
 
 const IMAGE_PUSH_WITHOUT_BUILDER: Rule = Rule {
     name: RuleName("policy/image-push-without-builder"),
-    severity: Error,
     summary: "a job under `image-pushing/` does not run the image builder",
     why: "These jobs are trusted, so they may only hand the build to Cloud Build.",
     bad: "# in the container of a postsubmit in config/jobs/image-pushing/app.yaml\nimage: docker:28",
@@ -65,7 +63,6 @@ const IMAGE_PUSH_WITHOUT_BUILDER: Rule = Rule {
 
 const IMAGE_PUSH_OFF_DASHBOARD: Rule = Rule {
     name: RuleName("policy/image-push-off-dashboard"),
-    severity: Error,
     summary: "a job under `image-pushing/` is not on `sig-k8s-infra-gcb`",
     why: "SIG K8s Infra watches all such jobs in one place.",
     bad: "# in a postsubmit in config/jobs/image-pushing/app.yaml\nannotations:\n  testgrid-dashboards: sig-testing-misc",

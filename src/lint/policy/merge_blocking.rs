@@ -40,7 +40,6 @@ fn unsettled<'a>(context: &Context<'a>) -> FxHashSet<&'a str> {
 
 const REQUIRED_ON_CHANGED_PATHS: Rule = Rule {
     name: RuleName("policy/required-on-changed-paths"),
-    severity: Error,
     summary: "a kubernetes/kubernetes presubmit with `run_if_changed` is not optional",
     why: "A change elsewhere could break it unseen, and it would then block whoever next touches its paths. \
           `skip_report` is no substitute.",
@@ -60,7 +59,6 @@ const REQUIRED_ON_CHANGED_PATHS: Rule = Rule {
 
 const STALE_FIXTURE: Rule = Rule {
     name: RuleName("policy/stale-fixture"),
-    severity: Error,
     summary: "`presubmit-jobs.yaml` does not list the presubmits that start by themselves",
     why: "test-infra compares `config/tests/jobs/policy/presubmit-jobs.yaml` with the jobs byte for byte, so that its \
           owners review each kubernetes/kubernetes presubmit that starts unasked. Only a checkout with `config/tests` is judged.",
@@ -139,7 +137,6 @@ fn diff(actual: &str, expected: &str, context: &Context) -> String {
 
 const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
     name: RuleName("policy/merge-blocker-off-dashboard"),
-    severity: Error,
     summary: "a merge-blocking kubernetes/kubernetes presubmit is not on `presubmits-kubernetes-blocking`",
     why: "That dashboard shows exactly the jobs that start by themselves, report and are not optional, on any branch.",
     needs: WHOLE_TREE,
@@ -186,7 +183,6 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
 
 const NOT_MERGE_BLOCKING: Rule = Rule {
     name: RuleName("policy/not-merge-blocking"),
-    severity: Error,
     summary: "`presubmits-kubernetes-blocking` shows a job that does not block merges",
     why: "That dashboard is only for kubernetes/kubernetes presubmits that start by themselves, report and are not \
           optional, on at least one branch.",

@@ -16,7 +16,6 @@ pub const RULES: &[Rule] = &[
 
 const FLOATING_TAG_NOT_PULLED: Rule = Rule {
     name: RuleName("policy/floating-tag-not-pulled"),
-    severity: Error,
     summary: "an image with a `latest` tag is not pulled on every run",
     why: "Nodes would keep whichever version they saw first. Kubernetes pulls `:latest` by default, but not `:latest-master`.",
     bad: "# in the container of a periodic\nimage: example.com/runner:latest-master",
@@ -40,7 +39,6 @@ const FLOATING_TAG_NOT_PULLED: Rule = Rule {
 
 const BOOTSTRAP_IMAGE: Rule = Rule {
     name: RuleName("policy/bootstrap-image"),
-    severity: Error,
     summary: "the first container's image has `bootstrap` in its name",
     why: "The bootstrap image is retired, and test-infra's test looks for the word anywhere in the reference.",
     bad: "# in the container of a periodic\nimage: gcr.io/k8s-staging-test-infra/bootstrap:v1",
@@ -65,7 +63,6 @@ fn init_mounts<'a>(job: &Job<'a>) -> impl Iterator<Item = Node<'a>> + Clone + us
 
 const UNDECLARED_VOLUME: Rule = Rule {
     name: RuleName("policy/undeclared-volume"),
-    severity: Error,
     summary: "a mount that Prow lets pass has no volume in the pod spec",
     why: "test-infra also looks at init containers, and does not count the volumes that decoration adds.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, secret: {secretName: key}}\n\
@@ -91,7 +88,6 @@ const UNDECLARED_VOLUME: Rule = Rule {
 
 const UNUSED_VOLUME: Rule = Rule {
     name: RuleName("policy/unused-volume"),
-    severity: Error,
     summary: "no container mounts a volume",
     why: "It does nothing, and usually means that a mount was forgotten.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}",
@@ -115,7 +111,6 @@ const UNUSED_VOLUME: Rule = Rule {
 
 const DOCKER_SOCKET: Rule = Rule {
     name: RuleName("policy/docker-socket"),
-    severity: Error,
     summary: "a job mounts the node's Docker socket",
     why: "It would control every other job on the node.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: docker, hostPath: {path: /var/run/docker.sock}}",
@@ -133,7 +128,6 @@ const DOCKER_SOCKET: Rule = Rule {
 
 const UNPREFIXED_PRESET_LABEL: Rule = Rule {
     name: RuleName("policy/unprefixed-preset-label"),
-    severity: Error,
     summary: "a preset's label does not start with `preset-`",
     why: "The prefix tells a job's reader that the label changes the pod.",
     bad: "# in config/jobs/otter.yaml\npresets:\n- labels: {otter-cache: \"true\"}",

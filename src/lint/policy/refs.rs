@@ -12,7 +12,6 @@ const REPO_LABEL: &str = "prow.k8s.io/refs.repo";
 
 const DUPLICATE_REF: Rule = Rule {
     name: RuleName("policy/duplicate-ref"),
-    severity: Error,
     summary: "a presubmit clones one repository twice",
     why: "`checkconfig` refuses this whatever the branches and path aliases. A presubmit's own repository is always cloned.",
     bad: "# in a presubmit of example/app\nextra_refs:\n- {org: example, repo: app, base_ref: main}",
@@ -35,7 +34,6 @@ const DUPLICATE_REF: Rule = Rule {
 
 const WRONG_PATH_ALIAS: Rule = Rule {
     name: RuleName("policy/wrong-path-alias"),
-    severity: Error,
     summary: "a kubernetes/kubernetes presubmit is not cloned to `k8s.io/kubernetes`",
     why: "Its scripts expect that path.",
     bad: "# in a presubmit of kubernetes/kubernetes\npath_alias: null",
@@ -59,7 +57,6 @@ const WRONG_PATH_ALIAS: Rule = Rule {
 
 const UNATTRIBUTED_PERIODIC: Rule = Rule {
     name: RuleName("policy/unattributed-periodic"),
-    severity: Error,
     summary: "nothing says which repository a periodic belongs to",
     why: "Prow takes that from the first entry of `extra_refs` that is not `auxiliary`. Without one, the job must set two \
           labels itself.",
@@ -80,7 +77,6 @@ const UNATTRIBUTED_PERIODIC: Rule = Rule {
 
 const REDUNDANT_REF_LABEL: Rule = Rule {
     name: RuleName("policy/redundant-ref-label"),
-    severity: Error,
     summary: "a periodic's label repeats what its `extra_refs` say",
     why: "Prow sets these labels from the first entry that is not `auxiliary`. An absent label counts as empty, so that \
           entry also needs both `org` and `repo`.",

@@ -22,7 +22,6 @@ fn blocks_a_release(job: &Job, context: &Context) -> bool {
 
 const BLOCKING_TIMEOUT_TOO_LONG: Rule = Rule {
     name: RuleName("policy/blocking-timeout-too-long"),
-    severity: Error,
     summary: "a release-blocking job may run for more than two and a half hours",
     why: "The release team waits for these jobs. The limit is the policy's `blocking_timeout`.",
     bad: "# in a periodic\ndecoration_config:\n  timeout: 3h\nannotations:\n  testgrid-dashboards: sig-release-master-blocking",
@@ -42,7 +41,6 @@ const BLOCKING_TIMEOUT_TOO_LONG: Rule = Rule {
 
 const BLOCKING_INTERVAL_TOO_LONG: Rule = Rule {
     name: RuleName("policy/blocking-interval-too-long"),
-    severity: Error,
     summary: "a release-blocking periodic on master has an `interval` of more than three hours",
     why: "The release team needs a recent result. The limit is the policy's `blocking_interval`. Like test-infra, this \
           rule looks at neither `cron` nor `minimum_interval`.",
@@ -73,7 +71,6 @@ const BLOCKING_INTERVAL_TOO_LONG: Rule = Rule {
 
 const FOREIGN_BLOCKING_POSTSUBMIT: Rule = Rule {
     name: RuleName("policy/foreign-blocking-postsubmit"),
-    severity: Error,
     summary: "a release-blocking postsubmit does not belong to kubernetes/kubernetes",
     why: "It would not run when Kubernetes changes.",
     bad: "# in a postsubmit of example/app\nannotations:\n  testgrid-dashboards: sig-release-master-blocking",
@@ -94,7 +91,6 @@ const FOREIGN_BLOCKING_POSTSUBMIT: Rule = Rule {
 
 const BLOCKING_TAB_WITHOUT_ALERT: Rule = Rule {
     name: RuleName("policy/blocking-tab-without-alert"),
-    severity: Error,
     summary: "a tab on `sig-release-master-blocking` alerts nobody",
     why: "`testgrid-alert-email` reaches only the first dashboard that a job lists, so that must be the blocking one.",
     bad: "# in a periodic\nannotations:\n  testgrid-dashboards: sig-node-cri-o, sig-release-master-blocking\n  \
@@ -123,7 +119,6 @@ const BLOCKING_TAB_WITHOUT_ALERT: Rule = Rule {
 
 const UNDESCRIBED_RELEASE_TAB: Rule = Rule {
     name: RuleName("policy/undescribed-release-tab"),
-    severity: Error,
     summary: "a written tab on one of master's release dashboards has no description",
     why: "The release team must be able to tell what a job covers and who owns it. A tab made from a job always gets one.",
     bad: "# in config/testgrids/a.yaml\ndashboards:\n- name: sig-release-master-informing\n  dashboard_tab:\n  - name: unit\n    test_group_name: ci-kubernetes-unit",
@@ -152,7 +147,6 @@ fn values<'a>(container: Container<'a>, flag: &'static str) -> impl DoubleEndedI
 
 const SLOW_BUILD: Rule = Rule {
     name: RuleName("policy/slow-build"),
-    severity: Error,
     summary: "a job on both of master's release dashboards does not extract the fast build",
     why: "The fast build appears sooner after a merge. Like test-infra, this rule passes over a job that is on only one \
           of the two.",
@@ -181,7 +175,6 @@ const SLOW_BUILD: Rule = Rule {
 
 const FOREIGN_CI_BUCKET: Rule = Rule {
     name: RuleName("policy/foreign-ci-bucket"),
-    severity: Error,
     summary: "a job extracts a CI build from a bucket that is not the community's",
     why: "This is an error for the fast build and for release-blocking jobs, and otherwise a warning.",
     bad: "# in the container of a periodic\nargs: [--extract=ci/fast/latest-fast, --extract-ci-bucket=otter-builds]",

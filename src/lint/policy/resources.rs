@@ -44,7 +44,6 @@ fn judged_containers<'a>(job: &Job<'a>, context: &Context<'a>) -> impl Iterator<
 
 const MISSING_RESOURCES: Rule = Rule {
     name: RuleName("policy/missing-resources"),
-    severity: Error,
     summary: "a container lacks a request or a limit for CPU or memory",
     why: "Jobs share nodes, and one without limits makes the others flaky. Only jobs on the trusted cluster with the \
           service account `gcb-builder` are exempt.",
@@ -75,7 +74,6 @@ const MISSING_RESOURCES: Rule = Rule {
 
 const UNEQUAL_RESOURCES: Rule = Rule {
     name: RuleName("policy/unequal-resources"),
-    severity: Error,
     summary: "a container's request and limit differ",
     why: "Only with equal values does Kubernetes guarantee them. They are compared as quantities: `2` equals `2000m`, \
           but `1G` is less than `1Gi`.",
@@ -99,7 +97,6 @@ const UNEQUAL_RESOURCES: Rule = Rule {
 
 const EXCESSIVE_RESOURCES: Rule = Rule {
     name: RuleName("policy/excessive-resources"),
-    severity: Error,
     summary: "a container asks for more than a build node has free",
     why: "Its pod would never be scheduled. The limits are the policy's `max_cpu` and `max_memory`, for each container, \
           and `oversized_jobs` lists the exceptions.",

@@ -38,7 +38,6 @@ fn last_segment(path: &str) -> &str {
 
 const JOB_NOT_ON_TESTGRID: Rule = Rule {
     name: RuleName("policy/job-not-on-testgrid"),
-    severity: Error,
     summary: "no test group shows a job's results",
     why: "Every job needs a test group that reads Prow's own bucket. One annotated variant covers a presubmit's other \
           branches. The policy's `repos_without_testgrid` lists the repositories whose presubmits are exempt.",
@@ -94,7 +93,6 @@ fn has_other_fault(job: &Job, membership: Membership, context: &Context) -> bool
 
 const TEST_GROUP_WITHOUT_JOB: Rule = Rule {
     name: RuleName("policy/test-group-without-job"),
-    severity: Error,
     summary: "a test group reads the results of a job that does not exist",
     why: "It was probably left behind when the job was renamed or removed.",
     needs: WHOLE_TREE,
@@ -123,7 +121,6 @@ const TEST_GROUP_WITHOUT_JOB: Rule = Rule {
 
 const MISMATCHED_GCS_PREFIX: Rule = Rule {
     name: RuleName("policy/mismatched-gcs-prefix"),
-    severity: Error,
     summary: "a test group that reads Prow's results is not named like the end of its `gcs_prefix`",
     why: "Such a group bears its job's name, and its prefix has no doubled or trailing slash. To show a job under \
           another name, name the tab.",
@@ -146,7 +143,6 @@ const MISMATCHED_GCS_PREFIX: Rule = Rule {
 
 const TOO_FEW_RECENT_COLUMNS: Rule = Rule {
     name: RuleName("policy/too-few-recent-columns"),
-    severity: Error,
     summary: "a presubmit's test group counts fewer than 20 runs as recent",
     why: "Presubmits run often, and many runs fail for the pull request's own reasons.",
     needs: &[Input::EveryJobFile],
@@ -180,7 +176,6 @@ const TOO_FEW_RECENT_COLUMNS: Rule = Rule {
 
 const UNSUPPORTED_TEST_GROUP_FIELD: Rule = Rule {
     name: RuleName("policy/unsupported-test-group-field"),
-    severity: Error,
     summary: "a test group uses a source that Kubernetes' TestGrid does not support",
     why: "Results come only from `gcs_prefix`, and column headers only from `configuration_value`.",
     bad: "# in config/testgrids/otter.yaml\ntest_groups:\n- name: ci-otter\n  column_header:\n  - label: os",

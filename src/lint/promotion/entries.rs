@@ -13,7 +13,6 @@ pub const RULES: &[Rule] = &[OUT_OF_ORDER, FUTURE_DATE, UNKNOWN_JOB];
 
 const OUT_OF_ORDER: Rule = Rule {
     name: RuleName("promotion/out-of-order"),
-    severity: Error,
     summary: "a job's ledger entry does not follow from the one before it",
     why: "A job's entries run forward in time, each to another stage, and only its first can be `imported`.",
     bad: soak!("unlisted" on "2026-03-01", "informing" on "2026-02-01"),
@@ -24,7 +23,6 @@ const OUT_OF_ORDER: Rule = Rule {
 
 const FUTURE_DATE: Rule = Rule {
     name: RuleName("promotion/future-date"),
-    severity: Error,
     summary: "a ledger entry is dated in the future",
     why: "`render` never looks at the clock, so the entry would take effect at once.",
     bad: concat!(soak!("unlisted" on "2026-02-02"), "\n# checked with --today 2026-02-01"),
@@ -35,7 +33,6 @@ const FUTURE_DATE: Rule = Rule {
 
 const UNKNOWN_JOB: Rule = Rule {
     name: RuleName("promotion/unknown-job"),
-    severity: Error,
     summary: "a ledger entry names no job that could be at its stage",
     why: "A removed job's entries stay, and end with `to = \"retired\"`. A renamed job lists its old name in `formerly`.",
     bad: soak!("silent" on "2026-01-01"),

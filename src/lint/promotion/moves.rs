@@ -32,7 +32,6 @@ macro_rules! moved {
 
 const SKIPPED_STAGE: Rule = Rule {
     name: RuleName("promotion/skipped-stage"),
-    severity: Error,
     summary: "a job moves up more than one stage, or starts above the first",
     why: "Each stage shows whether the job is fit for the next. A new periodic starts at unlisted and a new presubmit \
           at manual or silent; one that runs only on `run_if_changed` paths may go straight to optional. \
@@ -44,7 +43,6 @@ const SKIPPED_STAGE: Rule = Rule {
 
 pub const TOO_SOON: Rule = Rule {
     name: RuleName("promotion/too-soon"),
-    severity: Error,
     summary: "a job moves up before its days in the stage have passed",
     why: "Days are UTC dates, and days inside a freeze do not count. A step down restarts the clock.",
     bad: soak!("unlisted" on "2026-01-01", "informing" on "2026-01-14"),
@@ -54,7 +52,6 @@ pub const TOO_SOON: Rule = Rule {
 
 const FROZEN: Rule = Rule {
     name: RuleName("promotion/frozen"),
-    severity: Error,
     summary: "a job moves up during a freeze",
     why: "The release team relies on the boards as they stand. Where no `[[freeze]]` is declared, a Tide milestone \
           on the ladder's branch makes a move up a warning.",
@@ -71,7 +68,6 @@ const FROZEN: Rule = Rule {
 
 const ABOVE_CEILING: Rule = Rule {
     name: RuleName("promotion/above-ceiling"),
-    severity: Error,
     summary: "a job stands higher than its `[[ceiling]]` allows",
     why: "A ceiling records a decision not to promote. A canary's ceiling is its first stage.",
     bad: concat!(
@@ -87,7 +83,6 @@ const ABOVE_CEILING: Rule = Rule {
 
 pub const UNVERIFIED: Rule = Rule {
     name: RuleName("promotion/unverified"),
-    severity: Error,
     summary: "the clone holds too little history to judge a move",
     why: "A shallow clone, or one that lacks an object, may hide when the job entered its stage. A move passes if \
           the history at hand already shows that its days are served.",
@@ -113,7 +108,6 @@ const CHANGED_JOB: Rule = Rule {
 
 const FALSE_IMPORT: Rule = Rule {
     name: RuleName("promotion/false-import"),
-    severity: Error,
     summary: "an `imported` ledger entry puts a job higher than it stood",
     why: "`imported` records where a job already was when the manifest took it over. A move needs a `link`.",
     needs: &[Input::History],
@@ -127,7 +121,6 @@ const FALSE_IMPORT: Rule = Rule {
 
 const NOT_READY: Rule = Rule {
     name: RuleName("promotion/not-ready"),
-    severity: Error,
     summary: "a job's runs do not support its move",
     why: "Runs only with `--evidence`. A job that becomes blocking, optional or required needs the verdict `ready` \
           from `jobgen evidence`. Upstream sets no threshold for the other stages.",

@@ -13,7 +13,6 @@ pub const RULES: &[Rule] = &[REWRITTEN_LEDGER];
 
 const REWRITTEN_LEDGER: Rule = Rule {
     name: RuleName("promotion/rewritten-ledger"),
-    severity: Error,
     summary: "a merged ledger entry is changed, deleted or reordered",
     why: "The ledger is append-only. Undo a move with `jobgen demote`, and keep a renamed job's entries through `formerly`.",
     needs: &[Input::History],

@@ -95,7 +95,7 @@ fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
             let is_it = |entry: &Node| kind == MismatchKind::UnknownField && entry.key_location().is_same(&mismatch.at);
             let owners =
                 [job.node, job.get("spec")].into_iter().chain(job.containers().map(|container| container.node));
-            let home = owners.flat_map(Node::entries).find(is_it).and_then(|entry| home_of(entry.key()));
+            let home = owners.flat_map(Node::entries).find(is_it).and_then(|entry| where_it_belongs(entry.key()));
             let home = job.node.entries().find(is_it).and_then(|entry| of_other_kinds(entry.key())).or(home);
             let remedy = mismatch.remedy.clone().filter(|_| home.is_none());
             report
@@ -122,7 +122,7 @@ pub const FIELDS: [&str; 16] = [
 ];
 
 /// Help for a well-known key that stands at the wrong level of a job.
-pub fn home_of(key: &str) -> Option<String> {
+pub fn where_it_belongs(key: &str) -> Option<String> {
     let place = match key {
         "resources" | "env" | "securityContext" | "volumeMounts" | "command" | "args" | "image" | "imagePullPolicy" => {
             "into the container"

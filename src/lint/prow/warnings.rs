@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::lint::Holds;
+use crate::lint::AppliesTo;
 use crate::lint::prelude::*;
 use crate::model::prow::defaults;
-use crate::model::prow::tide::{self, Need};
+use crate::model::prow::tide::{self, ContextPolicy};
 use crate::syntax::grammar::go_regex::GoRegex;
 
 pub const RULES: &[Rule] = &[CONTEXT_POLICY, LONG_JOB_NAME, UNUSED_CLONE_SETTING, DISALLOWED_TRIGGER];
@@ -32,16 +32,16 @@ fn context_policy<'a>(context: &Context<'a>, report: &mut Report) {
     let sets = config.jobs_sharing(|job| is_judged(job).then(|| (job.repo, job.context())));
     let set_of: FxHashMap<_, _> = sets.iter().flat_map(|set| set.iter().map(move |job| (job.id, set))).collect();
     for job in config.jobs.iter().filter(|job| is_judged(job)) {
-        let need_of = |job: &Job, branch| Need::of(job.node, config.main, job.repo, branch);
+        let need_of = |job: &Job, branch| ContextPolicy::of(job.node, config.main, job.repo, branch);
         let own = job.branches().only.texts().map(|pattern| pattern.trim_matches(['^', '$']));
         let named = config.main.into_iter().flat_map(|main| tide::named_branches(main, job.repo));
         let default = (!job.branches().only.is_filled()).then_some("master");
         let branches: BTreeSet<&str> = own.chain(named).chain(default).collect();
         let clash = branches.into_iter().find_map(|branch| {
             let need = need_of(job, branch);
-            let listed = listed
-                .entry((job.repo, branch))
-                .or_insert_with(|| config.main.map(|main| Need::listed(main, job.repo, branch)).unwrap_or_default());
+            let listed = listed.entry((job.repo, branch)).or_insert_with(|| {
+                config.main.map(|main| ContextPolicy::listed(main, job.repo, branch)).unwrap_or_default()
+            });
             let by_config = listed.iter().copied().find(|(other, it)| *other != need && it.text() == job.context());
             // Jobs that Prow itself takes to overlap are refused as duplicates.
             let by_job = || {
@@ -77,7 +77,7 @@ const LONG_JOB_NAME: Rule = Rule {
             report.add(job.location(), "the name is longer than the 63 bytes that a label holds", "shorten it");
         }
     }),
-    holds: Holds::Elsewhere,
+    applies_to: AppliesTo::Others,
     ..Rule::WAIVABLE
 };
 
@@ -96,7 +96,7 @@ const UNUSED_CLONE_SETTING: Rule = Rule {
             report.add(setting.key_location(), message, "move it into an entry of `extra_refs`, or remove it");
         }
     }),
-    holds: Holds::Elsewhere,
+    applies_to: AppliesTo::Others,
     ..Rule::WAIVABLE
 };
 

@@ -24,7 +24,6 @@ fn jobs<'a>(context: &Context<'a>, test: impl Fn(Membership) -> bool) -> impl It
 
 const UNKNOWN_DASHBOARD: Rule = Rule {
     name: RuleName("testgrid/unknown-dashboard"),
-    severity: Error,
     summary: "a job or a dashboard group lists a dashboard that does not exist",
     why: "An annotation adds a tab to a dashboard, but never makes the dashboard. A trailing comma names a dashboard \
           with an empty name; that is reported even where the dashboards are not in sight.",
@@ -75,7 +74,6 @@ fn unknown_dashboards(context: &Context, report: &mut Report) {
 
 const INVALID_ANNOTATION: Rule = Rule {
     name: RuleName("testgrid/invalid-annotation"),
-    severity: Error,
     summary: "an annotation is not the number or boolean that TestGrid expects",
     why: "Counts, days and hours are plain whole numbers in quotes, with no unit.",
     bad: "# in a periodic\nannotations:\n  testgrid-alert-stale-results-hours: 24h",
@@ -117,7 +115,6 @@ pub fn needing_group<'a>(job: &Job<'a>) -> Option<Node<'a>> {
 
 const ANNOTATION_WITHOUT_GROUP: Rule = Rule {
     name: RuleName("testgrid/annotation-without-group"),
-    severity: Error,
     summary: "a job that is not on TestGrid has settings for its tab or test group",
     why: "A presubmit gets a test group only with `testgrid-dashboards`, and no job gets one with \
           `testgrid-create-test-group: \"false\"`.",
@@ -142,7 +139,6 @@ const ANNOTATION_WITHOUT_GROUP: Rule = Rule {
 
 const GROUP_ALREADY_EXISTS: Rule = Rule {
     name: RuleName("testgrid/group-already-exists"),
-    severity: Error,
     summary: "a job demands a new test group, but one of its name exists",
     why: "`testgrid-create-test-group: \"true\"` is refused if a TestGrid file or an earlier job of the same name \
           has made the group.",
@@ -171,7 +167,6 @@ const GROUP_ALREADY_EXISTS: Rule = Rule {
 
 const MISSING_STORAGE: Rule = Rule {
     name: RuleName("testgrid/missing-storage"),
-    severity: Error,
     summary: "nothing says where a job's results are stored",
     why: "A test group's path comes from the job's `gcs_configuration`, or else from Plank's defaults.",
     needs: &[Input::Dashboards],
@@ -192,7 +187,6 @@ const MISSING_STORAGE: Rule = Rule {
 
 const INVALID_REPO: Rule = Rule {
     name: RuleName("testgrid/invalid-repo"),
-    severity: Error,
     summary: "jobs are listed under a key that is not `org/repo`",
     why: "Prow loads such jobs and never runs them, and the configurator crashes.",
     bad: "# in a postsubmit of app",

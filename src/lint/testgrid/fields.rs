@@ -31,7 +31,6 @@ pub const ADDRESS_HELP: &str = "write addresses with commas between them, as in 
 
 const INVALID_ADDRESS: Rule = Rule {
     name: RuleName("testgrid/invalid-address"),
-    severity: Error,
     summary: "a list of alert addresses holds something that is not one",
     why: "Addresses are separated by commas, with none at the end.",
     bad: "# in a periodic\nannotations:\n  testgrid-alert-email: a@example.com; b@example.com",
@@ -55,7 +54,6 @@ const INVALID_ADDRESS: Rule = Rule {
 
 const NO_RESULTS_KEPT: Rule = Rule {
     name: RuleName("testgrid/no-results-kept"),
-    severity: Error,
     summary: "a test group's days of results or recent columns are not positive",
     why: "In a TestGrid file a 0 takes the default, but in an annotation it stays 0.",
     bad: "# in a periodic\nannotations:\n  testgrid-days-of-results: \"0\"",
@@ -77,7 +75,6 @@ const NO_RESULTS_KEPT: Rule = Rule {
 
 const INVALID_TEST_GROUP: Rule = Rule {
     name: RuleName("testgrid/invalid-test-group"),
-    severity: Error,
     summary: "a written test group lacks a field that it needs",
     why: "A group needs `gcs_prefix`. Its notifications need a `summary`, and its `test_metadata_options` a \
           `bug_component` and a regex. `fallback_grouping: 5` and `fallback_grouping_configuration_value` go together. \
@@ -140,7 +137,6 @@ pub fn column_headers<'a>(context: &Context<'a>) -> impl Iterator<Item = Node<'a
 
 const INVALID_COLUMN_HEADER: Rule = Rule {
     name: RuleName("testgrid/invalid-column-header"),
-    severity: Error,
     summary: "a column header does not have exactly one source",
     why: "Each item of `column_header` sets one of `configuration_value`, `property` and `label`.",
     bad: "# in config/testgrids/otter.yaml\ntest_groups:\n- name: ci-otter\n  column_header:\n  - {configuration_value: Commit, label: os}",
@@ -160,7 +156,6 @@ const INVALID_COLUMN_HEADER: Rule = Rule {
 
 const INVALID_NAME_FORMAT: Rule = Rule {
     name: RuleName("testgrid/invalid-name-format"),
-    severity: Error,
     summary: "`name_format` does not fit `name_elements`",
     why: "The format needs one `%s` for each element, and there must be at least one.",
     bad: "# in config/testgrids/otter.yaml\ntest_groups:\n- name: ci-otter\n  test_name_config:\n    name_format: '%s [%s]'\n    \
@@ -195,7 +190,6 @@ fn prints_text(verb: &str) -> bool {
 
 const INVALID_REGEX: Rule = Rule {
     name: RuleName("testgrid/invalid-regex"),
-    severity: Error,
     summary: "a pattern in a test group or tab is not one that TestGrid can use",
     why: "Patterns are Go regular expressions. `tabular_names_regex` also needs capture groups, all named, which become \
           its columns.",

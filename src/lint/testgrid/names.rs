@@ -16,7 +16,6 @@ pub fn board_names<'a>(context: &Context<'a>) -> impl Iterator<Item = Node<'a>> 
 
 const INVALID_NAME: Rule = Rule {
     name: RuleName("testgrid/invalid-name"),
-    severity: Error,
     summary: "a name is too short, too long or starts with a reserved word",
     why: "Counting only letters and digits, the name of a test group, dashboard, tab or dashboard group has 3 to 2048 \
           characters and does not start with `dashboard`, `alerter`, `summary` or `bugs`. A job lends its name to its group.",
@@ -59,7 +58,6 @@ fn likeness(first: Node, second: Node) -> &'static str {
 
 const DUPLICATE_NAME: Rule = Rule {
     name: RuleName("testgrid/duplicate-name"),
-    severity: Error,
     summary: "two test groups, or two dashboards or dashboard groups, have one name",
     why: "Files are joined, never merged: a second file cannot add to a dashboard or a group by naming it again. \
           Only letters and digits count, in any case, and a dashboard may not share a name with a dashboard group.",
@@ -98,7 +96,6 @@ pub fn come_from_twins(a: &Tab, b: &Tab) -> bool {
 
 const DUPLICATE_TAB: Rule = Rule {
     name: RuleName("testgrid/duplicate-tab"),
-    severity: Error,
     summary: "two tabs of one dashboard have one name",
     why: "Only letters and digits count, in any case. Jobs that share a name share a test group, so only one branch's \
           variant of a presubmit should list the dashboard.",

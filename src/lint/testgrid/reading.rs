@@ -10,7 +10,6 @@ pub const RULES: &[Rule] = &[YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, DUPLICATE_K
 
 const YAML_SYNTAX: Rule = Rule {
     name: RuleName("testgrid/yaml-syntax"),
-    severity: Error,
     summary: "a TestGrid file cannot be read as YAML",
     why: "Every `.yaml` and `.yml` file under `config/testgrids` is read, and one bad file stops the whole config.",
     bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\n  dashboard_names: [",
@@ -27,7 +26,6 @@ const YAML_SYNTAX: Rule = Rule {
 
 const WRONG_TYPE: Rule = Rule {
     name: RuleName("testgrid/wrong-type"),
-    severity: Error,
     summary: "a value does not fit TestGrid's schema",
     why: "Numbers are written without quotes, and enums as their numbers.",
     bad: "# in config/testgrids/otter.yaml\ndashboards:\n- name: sig-testing-otter\n  dashboard_tab:\n  \
@@ -41,7 +39,6 @@ const WRONG_TYPE: Rule = Rule {
 
 const UNKNOWN_FIELD: Rule = Rule {
     name: RuleName("testgrid/unknown-field"),
-    severity: Error,
     summary: "a field is not one that TestGrid knows at that place",
     why: "test-infra reads these files strictly, with TestGrid v0.0.123. Fields of later versions, such as a \
           dashboard's `description`, are unknown to it.",
@@ -60,7 +57,6 @@ fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
 
 const DUPLICATE_KEY: Rule = Rule {
     name: RuleName("testgrid/duplicate-key"),
-    severity: Error,
     summary: "a map in a TestGrid file has a key twice",
     why: "The strict reader refuses this, even where a key overrides one that `<<` brought in.",
     bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter\ndashboard_groups:\n- name: sig-stoat",
@@ -81,7 +77,6 @@ const DUPLICATE_KEY: Rule = Rule {
 
 const INVALID_DEFAULTS: Rule = Rule {
     name: RuleName("testgrid/invalid-defaults"),
-    severity: Error,
     summary: "a defaults file is missing, doubled or incomplete",
     why: "`config/testgrids/default.yaml` must exist. A `default.yaml` in another directory replaces it for the files \
           beside it. Each needs both `default_test_group` and `default_dashboard_tab`.",

@@ -37,7 +37,6 @@ pub fn is_unshown<'a>(job: &Job<'a>, context: &Context<'a>) -> bool {
 
 const UNKNOWN_TEST_GROUP: Rule = Rule {
     name: RuleName("testgrid/unknown-test-group"),
-    severity: Error,
     summary: "a tab shows a test group that does not exist",
     why: "`test_group_name` is the exact name of a written test group, or of a job that gets one. A tab is often left \
           behind when its job is renamed or removed.",
@@ -72,7 +71,6 @@ const UNKNOWN_TEST_GROUP: Rule = Rule {
 
 const UNUSED_TEST_GROUP: Rule = Rule {
     name: RuleName("testgrid/unused-test-group"),
-    severity: Error,
     summary: "a test group, or a job that gets one, is on no dashboard",
     why: "Every periodic and postsubmit gets a test group, and TestGrid refuses a group that no tab shows.",
     needs: WHOLE_TREE,
@@ -117,7 +115,6 @@ const UNUSED_TEST_GROUP: Rule = Rule {
 
 const EMPTY_DASHBOARD: Rule = Rule {
     name: RuleName("testgrid/empty-dashboard"),
-    severity: Error,
     summary: "a dashboard has no tab",
     why: "Add a dashboard in the same change as its first job, and remove it with its last.",
     needs: WHOLE_TREE,
@@ -151,7 +148,6 @@ const EMPTY_DASHBOARD: Rule = Rule {
 
 const REGROUPED_DASHBOARD: Rule = Rule {
     name: RuleName("testgrid/regrouped-dashboard"),
-    severity: Error,
     summary: "a dashboard is listed twice in dashboard groups",
     why: "A dashboard belongs to at most one group. To show a job in two groups, give it a tab in each.",
     bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-testing\n  dashboard_names: [sig-testing-misc, sig-node-cri-o]",

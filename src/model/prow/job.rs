@@ -175,7 +175,7 @@ impl<'a> Job<'a> {
             .any(|mismatch| nearest(mismatch.at.text().trim_matches('"'), fields.iter().copied()).is_some())
     }
 
-    /// Whether Prow validates the job as a decorated one, which a lone `decoration_config` brings about.
+    /// Whether Prow validates the job as decorated. A `decoration_config` alone is enough for that.
     pub fn is_decorated(&self) -> bool {
         self.decorate || self.decoration.exists()
     }

@@ -46,7 +46,7 @@ pub fn unwrapped(document: &Document) -> Option<Document> {
     Some(inner)
 }
 
-/// With `is_named`, something else says so already, and any of its sections will do.
+/// Whether a file is Prow's main config. With `is_named`, something else names it as that, so any section will do.
 pub fn is_main_config(file: &Arc<SourceFile>, is_named: bool) -> bool {
     const OWN: [&str; 3] = ["plank", "prowjob_namespace", "pod_namespace"];
     const COMPONENTS: [&str; 4] = ["plank", "tide", "deck", "sinker"];
@@ -77,7 +77,7 @@ pub fn is_of_another_instance(main: Node, preset: &Preset) -> bool {
     other.len() > own.len()
 }
 
-/// What a file gives to an instance.
+/// What a job file defines.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holding {
     Jobs,

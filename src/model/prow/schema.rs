@@ -34,8 +34,8 @@ fn is_one_of(key: &str, names: &[&str]) -> bool {
     names.iter().any(|name| name.eq_ignore_ascii_case(key))
 }
 
-/// Prow's reader turns a number or boolean into text only where it can follow the Go type, and it
-/// loses the trail at every embedded struct.
+/// Prow's reader turns a number or boolean into text only where it can follow the Go type, which it
+/// cannot do inside an embedded struct.
 pub fn converts_in_job(keys: &[&str]) -> bool {
     match keys {
         // These keys are mistaken for the fields of the embedded `JobBase`.

@@ -34,13 +34,13 @@ pub fn demand<'a>(job: Node<'a>, main: Option<Node<'a>>, repo: &str, branch: &st
 
 /// How Tide counts a status context. It refuses a branch's policy if one context is counted in two ways.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub enum ContextPolicy {
     Required,
     IfPresent,
     Optional,
 }
 
-impl Need {
+impl ContextPolicy {
     pub fn name(self) -> &'static str {
         ["required", "required if present", "optional"][self as usize]
     }

@@ -205,7 +205,7 @@ impl<'a> Commands<'a> {
             steps.extend(end.map(|end| (before..self.calls.len(), end)));
             self.calls[before..].iter_mut().for_each(|call| call.is_nested |= is_nested);
         }
-        // The line that went astray may hold flags of any of these calls.
+        // A line that did not parse, or that starts with a flag, may hold flags of any of these calls.
         if parsed.fault.is_some() || heads.iter().any(|head| text.slice(head.clone()).starts_with('-')) {
             self.calls[first_call..].iter_mut().for_each(|call| call.is_whole = false);
         }

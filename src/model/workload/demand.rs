@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::tools::{Need, Requirement, TOOLS, Term};
+use super::tools::{Marker, Need, Requirement, TOOLS};
 use super::{Argument, Call, Commands, Program, Text};
 
-impl Term {
+impl Marker {
     fn in_call<'c, 'a>(&self, call: &'c Call<'a>) -> Option<&'c Text<'a>> {
         let is_it = |argument: &&Argument| match self.0.strip_prefix("--").or(self.0.strip_prefix('-')) {
             Some(flag) => argument.is_flag() && is_setting(flag, argument.name(), argument.value.as_deref()),
@@ -78,15 +78,15 @@ impl Requirement {
     fn cause<'a>(&self, call: Option<usize>, commands: &Commands<'a>) -> Option<Text<'a>> {
         let own = call.map_or(&[][..], |at| &commands.calls[at..=at]);
         let mut cause = None;
-        for term in &self.with {
-            cause = cause.or(Some(term.find(own, commands)?));
+        for marker in &self.with {
+            cause = cause.or(Some(marker.find(own, commands)?));
         }
         if !self.any.is_empty() {
-            cause = cause.or(Some(self.any.iter().find_map(|term| term.find(own, commands))?));
+            cause = cause.or(Some(self.any.iter().find_map(|marker| marker.find(own, commands))?));
         }
         let may_be_met = || {
             !self.unless.is_empty() && own.iter().any(|call| !call.is_whole)
-                || self.unless.iter().any(|term| term.find(&commands.calls, commands).is_some())
+                || self.unless.iter().any(|marker| marker.find(&commands.calls, commands).is_some())
         };
         cause.or_else(|| Some(&own.first()?.arguments.first()?.text)).filter(|_| !may_be_met()).cloned()
     }

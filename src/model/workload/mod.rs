@@ -106,7 +106,7 @@ impl<'a> Workload<'a> {
     /// Whether `$(NAME)` in an item gets a value: Kubernetes knows only the container's `env`, Prow's part included.
     pub fn is_in_env(&self, name: &str) -> bool {
         let holders = self.job.presets.iter().copied().chain(self.job.containers().map(|container| container.node));
-        tools::TOOLS.is_prows(name)
+        tools::TOOLS.is_set_by_prow(name)
             || holders.flat_map(|it| it.get("env").items()).any(|it| it.get("name").text() == name)
     }
 

@@ -14,7 +14,7 @@ impl Workload<'_> {
         facts.next().filter(|first| facts.all(|other| other == *first))
     }
 
-    /// By the surest sign that the job has. Its name counts last, and only if it runs tests.
+    /// From the most reliable hint that the job has. Its name counts last, and only if it runs tests.
     pub fn runtime(&self) -> Option<Runtime> {
         let by_endpoint = || Runtime::named_in(self.value(Program::NodeSuite, "container-runtime-endpoint")?);
         let by_variable = || {

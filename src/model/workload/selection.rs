@@ -78,7 +78,7 @@ fn filter_in_flag<'a>(call: &Call<'a>, flag: &Argument<'a>) -> Option<Filter<'a>
     if call.program == Program::Other && Role::is_doubtful(flag.name(), value) {
         return None;
     }
-    // Bare on a remote shell it loses its backslashes, which is a fault of quoting alone.
+    // A remote shell strips the backslashes of an unquoted filter. A quoting rule reports that, so they stay here.
     let is_bare = call.split == Split::RemoteShell && !flag.written.contains(['"', '\'']);
     let text = match flag.written.split_once('=') {
         Some((_, written)) if is_bare => flag.written.part(written),

@@ -37,7 +37,7 @@ impl<'a> Text<'a> {
         self.slice(start..start + part.len())
     }
 
-    /// Another reading of the same place.
+    /// Another text at the same position, such as this one without its quotes.
     pub fn read_as(&self, value: String) -> Self {
         Self { value: value.into(), node: self.node, offset: self.offset }
     }
@@ -56,7 +56,7 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// It comes to nothing where quotes were removed from this text, since `new` would need them too.
+    /// A remedy that writes `new` here. It gives no fix if this text was unquoted, since `new` would need the quotes.
     pub fn replaced_by(&self, new: &str) -> Remedy {
         Remedy::replace_from(self.node, Some(self.offset), self, new)
     }

@@ -60,13 +60,13 @@ pub struct Requirement {
     pub programs: Vec<String>,
     /// All of these must be there.
     #[serde(default)]
-    pub with: Vec<Term>,
+    pub with: Vec<Marker>,
     /// So must one of these, if any are given.
     #[serde(default)]
-    pub any: Vec<Term>,
+    pub any: Vec<Marker>,
     /// One of these anywhere in the job meets the need, or lifts it.
     #[serde(default)]
-    pub unless: Vec<Term>,
+    pub unless: Vec<Marker>,
     #[serde(flatten)]
     pub need: Need,
 }
@@ -94,7 +94,7 @@ pub enum Facility {
 
 /// `--flag`, `$VARIABLE` or a plain word. The first two may have `=VALUE`, and a `*` at the end stands for any rest.
 #[derive(Deserialize)]
-pub struct Term(pub String);
+pub struct Marker(pub String);
 
 #[derive(Deserialize)]
 pub struct Cloud {
@@ -150,16 +150,16 @@ impl Tools {
     }
 
     /// Whether Prow sets a variable for some kind of job.
-    pub fn is_prows(&self, name: &str) -> bool {
-        self.prows().any(|known| known == name)
+    pub fn is_set_by_prow(&self, name: &str) -> bool {
+        self.prow_variables().any(|known| known == name)
     }
 
-    pub fn prows(&self) -> impl Iterator<Item = &str> + Clone {
+    pub fn prow_variables(&self) -> impl Iterator<Item = &str> + Clone {
         self.pod_variables.iter().chain(&self.trigger_variables).chain(&self.pull_variables).map(String::as_str)
     }
 
     /// The repositories, by name, one of which must be the working directory of a well-known script.
-    pub fn homes_of(&self, path: &str) -> Option<&[String]> {
+    pub fn repos_of_script(&self, path: &str) -> Option<&[String]> {
         let (relative, name) = (path.strip_prefix("./").unwrap_or(path), path.rsplit('/').next()?);
         let is_it = |it: &&KnownScript| if it.path.contains('/') { relative } else { name }.starts_with(&it.path);
         self.scripts.iter().find(is_it).map(|it| &*it.repos)

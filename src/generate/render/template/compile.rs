@@ -1,4 +1,4 @@
-//! Checks a template before it runs, and rewires it to write tokens and line marks.
+//! Checks a template before it runs, and instruments it to write tokens and line marks.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -80,9 +80,10 @@ pub fn compile(file: &Arc<SourceFile>, number: usize) -> Fallible<(Template, Sum
             );
         }
     };
-    let mut rewirer = Rewirer { file, number, summary: Summary::default(), passed: 0, depth: 0, is_nested: false };
-    rewirer.template(&mut template)?;
-    Ok((template, rewirer.summary))
+    let mut instrumenter =
+        Instrumenter { file, number, summary: Summary::default(), passed: 0, depth: 0, is_nested: false };
+    instrumenter.template(&mut template)?;
+    Ok((template, instrumenter.summary))
 }
 
 /// Handlebars parses by recursion, so depth is measured before it sees the text.
@@ -109,7 +110,7 @@ fn too_deep(text: &str) -> Option<usize> {
     None
 }
 
-struct Rewirer<'a> {
+struct Instrumenter<'a> {
     file: &'a Arc<SourceFile>,
     number: usize,
     summary: Summary,
@@ -119,7 +120,7 @@ struct Rewirer<'a> {
     is_nested: bool,
 }
 
-impl Rewirer<'_> {
+impl Instrumenter<'_> {
     fn template(&mut self, template: &mut Template) -> Fallible<()> {
         let mut elements = template.elements.iter_mut().enumerate().peekable();
         while let Some((index, element)) = elements.next() {

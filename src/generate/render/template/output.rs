@@ -1,4 +1,4 @@
-//! Runs a rewired template and reads its output back as values.
+//! Runs an instrumented template and reads its output back as values.
 //!
 //! The raw output is YAML text with notes between NULs: a value's path, a computed value, or the
 //! template line just written. JSON never holds a NUL, so no value can forge a note.
@@ -18,7 +18,7 @@ use crate::syntax::yaml::{Data, Document, Kind, Node, Style, Value};
 
 pub const VALUE_HELPER: &str = "jobgen-value";
 
-/// A note that only takes up room.
+/// A note without meaning, whose only purpose is to count towards the limit on output.
 pub fn tick() -> String {
     format!("\0{:-<62}\0", "")
 }
