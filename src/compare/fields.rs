@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::image::Image;
 use super::canonical::SETS;
 use super::{Edit, OldNew, Position, edits, item_names, order_counts};
+use crate::model::image::Image;
 use crate::syntax::yaml::shape::Shape;
 use crate::syntax::yaml::{Data, Value};
 
@@ -27,7 +27,7 @@ impl Field {
     pub fn new_tag(&self) -> Option<(&str, OldNew<&str>)> {
         fn split(reference: &str) -> Option<(&str, &str)> {
             let repository = Image::parse(reference).repository;
-Some((repository, reference.get(repository.len() + 1..)?))
+            Some((repository, reference.get(repository.len() + 1..)?))
         }
         if self.origin != Origin::Own || !self.path.ends_with("].image") {
             return None;

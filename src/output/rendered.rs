@@ -9,7 +9,7 @@ use super::{Change, Destination, plan};
 use crate::base::finding::Finding;
 use crate::base::source::{Here, Location, Source, paths};
 use crate::compare::Hints;
-use crate::generate::manifest::{Entry, Goal, Manifest, location, rules};
+use crate::generate::manifest::{Entry, Goal, Manifest, rules};
 use crate::generate::render::grid::{self, Grid};
 use crate::generate::render::{Generated, Output};
 use anyhow::Result;
@@ -79,7 +79,7 @@ impl Rendered {
         let clash = |other: &PathBuf| {
             let path = *outputs.get(&paths::without_case(other)).filter(|path| **path != other)?;
             let job = self.jobs().iter().find(|job| job.file == *path);
-            let at = job.map_or_else(|| location(self.manifest.get("name")), |job| job.at.clone());
+            let at = job.map_or_else(|| Location::from(self.manifest.get("name")), |job| job.at.clone());
             let message = format!("`{}` differs only in case from `{}`", here.shown(path), here.shown(other));
             Some(Finding::error(
                 rules::OUTPUT_PATH,

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Standing;
-use crate::compare::pairing::{Work};
-use crate::model::fork::{master_of};
+use crate::compare::pairing::Work;
+use crate::model::fork::master_of;
 use crate::model::prow::{Job, JobKind};
 use crate::settings::{Ladder, Preset, Settings};
-use crate::tree::{Comparison};
+use crate::tree::Comparison;
 
 /// A job's name, apart from the versions such as `1-36` or `v1.36` in it.
 struct Name<'n> {

@@ -3,7 +3,7 @@
 use crate::generate::manifest::{self, Canary, Entry};
 use crate::model::prow::{Job, JobKind, tide};
 use crate::model::stage;
-use crate::output::{Generator};
+use crate::output::Generator;
 use crate::settings::{Ladder, Settings, Stage, Track, Version};
 use crate::syntax::yaml::Node;
 use crate::tree::View;

@@ -60,6 +60,7 @@ impl Layout {
             reads_in_repo: false,
             is_found: false,
             strays: Vec::new(),
+            also: Default::default(),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::model::testgrid::annotation::TAB_NAME;
 use crate::promotion::Standing;
 use crate::promotion::evidence::Report;
 use crate::settings::{NEVER, Preset, Stage, Track};
-use crate::tree::{View};
+use crate::tree::View;
 
 const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 

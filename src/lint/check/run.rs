@@ -12,7 +12,7 @@ use crate::base::source::{Here, paths};
 use crate::lint::{Audit, Verdict, offer_fixes};
 use crate::outside::Inquiry;
 use crate::promotion::{Move, evidence};
-use crate::settings::{KUBERNETES, Profile};
+use crate::settings::Profile;
 use crate::tree::{Commit, Comparison, Loaded, Options, Search, Sides, Snapshot, State, View};
 
 #[derive(Clone)]

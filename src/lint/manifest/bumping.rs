@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use crate::base::source::{Location, SourceFile, Walk, paths};
-use crate::lint::prelude::{*};
-use crate::output::{Rendered};
+use crate::lint::prelude::*;
+use crate::output::Rendered;
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::{Document};
+use crate::syntax::yaml::Document;
 
 pub const RULES: &[Rule] = &[UNBUMPED_IMAGE];
 

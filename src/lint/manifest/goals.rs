@@ -1,7 +1,7 @@
 //! Coverage goals.
 
-use crate::lint::prelude::{*};
-use crate::output::{Rendered};
+use crate::lint::prelude::*;
+use crate::output::Rendered;
 
 pub const RULES: &[Rule] = &[UNMET_GOAL];
 

@@ -6,7 +6,7 @@ use crate::base::remedy::Step;
 use crate::base::source::{Location, paths};
 use crate::generate::manifest::{FILE_NAME, rules};
 use crate::generate::render::header;
-use crate::lint::prelude::{*};
+use crate::lint::prelude::*;
 use crate::output::{Action, Change, Generator, Rendered};
 use crate::promotion::Standing;
 use crate::tree::Snapshot;

@@ -6,8 +6,8 @@ use super::moves::soak;
 use crate::base::words::{nearest, quoted};
 use crate::generate::manifest::Disorder;
 use crate::generate::render::Generated;
-use crate::lint::prelude::{*};
-use crate::output::{Rendered};
+use crate::lint::prelude::*;
+use crate::output::Rendered;
 
 pub const RULES: &[Rule] = &[OUT_OF_ORDER, FUTURE_DATE, UNKNOWN_JOB];
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::model::{Cut, Field, JobChange, Missing, OldNew, Origin, Part};
 use crate::compare::{self, fields};
 use crate::model::fork;
-use crate::model::fork::{master_of};
+use crate::model::fork::master_of;
 use crate::model::prow::{Job, JobKind, schema};
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::promotion::Standing;

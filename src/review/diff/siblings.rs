@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use super::model::{Edit, Field, JobChange, OldNew, Origin, Sibling};
 use crate::base::finding::JobId;
 use crate::base::order::Order;
-use crate::compare::{fields, self};
-use crate::model::fork::{master_of};
-use crate::model::prow::{schema};
+use crate::compare::{self, fields};
+use crate::model::fork::master_of;
+use crate::model::prow::schema;
 use crate::model::prow::{Job, JobKind};
 use crate::model::{fork, twin};
-use crate::output::{Generator};
-use crate::tree::{View};
+use crate::output::Generator;
+use crate::tree::View;
 
 /// The fields that say what a job runs, and where. Schedules, triggers and boards are each job's own.
 const SHARED: [&str; 6] = ["spec", "labels", "cluster", "decorate", "decoration_config", "extra_refs"];

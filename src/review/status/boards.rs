@@ -9,7 +9,7 @@ use super::entrant::Entrant;
 use crate::base::order::Order;
 use crate::model::fork;
 use crate::settings::{Stage, Track};
-use crate::tree::{View};
+use crate::tree::View;
 
 /// A board, or else the jobs at a stage that has none.
 pub struct Group {

@@ -15,7 +15,7 @@ use crate::generate::manifest::matches_glob;
 use crate::lint::Audit;
 use crate::promotion::evidence::{self, Subject};
 use crate::promotion::{Clock, Standing};
-use crate::review::evidence::{subjects};
+use crate::review::evidence::subjects;
 use crate::settings::{Ladder, Track, Version};
 use crate::tree::{Loaded, Options, Search, View};
 

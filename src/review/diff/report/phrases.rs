@@ -9,8 +9,10 @@ use crate::base::order::Order;
 use crate::base::source::Here;
 use crate::base::words::{count, some_of};
 use crate::generate::manifest::{Cell, Waiver};
-use crate::review::diff::model::{Change, Field, Goal, JobChange, OldNew, Origin, Place, Progress, Sibling, Stay, Unreadable, When};
-use crate::settings::{Stage};
+use crate::review::diff::model::{
+    Change, Field, Goal, JobChange, OldNew, Origin, Place, Progress, Sibling, Stay, Unreadable, When,
+};
+use crate::settings::Stage;
 
 pub fn unreadable(fault: &Unreadable) -> Item {
     let when = if fault.side == When::Before { "before" } else { "after" };

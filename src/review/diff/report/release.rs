@@ -8,7 +8,7 @@ use super::line::{Item, Line};
 use super::phrases;
 use crate::base::words::count;
 use crate::review::diff::model::{Cut, Diff, JobChange, Part};
-use crate::settings::{Version};
+use crate::settings::Version;
 
 /// For the headline.
 pub fn events(diff: &Diff) -> Vec<String> {

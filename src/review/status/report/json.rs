@@ -8,9 +8,9 @@ use crate::base::words::printable_json;
 use crate::generate::render::grid::{Row, Spot};
 use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
-use crate::review::status::boards::{Group};
-use crate::review::status::entrant::{Entrant};
-use crate::review::status::overview::{Overview};
+use crate::review::status::boards::Group;
+use crate::review::status::entrant::Entrant;
+use crate::review::status::overview::Overview;
 
 pub fn write(overview: &Overview, here: &Here) -> String {
     let report = json!({
