@@ -5,7 +5,6 @@ pub mod finding;
 pub mod http;
 pub mod limits;
 pub mod markup;
-pub mod order;
 pub mod page;
 pub mod remedy;
 pub mod sequence;

@@ -7,7 +7,6 @@ use std::sync::{Arc, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::{Field, OldNew, Origin, Position, decode, fields, is_written_alike, job_defaults};
-use crate::base::order::Order;
 use crate::model::prow::{Job, Triggers, defaults, schema};
 use crate::model::tree::Tree;
 use crate::syntax::yaml::shape::{Scalar, Shape};
@@ -170,7 +169,7 @@ fn defaulted(job: &Job, name: &str, shape: Shape, namespace: &str) -> Value {
 fn pod(job: &Job, shape: Shape) -> Value {
     let mut pod = field(job, "spec", shape);
     let mut presets = job.presets.clone();
-    presets.order_by_key(|preset| labels_of(*preset));
+    presets.sort_by_cached_key(|preset| labels_of(*preset));
     let append = |owner: &mut Value, shape: Shape, lists: [&str; 2]| {
         for list in lists {
             for item in presets.iter().flat_map(|preset| preset.get(list).items()) {

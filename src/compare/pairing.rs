@@ -5,7 +5,6 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::base::order::Order;
 use crate::model::flags::Role;
 use crate::model::image::Image;
 use crate::model::prow::{Container, Job, JobKind};
@@ -184,7 +183,7 @@ impl Pairs<'_, '_, '_> {
             vanished.matches(&Features::of(job)).into_iter().map(with_name).collect::<Vec<_>>()
         };
         let mut scored: Vec<_> = appeared.flat_map_iter(score).collect();
-        scored.order_by(|a, b| b.0.total_cmp(&a.0));
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, source, index) in scored {
             if !self.taken[source] && self.partner[index].is_none() {
                 self.join(source, index);
@@ -319,7 +318,7 @@ impl Pool {
     /// The jobs alike enough to be this one, each with its likeness.
     fn matches(&self, features: &Features) -> Vec<(f64, usize)> {
         let mut lists: Vec<&Vec<usize>> = features.keys().filter_map(|key| self.having.get(&key)).collect();
-        lists.order_by_key(|list| list.len());
+        lists.sort_by_key(|list| list.len());
         let mut candidates: Vec<usize> = lists.into_iter().flatten().copied().take(4 * CANDIDATES).collect();
         let mut seen = rustc_hash::FxHashSet::default();
         candidates.retain(|position| seen.len() < CANDIDATES && seen.insert(*position));

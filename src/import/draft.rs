@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::table::{Chain, Comment, Setting};
-use crate::base::order::Order;
 use crate::compare;
 use crate::generate::manifest::fields::{CONTAINER_NAME, RESOURCES, SHORTHANDS};
 use crate::generate::render::layer::comma_items;
@@ -123,7 +122,7 @@ pub fn align_orders(drafts: &mut [Draft]) {
         let (Some(key), items @ [_, _, ..]) = (setting.path.last(), setting.value.items()) else { continue };
         if !compare::order_counts(key, items) {
             let mut sorted = items.to_vec();
-            sorted.order_by_key(|item| item.to_json().to_string());
+            sorted.sort_by_cached_key(|item| item.to_json().to_string());
             setting.value = first.entry((key.clone(), sorted)).or_insert_with(|| setting.value.clone()).clone();
         }
     }

@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::draft::{Care, Cell, Draft};
 use super::table::group_by;
 use super::{matrix, naming};
-use crate::base::order::Order;
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::Value;
 
@@ -104,7 +103,7 @@ pub fn group(drafts: &[Draft]) -> Grouping {
     grouper.span_axis(VARIANT, |name| {
         name.split('-').skip(1).filter(|word| word.len() > 1 && !word.contains(['{', '}'])).collect()
     });
-    grouper.grouping.groups.order_by_key(|group| group.members.iter().map(|member| member.draft).min());
+    grouper.grouping.groups.sort_by_cached_key(|group| group.members.iter().map(|member| member.draft).min());
     grouper.grouping
 }
 

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use super::draft::{Care, Draft};
 use super::naming::{self, Vocabulary, gist};
 use super::table::{Chain, Setting, Table, group_by};
-use crate::base::order::Order;
 use crate::model::image::Image;
 use crate::model::prow::{JobKind, Triggers};
 use crate::syntax::yaml::Value;
@@ -222,7 +221,7 @@ pub fn by_topic(drafts: &mut [Draft], mixins: &mut Mixins) {
         let of_topic = |draft: &Draft| {
             let mut own: Vec<Setting> =
                 draft.settings.iter().filter(|it| Topic::of(it) == Some(topic)).cloned().collect();
-            own.order_by(|a, b| a.path.cmp(&b.path));
+            own.sort_by(|a, b| a.path.cmp(&b.path));
             own
         };
         let mut sets = group_by(drafts.iter().map(of_topic).zip(0..));
@@ -319,14 +318,14 @@ fn env_prefixes(drafts: &mut [Draft], mixins: &mut Mixins) {
     let by_use = group_by(lists.iter().flatten().cloned().zip(0..));
     let ranks: FxHashMap<Setting, usize> = by_use.into_iter().map(|(setting, _)| setting).zip(0..).collect();
     for list in lists.iter_mut().filter(|list| list.iter().all(|setting| !setting.is_barrier)) {
-        list.order_by_key(|setting| ranks[setting]);
+        list.sort_by_key(|setting| ranks[setting]);
     }
     let prefixes = lists
         .iter()
         .enumerate()
         .flat_map(|(index, list)| (1..=list.len().min(64)).map(move |length| (&list[..length], index)));
     let mut candidates = group_by(prefixes);
-    candidates.order_by_key(|(prefix, users)| (Reverse((users.len() - 1) * prefix.len()), users[0], prefix.len()));
+    candidates.sort_by_key(|(prefix, users)| (Reverse((users.len() - 1) * prefix.len()), users[0], prefix.len()));
     let mut is_served = vec![false; drafts.len()];
     for (prefix, mut users) in candidates {
         users.retain(|&index| !is_served[index]);

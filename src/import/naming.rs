@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::table::{Setting, group_by};
-use crate::base::order::Order;
 use crate::model::flags::Flag;
 use crate::model::twin;
 pub use crate::model::twin::stem;
@@ -129,7 +128,7 @@ impl Vocabulary {
             (share > 0.55 && lead > 0.25 && is_telling(&word)).then_some((word, lead))
         };
         let mut typical: Vec<(String, f64)> = Self::of(users).0.into_iter().filter_map(lead).collect();
-        typical.order_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        typical.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         typical.into_iter().map(|(word, _)| word).collect()
     }
 

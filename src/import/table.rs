@@ -4,7 +4,6 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::order::Order;
 use crate::generate::manifest::fields::RESOURCES;
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::{Key, Value};
@@ -157,6 +156,6 @@ pub fn group_by<K: Hash + Eq>(keyed: impl Iterator<Item = (K, usize)>) -> Vec<(K
     let mut groups = FxHashMap::<K, Vec<usize>>::default();
     keyed.for_each(|(key, position)| groups.entry(key).or_default().push(position));
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.order_by_key(|(_, members)| (std::cmp::Reverse(members.len()), members[0]));
+    groups.sort_by_key(|(_, members)| (std::cmp::Reverse(members.len()), members[0]));
     groups
 }

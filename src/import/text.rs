@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use super::table::{Setting, Table, group_by};
-use crate::base::order::Order;
 use crate::base::words::printable;
 use crate::syntax::yaml::{Data, Value};
 
@@ -80,7 +79,7 @@ fn with_uses_joined(settings: &[Setting]) -> Vec<Setting> {
             .position(|key| setting.subject().first().is_some_and(|first| **first == **key));
         (setting.kind(), lead.unwrap_or(usize::MAX))
     };
-    joined.order_by_key(rank);
+    joined.sort_by_key(rank);
     joined
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::base::order::Order;
 use crate::base::source::git::Repository;
 use crate::base::source::{Location, Source, Walk, paths};
 use crate::model::prow::{self, Job, recognise};
@@ -116,10 +115,10 @@ fn includes(layout: &Layout) -> impl Fn(&PathBuf) -> bool {
 /// One file can hold half of a tree's bytes, so the largest starts first.
 fn parse_all(source: &dyn Source, paths: &[&PathBuf], documents: &Documents) -> Vec<Arc<Document>> {
     let mut read: Vec<_> = paths.par_iter().map(|path| source.read(path)).enumerate().collect();
-    read.order_by_key(|(_, file)| std::cmp::Reverse(file.as_ref().map_or(0, |file| file.text.len())));
+    read.sort_by_cached_key(|(_, file)| std::cmp::Reverse(file.as_ref().map_or(0, |file| file.text.len())));
     let mut parsed: Vec<_> =
         read.into_iter().par_bridge().map(|(index, file)| (index, documents.accept(paths[index], file))).collect();
-    parsed.order_by_key(|(index, _)| *index);
+    parsed.sort_by_key(|(index, _)| *index);
     parsed.into_iter().map(|(_, document)| document).collect()
 }
 

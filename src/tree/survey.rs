@@ -7,7 +7,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::homes::{self, Home, nearest, parent, shared};
-use crate::base::order::Order;
 use crate::base::source::{EntryKind, Source, SourceFile, paths};
 use crate::model::prow;
 use crate::model::prow::recognise::{self, Holding};
@@ -56,7 +55,7 @@ pub fn instances(source: &dyn Source, top: &Path) -> Vec<Layout> {
     let plugins = survey.plugins();
     let mut maps: Vec<Document> = plugins.iter().filter(|it| it.text.contains(UPDATER)).map(parse).collect();
     // Those that map themselves come first, since the others may be links to them or copies.
-    maps.order_by_key(|file| !patterns(file).any(|(pattern, _)| file.path().ends_with(pattern)));
+    maps.sort_by_cached_key(|file| !patterns(file).any(|(pattern, _)| file.path().ends_with(pattern)));
     for tree in maps.iter().flat_map(|plugins| survey.mapped_by(plugins)) {
         if !trees.iter().any(|other| paths::overlap(&other.jobs, &tree.jobs)) {
             trees.push(tree);
@@ -106,7 +105,7 @@ impl Survey<'_> {
         let mut taken: Vec<_> = taken.collect();
         // Two instances may well start from one config, each beside its own jobs.
         let has_jobs_beside = |file: &SourceFile| self.source.is_directory(&parent(&file.path).join("jobs"));
-        all.order_by_key(|file| !has_jobs_beside(file));
+        all.sort_by_cached_key(|file| !has_jobs_beside(file));
         all.retain(|file| {
             let is_copy = taken.iter().any(|it| it.text == file.text) && !has_jobs_beside(file);
             taken.push(file.clone());

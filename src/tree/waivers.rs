@@ -1,6 +1,5 @@
 //! `# jobgen: allow RULE -- reason`, above or inside a hand-written job, or above any other line.
 
-use crate::base::order::Order;
 use crate::base::source::Location;
 use crate::generate::manifest::{Reach, Waiver};
 use crate::generate::render::header;
@@ -19,7 +18,7 @@ pub fn in_comments(tree: &Tree) -> Vec<Waiver> {
 fn in_file(document: &Document, tree: &Tree) -> Vec<Waiver> {
     let file = &document.file;
     let mut jobs: Vec<&Job> = tree.prow.jobs.iter().filter(|job| job.path().as_os_str() == file.path).collect();
-    jobs.order_by_key(|job| job.node.extent().start);
+    jobs.sort_by_cached_key(|job| job.node.extent().start);
     let job_at = |line: usize| {
         // A job's anchor may stand on a line of its own.
         let inside = line + usize::from(file.line(line).trim().starts_with("- &"));

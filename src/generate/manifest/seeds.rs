@@ -6,7 +6,6 @@ use super::cell::RESERVED;
 use super::{Cell, Fallible, Manifest, Selector, Subject, fault, rules, unknown};
 use crate::base::finding::Finding;
 use crate::base::limits;
-use crate::base::order::Order;
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::{Key, Value};
 
@@ -46,7 +45,7 @@ pub fn seeds<'m>(manifest: &'m Manifest, faults: &mut Vec<Finding>) -> Vec<Seed<
             }
         }
     }
-    seeds.order_by_key(|seed| seed.table.origin.as_ref().map(|at| at.range().start));
+    seeds.sort_by_cached_key(|seed| seed.table.origin.as_ref().map(|at| at.range().start));
     seeds
 }
 

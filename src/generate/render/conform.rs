@@ -1,6 +1,5 @@
 //! Fits values to Prow's types and puts fields in one order.
 
-use crate::base::order::Order;
 use crate::syntax::yaml::shape::{Scalar, Shape};
 use crate::syntax::yaml::{Data, Value};
 
@@ -63,10 +62,10 @@ pub fn conform(value: &mut Value, shape: Shape) {
 }
 
 pub fn order_fields(job: &mut Value) {
-    job.entries_mut().order_by_key(|(field, _)| rank(field));
+    job.entries_mut().sort_by_cached_key(|(field, _)| rank(field));
     let containers =
         job.get_mut("spec").and_then(|spec| spec.get_mut("containers")).filter(|containers| containers.is_list());
     for container in containers.into_iter().flat_map(Value::items_mut).filter(|container| container.is_map()) {
-        container.entries_mut().order_by_key(|(field, _)| rank(field));
+        container.entries_mut().sort_by_cached_key(|(field, _)| rank(field));
     }
 }

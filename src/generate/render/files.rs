@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::job::{Builder, Built, Generated};
 use super::{conform, header, layer};
-use crate::base::order::Order;
 use crate::base::source::{Location, SourceFile};
 use crate::generate::manifest::{Fallible, fault, rules};
 use crate::model::prow::{JobKind, schema};
@@ -32,7 +31,7 @@ pub fn lay_out(builder: &Builder, mut jobs: Vec<Built>) -> Fallible<(Vec<OutputF
     boards(builder, &mut jobs, &mut files)?;
 
     let mut ordered: Vec<&mut Built> = jobs.iter_mut().collect();
-    ordered.order_by(|a, b| {
+    ordered.sort_by(|a, b| {
         (&a.job.file, a.job.subject.kind, &a.job.repo).cmp(&(&b.job.file, b.job.subject.kind, &b.job.repo))
     });
     let mut previous: Option<&Generated> = None;

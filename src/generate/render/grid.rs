@@ -7,7 +7,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Output;
-use crate::base::order::Order;
 use crate::generate::manifest::{Cell, Manifest, Subject};
 use crate::model::prow::JobKind;
 use crate::settings::Stage;
@@ -104,7 +103,7 @@ fn grid(
     axes: Vec<String>,
     mut spots: Vec<(Arc<Cell>, JobKind, Spot)>,
 ) -> Option<Grid> {
-    spots.order_by_key(|(.., spot)| match spot {
+    spots.sort_by_key(|(.., spot)| match spot {
         Spot::Job { stage, .. } => (0, Reverse(*stage)),
         Spot::Excluded { .. } => (1, Reverse(None)),
         Spot::Retired => (2, Reverse(None)),
@@ -117,7 +116,7 @@ fn grid(
         let value = row.cell.value(axis);
         manifest.get("axis").get(axis).keys().position(|key| Some(key) == value).unwrap_or(usize::MAX)
     };
-    rows.order_by_key(|row| axes.iter().map(|axis| place(row, axis)).collect::<Vec<_>>());
+    rows.sort_by_cached_key(|row| axes.iter().map(|axis| place(row, axis)).collect::<Vec<_>>());
     (!rows.is_empty()).then(|| Grid { family: family.to_owned(), axes, kinds, rows })
 }
 

@@ -10,7 +10,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::layer::Editor;
 use crate::base::finding::Finding;
-use crate::base::order::Order;
 use crate::base::source::Location;
 use crate::generate::manifest::fields::{CONTROL, EDITS};
 use crate::generate::manifest::{Planned, rules};
@@ -33,7 +32,7 @@ impl<'m> Setting<'m> {
         let is_setting = |key: &str| key == "expand" || !CONTROL.contains(&key);
         let leaves = layer.leaves().into_iter().filter(|(path, _)| path.first().is_some_and(|key| is_setting(key)));
         let mut found: Vec<Self> = leaves.map(|(path, value)| Self { path, value }).collect();
-        found.order_by_key(|Self { path, .. }| {
+        found.sort_by_key(|Self { path, .. }| {
             let is_expanded = path[0] == "expand";
             (EDITS.iter().position(|edit| path.get(usize::from(is_expanded)) == Some(edit)), is_expanded)
         });
@@ -115,7 +114,7 @@ pub fn choices<'p>(jobs: impl Iterator<Item = &'p Planned<'p>>) -> Vec<Finding> 
         }
     }
     let mut lost: Vec<_> = fates.into_values().flatten().collect();
-    lost.order_by_key(|(setting, ..)| Location::from(setting.value).range().start);
+    lost.sort_by_cached_key(|(setting, ..)| Location::from(setting.value).range().start);
     lost.iter().map(|(setting, winner, job)| setting.overridden_by(winner, job)).collect()
 }
 

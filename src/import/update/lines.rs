@@ -3,7 +3,6 @@
 use super::difference::{Difference, is_same};
 use super::step::{self, Action, Part, Path, Step};
 use super::trial::Layer;
-use crate::base::order::Order;
 use crate::generate::manifest::fields::{CONTROL, EDITS};
 use crate::import::draft::layer_path;
 use crate::model::flags::Flag;
@@ -44,7 +43,7 @@ pub fn propose(atom: &Difference, layers: &[Layer]) -> Vec<Step> {
             steps.extend(change.map(|action| (!has_name, Step { path: path.clone(), action }.under(&layer.path))));
         });
     }
-    steps.order_by_key(|(is_unlikely, _)| *is_unlikely);
+    steps.sort_by_key(|(is_unlikely, _)| *is_unlikely);
     steps.into_iter().map(|(_, step)| step).take(MOST).collect()
 }
 

@@ -7,7 +7,6 @@ use super::holdings::Item;
 use super::step::{self, Action, Step};
 use super::trial::{Layer, Trial};
 use super::{jobs, lines, settings};
-use crate::base::order::Order;
 use crate::generate::manifest::Manifest;
 use crate::generate::render::Target;
 use crate::syntax::yaml::Value;
@@ -139,7 +138,7 @@ impl Search<'_> {
                     ways.push((rank, opening.clone().into_iter().chain(steps).collect::<Vec<_>>()));
                 }
             }
-            ways.order_by_key(|(rank, _)| *rank);
+            ways.sort_by_key(|(rank, _)| *rank);
             ways.into_iter().find_map(|(_, steps)| mends(field, steps))
         })
     }
@@ -154,7 +153,7 @@ impl Search<'_> {
         let alike: FxHashSet<usize> = differences.filter(shares).map(|(rendered, _)| rendered).collect();
         let is_shared = |layer: &Layer| layer.reaches.len() > 1 && layer.reaches.iter().all(|it| alike.contains(it));
         let mut homes: Vec<&Layer> = layers.iter().rev().filter(|layer| layer.is_own() || is_shared(layer)).collect();
-        homes.order_by_key(|layer| std::cmp::Reverse(layer.reaches.len()));
+        homes.sort_by_key(|layer| std::cmp::Reverse(layer.reaches.len()));
         homes
     }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::difference::is_same;
 use super::holdings::{Item, pair};
-use crate::base::order::Order;
 use crate::base::sequence::{self, Tag};
 use crate::compare;
 use crate::syntax::yaml::Value;
@@ -89,7 +88,7 @@ impl<'v> Versions<&'v Value> {
             let steps = steps.iter().filter(|step| step.tag() != Tag::Equal);
             changes.extend(steps.map(|step| (step.old_range(), &side[step.new_range()])));
         }
-        changes.order_by_key(|(range, _)| (range.start, range.end));
+        changes.sort_by_key(|(range, _)| (range.start, range.end));
         changes.dedup();
         if changes.windows(2).any(|pair| pair[0].0.end > pair[1].0.start || pair[0].0.start == pair[1].0.start) {
             return None;

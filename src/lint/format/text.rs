@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::fixes;
 use crate::base::finding::Finding;
-use crate::base::order::Order;
 use crate::base::source::{Here, Location};
 use crate::base::words::{count, printable, shorten};
 use crate::lint::{Changed, Verdict};
@@ -59,7 +58,7 @@ pub fn findings(findings: &[Finding], here: &Here) -> String {
         }
         groups[position].push(finding);
     }
-    groups.order_by_key(|group| group[0].is_error());
+    groups.sort_by_key(|group| group[0].is_error());
     groups.iter().map(|group| one_fault(group[0], &group[1..], here)).collect()
 }
 

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::order::Order;
 use crate::base::sieve::Sieve;
 use crate::lint::prelude::*;
 use crate::lint::prow::conflict::clashes;
@@ -127,7 +126,7 @@ const UNEQUAL_CONCURRENCY: Rule = Rule {
         for mut set in variants(context) {
             set.retain(|job| !job.misspells(&[FIELD]));
             // In order of their limits, the middle variant has the majority's, if there is one.
-            set.order_by_key(|job| std::cmp::Reverse(limit(job)));
+            set.sort_by_cached_key(|job| std::cmp::Reverse(limit(job)));
             let Some(usual) = set.get(set.len() / 2) else { continue };
             for job in set.iter().filter(|job| limit(job) != limit(usual)) {
                 let message = format!("`{FIELD}` is {} here, but {} on another branch", limit(job), limit(usual));

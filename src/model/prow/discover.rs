@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::base::order::Order;
 use crate::base::source::{Source, Walk, paths};
 
 /// Picks the job files out of `files`, a walk of `directory`.
@@ -16,7 +15,7 @@ pub fn job_files(source: &dyn Source, directory: &Path, files: &[PathBuf]) -> Ve
     let files = || files.iter().filter(|path| path.starts_with(directory));
     let mut ignores: Vec<Gitignore> =
         files().filter(|path| path.ends_with(".prowignore")).filter_map(|path| read_ignore(source, path)).collect();
-    ignores.order_by_key(|ignore| std::cmp::Reverse(ignore.path().components().count()));
+    ignores.sort_by_cached_key(|ignore| std::cmp::Reverse(ignore.path().components().count()));
 
     let is_skipped = |part: &Path, is_directory: bool| {
         let nearest_first =

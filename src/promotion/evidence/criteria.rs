@@ -2,7 +2,6 @@
 
 use super::run::{Outcome, Run};
 use super::window::Window;
-use crate::base::order::Order;
 use crate::model::prow::JobKind;
 use crate::settings::utc_date;
 use crate::syntax::grammar::duration::Duration;
@@ -115,7 +114,7 @@ fn run_time(kind: JobKind, runs: &[&Run]) -> Criterion {
 }
 
 fn upper_quartile(mut values: Vec<f64>) -> Option<f64> {
-    values.order_by(f64::total_cmp);
+    values.sort_by(f64::total_cmp);
     let position = 0.75 * values.len().checked_sub(1)? as f64;
     let (below, above) = (values.get(position.floor() as usize)?, values.get(position.ceil() as usize)?);
     Some(below + (above - below) * position.fract())

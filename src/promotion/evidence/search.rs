@@ -7,7 +7,6 @@ use super::build::{Build, Place, SNOWFLAKE_EPOCH};
 use super::run::Files;
 use super::store::{Depth, Object, Store};
 use super::window::Window;
-use crate::base::order::Order;
 use crate::model::prow::JobKind;
 
 /// How long before its run starts an id may be issued.
@@ -45,7 +44,7 @@ fn list(store: &dyn Store, kind: JobKind, directory: &Object, from: &str) -> Res
         let place = if is_linked { Place::Link(object, listed.link) } else { Place::Directory(object) };
         builds.extend(id.map(|id| Build { id, place }));
     }
-    builds.order_by_key(|build| build.id);
+    builds.sort_by_key(|build| build.id);
     builds.dedup_by_key(|build| build.id);
     Ok(builds)
 }

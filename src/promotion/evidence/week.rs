@@ -14,7 +14,6 @@ use super::store::{Object, Store};
 use super::subject::Subject;
 use super::target::Target;
 use super::window::Window;
-use crate::base::order::Order;
 use crate::base::words::quoted;
 use crate::model::prow::JobKind;
 
@@ -51,7 +50,7 @@ impl Gatherer<'_> {
         let read = |build| self.read(kind, build, &junit).inspect(|_| self.bar.inc(1));
         let found: Vec<Option<Found>> = builds.par_iter().with_max_len(1).map(read).collect::<Result<_>>()?;
         let (mut own, others): (Vec<_>, Vec<_>) = found.into_iter().flatten().partition(|it| self.is_own(&it.target));
-        own.order_by_key(|found| (found.run.started, found.run.id));
+        own.sort_by_key(|found| (found.run.started, found.run.id));
 
         let repos: std::collections::BTreeSet<&str> =
             own.iter().flat_map(|it| &it.target).map(|it| &*it.repo).collect();

@@ -11,7 +11,6 @@ use super::jobs::Sides;
 use super::model::{Diff, Unreadable, When};
 use super::nodes::NodeFiles;
 use super::{boards, coverage, record, settings, siblings};
-use crate::base::order::Order;
 use crate::base::source::Here;
 use crate::base::words::ensure_known;
 use crate::compare::OldNew;
@@ -102,7 +101,7 @@ fn compare(
     let ladder = &change.settings.tree.ladder;
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));
-    jobs.order_by(|a, b| (&a.name, a.kind, &a.repo, &a.branches).cmp(&(&b.name, b.kind, &b.repo, &b.branches)));
+    jobs.sort_by(|a, b| (&a.name, a.kind, &a.repo, &a.branches).cmp(&(&b.name, b.kind, &b.repo, &b.branches)));
     unreadable.extend(nodes.unreadable);
     notes.extend(caveats(snapshots, has_broken_manifest));
     let mut diff = Diff {

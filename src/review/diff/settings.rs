@@ -1,7 +1,6 @@
 //! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config.
 
 use super::model::{BoardChange, Field, JobChange, OldNew, release_board};
-use crate::base::order::Order;
 use crate::base::source::paths;
 use crate::compare::{self, fields};
 use crate::model::prow::{self, JobKind};
@@ -78,7 +77,7 @@ fn testgrid_fields(trees: OldNew<&Tree>) -> Vec<Field> {
         ];
         let lists = lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(key, items)| {
             let mut items: Vec<_> = items.iter().map(|it| compare::decode(*it, shape.under(key).element())).collect();
-            items.order_by(|a, b| a.get("name").text().cmp(b.get("name").text()));
+            items.sort_by(|a, b| a.get("name").text().cmp(b.get("name").text()));
             (key.to_owned(), Value::list(items))
         });
         let defaults = tree.files.testgrid.iter().filter(|file| is_defaults_file(file.path())).map(|file| {

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::model::{Edit, Field, JobChange, OldNew, Origin, Sibling};
 use crate::base::finding::JobId;
-use crate::base::order::Order;
 use crate::compare::{self, fields};
 use crate::model::fork::master_of;
 use crate::model::prow::schema;
@@ -48,7 +47,7 @@ pub fn left_behind<'t>(
             })
         };
         let mut siblings: Vec<Sibling> = family.0.get(&job.id).into_iter().flatten().filter_map(behind).collect();
-        siblings.order_by_key(|sibling| (sibling.kind == job.kind, std::cmp::Reverse(sibling.release)));
+        siblings.sort_by_key(|sibling| (sibling.kind == job.kind, std::cmp::Reverse(sibling.release)));
         siblings
     };
     pairs.par_iter().zip(changes).map(of_job).collect()

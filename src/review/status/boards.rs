@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 
 use super::entrant::Entrant;
-use crate::base::order::Order;
 use crate::model::fork;
 use crate::settings::{Stage, Track};
 use crate::tree::View;
@@ -65,7 +64,7 @@ pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
     for group in &mut groups {
-        group.members.order_by_key(|&at| (jobs[at].urgency(today), &jobs[at].name));
+        group.members.sort_by_cached_key(|&at| (jobs[at].urgency(today), &jobs[at].name));
     }
     groups
 }

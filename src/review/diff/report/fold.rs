@@ -5,7 +5,6 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::order::Order;
 use crate::review::diff::model::{Edit, Field, JobChange, Origin};
 
 /// An edit that this many jobs make is told once.
@@ -105,6 +104,6 @@ pub fn gather<K: Hash + Eq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(
         groups.entry(key).or_insert_with(|| (position, Vec::new())).1.push(value);
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.order_by_key(|(_, (position, _))| *position);
+    groups.sort_by_key(|(_, (position, _))| *position);
     groups.into_iter().map(|(key, (_, values))| (key, values)).collect()
 }

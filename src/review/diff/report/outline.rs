@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::fold::{Fact, Folded, gather};
 use super::line::Item;
 use super::{phrases, release};
-use crate::base::order::Order;
 use crate::base::words::{count, printable};
 use crate::review::diff::model::{Change, Diff, JobChange, Turnover};
 use crate::settings::Stage;
@@ -71,7 +70,7 @@ impl Outline {
         outline.add(Topic::Waivers, diff.waivers.iter().map(|it| phrases::waiver(it, &diff.here)));
         for matrix in &diff.matrices {
             let mut goals: Vec<_> = matrix.goals.iter().filter(|goal| goal.shifts()).collect();
-            goals.order_by_key(|goal| goal.progress.new.is_some_and(|progress| progress.met));
+            goals.sort_by_cached_key(|goal| goal.progress.new.is_some_and(|progress| progress.met));
             outline.add(Topic::Coverage, goals.into_iter().map(phrases::goal));
             outline.add(Topic::Coverage, matrix.shifts().map(phrases::shift));
         }
@@ -123,14 +122,14 @@ impl Outline {
             let is_routine = topic == Topic::Gates || is_routine(facts);
             items.push((topic, (is_routine, Some((!blocks, job.kind, job.change))), phrases::job(job, facts, &[])));
         }
-        crossers.order_by_key(|(departs, _)| *departs);
+        crossers.sort_by_key(|(departs, _)| *departs);
         self.add(Topic::Arrivals, crossers.into_iter().map(|(_, item)| item));
         for group in &groups {
             let topic = topic_for(group.jobs.iter().any(|job| job.gates));
             items.push((topic, (is_routine(&group.facts), None), phrases::group(group)));
         }
         // Test selection comes first, and single jobs before groups, among which they would be overlooked.
-        items.order_by_key(|(_, (is_routine, job), _)| (*is_routine, job.is_none(), *job));
+        items.sort_by_cached_key(|(_, (is_routine, job), _)| (*is_routine, job.is_none(), *job));
         items.into_iter().for_each(|(topic, _, item)| self.add(topic, [item]));
         if !bumps.is_empty() {
             self.add(topic_for(bumps.iter().flat_map(|bump| &bump.jobs).any(|job| job.gates)), [phrases::bumps(bumps)]);
@@ -147,7 +146,7 @@ impl Outline {
             let gained = of(job).added.iter().map(move |name| ((name, gains), job));
             gained.chain(of(job).removed.iter().map(move |name| ((name, loses), job)))
         }));
-        moves.order_by_key(|(key, _)| *key);
+        moves.sort_by_key(|(key, _)| *key);
         self.add(Topic::Boards, moves.iter().map(|((name, verb), jobs)| phrases::turnover(name, verb, jobs)));
     }
 }

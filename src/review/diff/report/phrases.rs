@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use super::fold::{Bump, Fact, Group};
 use super::line::Style::{Code, Name, New, Old, Plain, Warning};
 use super::line::{Item, Line};
-use crate::base::order::Order;
 use crate::base::source::Here;
 use crate::base::words::{count, some_of};
 use crate::generate::manifest::{Cell, Waiver};
@@ -170,7 +169,7 @@ pub fn tally(jobs: &[&JobChange]) -> String {
 /// Blocking jobs first, then required ones.
 pub fn names(jobs: &[&JobChange]) -> Vec<String> {
     let mut jobs = jobs.to_vec();
-    jobs.order_by_key(|job| (!job.gates, job.kind));
+    jobs.sort_by_key(|job| (!job.gates, job.kind));
     jobs.iter().map(|job| job.name.clone()).collect()
 }
 
@@ -186,7 +185,7 @@ pub fn group(group: &Group) -> Item {
 }
 
 pub fn bumps(mut bumps: Vec<Bump>) -> Item {
-    bumps.order_by_key(|bump| (!bump.jobs.iter().any(|job| job.gates), Reverse(bump.jobs.len())));
+    bumps.sort_by_cached_key(|bump| (!bump.jobs.iter().any(|job| job.gates), Reverse(bump.jobs.len())));
     let part = |bump: &Bump| {
         let title = Line::of(Code, bump.image).say(": ").and(Old, some_of(&bump.from, 1)).say(" → ").and(New, bump.to);
         Item { jobs: names(&bump.jobs), ..Item::new(title.say(format!(" in {}", tally(&bump.jobs))), []) }
@@ -250,7 +249,7 @@ pub fn left_behind(jobs: &[&JobChange]) -> Option<Item> {
         Item::new(siblings.fold(Line::of(Name, &job.name), |line, it| sibling(line, it, job)), [])
     };
     let mut jobs: Vec<&JobChange> = jobs.iter().copied().filter(|job| !job.left_behind.is_empty()).collect();
-    jobs.order_by_key(|job| !job.gates);
+    jobs.sort_by_key(|job| !job.gates);
     let title = format!("An edit to {} does not reach a twin or a release's fork", count(jobs.len(), "job"));
     (!jobs.is_empty()).then(|| Item { parts: jobs.iter().map(part).collect(), ..Item::new(Line::of(Plain, title), []) })
 }

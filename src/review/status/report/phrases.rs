@@ -1,6 +1,5 @@
 //! What every format says alike.
 
-use crate::base::order::Order;
 use crate::base::words::count;
 use crate::review::status::advice::{Advice, Counsel};
 use crate::review::status::boards::Drift;
@@ -13,7 +12,7 @@ impl Overview {
     pub(super) fn actions(&self) -> Vec<(&Entrant, Counsel)> {
         let all = self.jobs.iter().map(|job| (job, job.counsel(self.today)));
         let mut actions: Vec<_> = all.filter(|(_, it)| matches!(it.advice, Advice::Demote | Advice::Promote)).collect();
-        actions.order_by_key(|(job, it)| (it.advice as usize, job.release.is_some(), job.kind, &job.name));
+        actions.sort_by_cached_key(|(job, it)| (it.advice as usize, job.release.is_some(), job.kind, &job.name));
         actions
     }
 
