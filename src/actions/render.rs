@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 
 use crate::base::finding::{self, Finding, Refusable, refusable};
-use crate::base::source::{Here, Location, paths, slip};
+use crate::base::source::{Here, Location, damage, paths};
 use crate::base::words::{count, printable};
 use crate::generate::manifest::{FILE_NAME, Manifest, fault, rules};
 use crate::lint::{Audit, Check, Family};
@@ -134,7 +134,7 @@ fn removed_jobs(snapshot: &Snapshot) -> String {
         changed.flat_map(|change| [change.before.clone().zip(Some(1)), change.after.clone().zip(Some(-1))]).flatten()
     {
         // Each side of a conflict may hold jobs of its own.
-        let sides = slip::sides_of_conflict(&file.text).map(|text| Document::parse(file.edited(text)));
+        let sides = damage::sides_of_conflict(&file.text).map(|text| Document::parse(file.edited(text)));
         let mut names = BTreeMap::<_, [isize; 2]>::new();
         for (side, document) in sides.iter().enumerate() {
             JobKind::jobs_in(document.root()).for_each(|(kind, _, job)| {

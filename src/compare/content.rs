@@ -9,6 +9,7 @@ use super::{Field, OldNew, Position, decode, edits, fields, pairing, without_def
 use crate::base::source::{Location, SourceFile, paths};
 use crate::base::words::{shorten, some_of};
 use crate::model::prow::{Config, JobKind, schema};
+use crate::settings::KUBERNETES;
 use crate::syntax::yaml::{Document, Kind, Node, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +91,8 @@ impl Content {
 
     /// For each of these items, the position of the one in `old` that it continues.
     pub fn partners_in(&self, old: &Self, hints: &Hints) -> Vec<Option<usize>> {
-        let [were, are] = [old, self].map(|content| Config::new(None, &content.documents).jobs);
+        // These files belong to no tree, and pairing reads none of the preset's names.
+        let [were, are] = [old, self].map(|content| Config::new(&KUBERNETES, None, &content.documents).jobs);
         let formerly = |at: usize| hints.formerly.get(are[at].name).copied().unwrap_or_default();
         let jobs = pairing::pair(&were, &are, hints.branch, formerly);
         // The others have no name, so their content tells them apart, or else their place.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::known::{Known, Rendering, file_at};
 use super::{Action, Change, Rendered};
 use crate::base::finding::{self, Finding};
-use crate::base::source::{Location, SourceFile, slip};
+use crate::base::source::{Location, SourceFile, damage};
 use crate::compare::{Content, Difference, OldNew, Versions};
 use crate::generate::manifest::rules;
 use crate::generate::render::{header, is_mark, mark_above};
@@ -61,7 +61,7 @@ impl Guard<'_> {
                 None => {}
                 Some(stored) => {
                     // Each side of a merge conflict is judged as a file of its own.
-                    let sides = slip::sides_of_conflict(&stored.text);
+                    let sides = damage::sides_of_conflict(&stored.text);
                     let is_conflict = sides[0] != sides[1] && Document::parse(stored.clone()).fault.is_some();
                     let sides =
                         if is_conflict { sides.map(|it| stored.edited(it)).into() } else { vec![stored.clone()] };

@@ -1,22 +1,22 @@
 //! The settings that a tree is checked with, and which manifest's count. Kubernetes is one preset, in `kubernetes.toml`.
 
-mod authority;
+mod effective;
 mod ladder;
 mod layout;
 mod online;
 mod pattern;
 mod policy;
+mod precedence;
 mod preset;
 mod release;
 mod stage;
-mod terms;
 
-pub use authority::{Settings, Voice};
+pub use effective::{EffectiveSettings, Level, Profile};
 pub use ladder::{Freeze, Ladder, NEVER, utc_date};
 pub use layout::Layout;
 pub use online::Online;
 pub use policy::Policy;
+pub use precedence::{DeclaredSettings, Settings};
 pub use preset::{KUBERNETES, Preset};
 pub use release::{Releases, Version};
 pub use stage::{Stage, Track};
-pub use terms::{Level, Profile, Terms};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toml_edit::{Item, TableLike};
 
-use crate::base::source::{Encoding, Location, SourceFile, slip};
+use crate::base::source::{Encoding, Location, SourceFile, damage};
 use crate::syntax::yaml::{Data, Value};
 
 pub struct SyntaxError {
@@ -46,7 +46,7 @@ fn help_for(message: &str, file: &SourceFile, offset: usize) -> &'static str {
         "write a date as YYYY-MM-DD, as in 2026-07-23"
     } else if message.contains("carriage return") {
         "save the file with Unix or Windows line ends"
-    } else if let Some(remedy) = slip::remedy(&file.text, offset) {
+    } else if let Some(remedy) = damage::advice(&file.text, offset) {
         remedy
     } else if message.contains("escape") {
         "write text with backslashes in single quotes, which keep them as they are"

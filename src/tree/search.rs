@@ -10,7 +10,7 @@ use crate::base::source::{Here, Source, paths};
 use crate::generate::manifest::{FILE_NAME, Manifest, fault, rules};
 use crate::generate::render::header;
 use crate::model::prow;
-use crate::settings::{Layout, Settings, Voice};
+use crate::settings::{DeclaredSettings, Layout, Settings};
 
 /// A tree, and the manifests that render into it.
 pub struct Site {
@@ -35,14 +35,14 @@ impl Site {
         };
         let is_own_tree =
             self.layout.jobs != Layout::of_root(self.layout.top()).jobs && !self.manifests.iter().any(leads);
-        let voices = self.manifests.iter().map(|manifest| Voice {
+        let declared = self.manifests.iter().map(|manifest| DeclaredSettings {
             name: &manifest.name,
             path: &manifest.file.path,
             content: manifest.content(),
             ladder: &manifest.ladder,
             speaks_for_tree: leads(manifest) || is_own_tree,
         });
-        Settings::new(self.layout.preset, &voices.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
+        Settings::new(self.layout.preset, &declared.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
     }
 }
 

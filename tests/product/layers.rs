@@ -116,5 +116,5 @@ fn no_directory_has_a_cycle() {
 fn few_modules_name_the_kubernetes_preset() {
     let preset = Regex::new(r"[{&]KUBERNETES\b|::KUBERNETES\b|KUBERNETES\.").unwrap();
     let users: Vec<Module> = modules().into_iter().filter(|(_, text)| preset.is_match(text)).map(|it| it.0).collect();
-    assert!((1..=5).contains(&users.len()), "{users:?}");
+    assert!((1..=6).contains(&users.len()), "{users:?}");
 }

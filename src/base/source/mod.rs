@@ -3,6 +3,7 @@
 //! Paths are absolute everywhere inside jobgen; [`Here::shown`] makes them relative for people.
 
 mod boundary;
+pub mod damage;
 mod disk;
 mod file;
 pub mod git;
@@ -13,7 +14,6 @@ mod overlay;
 pub mod paths;
 mod reading;
 mod revision;
-pub mod slip;
 pub mod write;
 
 pub use disk::Disk;

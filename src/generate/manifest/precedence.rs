@@ -6,7 +6,7 @@ use super::seeds::Seed;
 use super::{Cell, Fallible, Manifest, Planned, Selector, Subject, each, fault, pattern, rules, unknown};
 use crate::base::finding::Finding;
 use crate::base::limits;
-use crate::base::sieve::Sieve;
+use crate::base::prefilter::Prefilter;
 use crate::syntax::yaml::{Key, Value};
 
 pub struct Planner<'m> {
@@ -14,7 +14,7 @@ pub struct Planner<'m> {
     pub excludes: Vec<(Selector, &'m Value)>,
     pub overrides: Vec<(Selector, &'m Value)>,
     /// Hand-written directories have thousands of these, so they are indexed.
-    override_sieve: Sieve,
+    override_prefilter: Prefilter,
     mixins: FxHashMap<&'m str, (&'m Key, &'m Value)>,
     patches: FxHashMap<&'m str, &'m Value>,
     pub axis_values: FxHashMap<(&'m str, &'m str), &'m Value>,
@@ -43,7 +43,9 @@ impl<'m> Planner<'m> {
         let axes = content.get("axis").entries();
         let needs = overrides.iter().map(|(selector, _)| selector.needs()).enumerate();
         Self {
-            override_sieve: Sieve::new(needs.flat_map(|(index, ways)| ways.into_iter().map(move |way| (index, way)))),
+            override_prefilter: Prefilter::new(
+                needs.flat_map(|(index, ways)| ways.into_iter().map(move |way| (index, way))),
+            ),
             manifest,
             excludes,
             overrides,
@@ -60,7 +62,7 @@ impl<'m> Planner<'m> {
 
     /// The positions of the overrides that select a job.
     pub fn overrides_of(&self, job: &Subject) -> impl Iterator<Item = usize> {
-        self.override_sieve.candidates(&job.name).into_iter().filter(|&index| self.overrides[index].0.matches(job))
+        self.override_prefilter.candidates(&job.name).into_iter().filter(|&index| self.overrides[index].0.matches(job))
     }
 
     fn values_of<'s>(&'s self, cell: &'s Cell) -> impl Iterator<Item = (&'s Key, &'m Value)> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::sieve::Sieve;
+use crate::base::prefilter::Prefilter;
 use crate::lint::prelude::*;
 use crate::lint::prow::conflict::clashes;
 use crate::lint::prow::duplicates::{by_context, namesakes, report_shared_context, share_a_branch, shared_contexts};
@@ -216,10 +216,11 @@ const OVERBROAD_TRIGGER: Rule = Rule {
             let mut triggers: Vec<_> = set.iter().map(trigger).collect();
             let needs =
                 triggers.iter().enumerate().filter_map(|(index, trigger)| Some((index, trigger.as_ref()?.needs())));
-            let sieve = Sieve::new(needs.flat_map(|(index, ways)| ways.into_iter().map(move |way| (index, way))));
+            let prefilter =
+                Prefilter::new(needs.flat_map(|(index, ways)| ways.into_iter().map(move |way| (index, way))));
             for (position, other) in set.iter().enumerate() {
                 let command = defaults::rerun_command(other.name);
-                for &index in sieve.candidates(&command).range(position..) {
+                for &index in prefilter.candidates(&command).range(position..) {
                     let job = set[index];
                     if triggers[index].take_if(|trigger| job.name != other.name && trigger.is_match(&command)).is_some()
                     {

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::levels::{self, terms_for};
+use super::levels::{self, settings_for};
 use super::waivers::{Step, Tracked, Waivers};
 use crate::base::finding::Finding;
 use crate::lint::promotion::moves::{TOO_SOON, of_job, of_tab};
@@ -10,7 +10,7 @@ use crate::lint::{self, Check, Context, Family, Input, Rule, registry};
 use crate::model::prow::Job;
 use crate::outside::Facts;
 use crate::promotion::{Move, Objection, TabMove, assess, assess_tab};
-use crate::settings::{Profile, Settings, Terms};
+use crate::settings::{EffectiveSettings, Profile, Settings};
 use crate::tree::{Comparison, View};
 
 #[derive(Clone, Copy)]
@@ -36,8 +36,8 @@ pub struct Outcome {
 }
 
 impl<'a> Examination<'a> {
-    pub fn applies(&self, rule: &Rule, terms: &Terms) -> bool {
-        let profile = self.profile.or(terms.profile).unwrap_or_default();
+    pub fn applies(&self, rule: &Rule, effective: &EffectiveSettings) -> bool {
+        let profile = self.profile.or(effective.profile).unwrap_or_default();
         let has_boards = || {
             !self.view.snapshot.files.testgrid.is_empty()
                 || self.view.jobs().iter().any(|job| job.annotated_boards().next().is_some())
@@ -94,34 +94,34 @@ impl<'a> Examination<'a> {
 
     /// `None` if its rule is off.
     pub fn levelled(&self, finding: Finding) -> Option<Finding> {
-        let terms = terms_for(&finding, self.view, self.settings);
-        let rule = lint::rule(finding.rule.0).filter(|rule| self.applies(rule, terms))?;
-        Some(Finding { severity: levels::severity(&finding, rule, terms)?, ..finding })
+        let effective = settings_for(&finding, self.view, self.settings);
+        let rule = lint::rule(finding.rule.0).filter(|rule| self.applies(rule, effective))?;
+        Some(Finding { severity: levels::severity(&finding, rule, effective)?, ..finding })
     }
 
     /// Once under the tree's policy, and again for each manifest that has a policy of its own.
     fn run_rules(&self, moves: &'a [Move<'a>], outcome: &mut Outcome) -> Vec<Finding> {
         let (view, tree) = (self.view, &self.settings.tree);
         let own = || view.snapshot.manifests.iter().map(|rendered| self.settings.of(&rendered.manifest.name));
-        let context = |terms: &'a Terms| {
+        let context = |effective: &'a EffectiveSettings| {
             let mut context = Context::new(view, self.settings, self.today);
-            (context.policy, context.change, context.moves) = (&terms.policy, self.change, moves);
+            (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
             context.facts = self.facts;
             context
         };
         let whole = context(tree);
-        for rule in lint::rules().filter(|rule| own().chain([tree]).any(|terms| self.applies(rule, terms))) {
+        for rule in lint::rules().filter(|rule| own().chain([tree]).any(|effective| self.applies(rule, effective))) {
             match rule.needs.iter().find(|input| !whole.has(**input)) {
                 Some(input) => outcome.lacked.push(*input),
                 None => outcome.ran.push(rule),
             }
         }
         let mut findings = registry::run(&whole, &outcome.ran, self.wants_job);
-        for terms in own().filter(|terms| terms.written.get("policy") != tree.written.get("policy")) {
-            let is_own = |finding: &Finding| terms_for(finding, view, self.settings) == terms;
+        for effective in own().filter(|effective| effective.written.get("policy") != tree.written.get("policy")) {
+            let is_own = |finding: &Finding| settings_for(finding, view, self.settings) == effective;
             let is_generated = |job: &Job| view.generator(job.id).is_some() && (self.wants_job)(job);
             findings.retain(|finding| !is_own(finding));
-            findings.extend(registry::run(&context(terms), &outcome.ran, is_generated).into_iter().filter(is_own));
+            findings.extend(registry::run(&context(effective), &outcome.ran, is_generated).into_iter().filter(is_own));
         }
         findings
     }

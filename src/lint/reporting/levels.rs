@@ -7,7 +7,7 @@ use crate::lint::manifest::exceptions::INVALID_LEVEL;
 use crate::lint::prow::reading::UNKNOWN_FIELD;
 use crate::lint::{self, Family, Report, Rule, Waiving};
 use crate::output::Rendered;
-use crate::settings::{Level, Settings, Terms};
+use crate::settings::{EffectiveSettings, Level, Settings};
 use crate::tree::View;
 
 /// The manifest whose job a finding is about, or else whose file it lies in.
@@ -19,14 +19,14 @@ pub fn owner<'a>(finding: &Finding, view: &View<'a>) -> Option<&'a Rendered> {
 }
 
 /// The ladders and their criteria are the tree's to set.
-pub fn terms_for<'s>(finding: &Finding, view: &View, settings: &'s Settings) -> &'s Terms {
+pub fn settings_for<'s>(finding: &Finding, view: &View, settings: &'s Settings) -> &'s EffectiveSettings {
     let owner = owner(finding, view).filter(|_| Family::of(finding.rule) != Family::Promotion);
     owner.map_or(&settings.tree, |rendered| settings.of(&rendered.manifest.name))
 }
 
 /// `None` if the rule is off.
-pub fn severity(finding: &Finding, rule: &Rule, terms: &Terms) -> Option<Severity> {
-    match terms.level(rule.name) {
+pub fn severity(finding: &Finding, rule: &Rule, effective: &EffectiveSettings) -> Option<Severity> {
+    match effective.level(rule.name) {
         Some(Level::Error) => Some(Severity::Error),
         Some(Level::Warning) if can_be_lowered(rule) => Some(Severity::Warning),
         Some(Level::Off) if can_be_lowered(rule) => None,

@@ -14,11 +14,11 @@ const FIRST_SNOWFLAKE: u64 = 10_u64.pow(18);
 #[derive(Clone)]
 pub struct Build {
     pub id: u64,
-    pub place: Place,
+    pub storage: Storage,
 }
 
 #[derive(Clone)]
-pub enum Place {
+pub enum Storage {
     Directory(Object),
     /// A presubmit's link object, with its target if the listing gave that.
     Link(Object, Option<String>),
@@ -27,10 +27,10 @@ pub enum Place {
 impl Build {
     /// `None` for a link that leads to no place in a bucket.
     pub fn directory(&self, store: &dyn Store) -> Result<Option<Object>> {
-        Ok(match &self.place {
-            Place::Directory(directory) => Some(directory.clone()),
-            Place::Link(_, Some(target)) => Object::parse(target),
-            Place::Link(link, None) => {
+        Ok(match &self.storage {
+            Storage::Directory(directory) => Some(directory.clone()),
+            Storage::Link(_, Some(target)) => Object::parse(target),
+            Storage::Link(link, None) => {
                 store.read(link, HTTP_REPLY_BYTES)?.and_then(|target| Object::parse(&String::from_utf8_lossy(&target)))
             }
         })

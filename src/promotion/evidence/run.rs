@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value as Json;
 
-use super::build::{Build, Place};
+use super::build::{Build, Storage};
 use super::store::{Object, Store};
 use super::target::{Scope, Target};
 use super::window::Window;
@@ -71,7 +71,7 @@ impl Files {
     /// `None` for a build that did not start in the window, and for a link whose target is gone.
     pub fn run(&self, build: &Build, window: Window, preset: &Preset) -> Option<Run> {
         let is_gone = [&self.started, &self.finished].into_iter().chain(&self.prowjob).all(Json::is_null);
-        if is_gone && matches!(build.place, Place::Link(..)) {
+        if is_gone && matches!(build.storage, Storage::Link(..)) {
             return None;
         }
         let started = self.start.filter(|start| (window.start..window.end).contains(start))?;

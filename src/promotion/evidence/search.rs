@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::build::{Build, Place, SNOWFLAKE_EPOCH};
+use super::build::{Build, SNOWFLAKE_EPOCH, Storage};
 use super::run::Files;
 use super::store::{Depth, Object, Store};
 use super::window::Window;
@@ -41,8 +41,8 @@ fn list(store: &dyn Store, kind: JobKind, directory: &Object, from: &str) -> Res
         let digits = if is_linked { listed.name.strip_suffix(".txt") } else { Some(listed.name.as_str()) };
         let object = directory.join(&listed.name);
         let id = digits.and_then(|digits| digits.parse().ok());
-        let place = if is_linked { Place::Link(object, listed.link) } else { Place::Directory(object) };
-        builds.extend(id.map(|id| Build { id, place }));
+        let storage = if is_linked { Storage::Link(object, listed.link) } else { Storage::Directory(object) };
+        builds.extend(id.map(|id| Build { id, storage }));
     }
     builds.sort_by_key(|build| build.id);
     builds.dedup_by_key(|build| build.id);

@@ -55,7 +55,7 @@ pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Pa
 }
 
 /// Where one job was, in the oldest readable version of its file so far.
-struct Place {
+struct JobInFile {
     file: Arc<Document>,
     kind: JobKind,
     repo: String,
@@ -64,7 +64,7 @@ struct Place {
     variant: usize,
 }
 
-impl Place {
+impl JobInFile {
     /// `jobs` are those of `files`.
     fn of<'f>(job: &Job, jobs: &[Job], mut files: impl Iterator<Item = &'f Arc<Document>>) -> Option<Self> {
         let file = files.find(|file| file.path() == job.path())?.clone();
@@ -104,7 +104,7 @@ impl Place {
 
 /// One job, followed until its stage is seen to change.
 struct Trail<'a> {
-    place: Place,
+    place: JobInFile,
     ladder: &'a Ladder,
     track: Option<Track>,
     stage: Option<Stage>,
@@ -124,7 +124,7 @@ struct Trail<'a> {
 
 impl<'a> Trail<'a> {
     fn new(&Standing { view, job, ladder, track, .. }: &Standing<'a>, tabs: &Tabs) -> Option<Self> {
-        let place = Place::of(job, view.jobs(), view.tree.files.documents())?;
+        let place = JobInFile::of(job, view.jobs(), view.tree.files.documents())?;
         let (stage, work) = (place.stage(track, ladder, tabs, view.tree.files.main.as_deref()), Work::of(job));
         let (former_names, rewritten, before_tree, seen, is_hidden, is_touched, end) = Default::default();
         Some(Self {
@@ -328,7 +328,7 @@ impl<'a> Walk<'a> {
             }) {
                 trail.rewritten = Some(day);
             }
-            match (partner.and_then(|partner| Place::of(&old_jobs[partner], &old_jobs, older.iter())), gap) {
+            match (partner.and_then(|partner| JobInFile::of(&old_jobs[partner], &old_jobs, older.iter())), gap) {
                 (Some(place), _) => {
                     trail.former_names.extend((place.name != trail.place.name).then(|| place.name.clone()));
                     trail.place = place;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::model::{Goal, Matrix, OldNew, Place, Progress, Row};
+use super::model::{Goal, Matrix, OldNew, Progress, Row, SpotChange};
 use crate::generate::manifest::Cell;
 use crate::generate::render::{Generated, grid};
 use crate::model::prow::JobKind;
@@ -29,13 +29,13 @@ fn rows(pair: OldNew<&Rendered>) -> Vec<Row> {
     let names = pair.map(|rendered| rendered.jobs().iter().flat_map(Generated::names).collect::<FxHashSet<_>>());
     let place = |cell: &Arc<Cell>, kind| {
         let spots = by_cell.as_ref().map(|rows| rows.get(cell)?.spot(kind).cloned());
-        let place = Place { kind, spots, shifts: false };
+        let place = SpotChange { kind, spots, shifts: false };
         let shifts = match place.jobs() {
             OldNew { old: Some(lost), new: None } => !names.new.contains(lost),
             OldNew { old: None, new: Some(gained) } => !names.old.contains(gained),
             _ => false,
         };
-        Place { shifts, ..place }
+        SpotChange { shifts, ..place }
     };
     let row = |row: &grid::Row| Row { cell: row.cell.clone(), places: JobKind::ALL.map(|kind| place(&row.cell, kind)) };
     written.new.chain(gone).map(row).collect()

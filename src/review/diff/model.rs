@@ -242,7 +242,7 @@ impl Matrix {
     }
 
     /// The places that gain or lose their job.
-    pub fn shifts(&self) -> impl Iterator<Item = (&Cell, &Place)> {
+    pub fn shifts(&self) -> impl Iterator<Item = (&Cell, &SpotChange)> {
         let places = self.rows.iter().flat_map(|row| row.places.iter().map(|place| (&*row.cell, place)));
         places.filter(|(_, place)| place.shifts)
     }
@@ -251,16 +251,16 @@ impl Matrix {
 pub struct Row {
     pub cell: Arc<Cell>,
     /// One for each of `JobKind::ALL`.
-    pub places: [Place; 3],
+    pub places: [SpotChange; 3],
 }
 
-pub struct Place {
+pub struct SpotChange {
     pub kind: JobKind,
     pub spots: OldNew<Option<Spot>>,
     pub shifts: bool,
 }
 
-impl Place {
+impl SpotChange {
     pub fn jobs(&self) -> OldNew<Option<&str>> {
         self.spots.as_ref().map(|spot| match spot {
             Some(Spot::Job { name, .. }) => Some(name.as_str()),

@@ -6,7 +6,7 @@ use crate::compare::{self, fields};
 use crate::model::prow::{self, JobKind};
 use crate::model::testgrid::{self, is_defaults_file};
 use crate::model::tree::Tree;
-use crate::settings::{Ladder, Stage, Terms};
+use crate::settings::{EffectiveSettings, Ladder, Stage};
 use crate::syntax::yaml::Value;
 use crate::tree::Snapshot;
 
@@ -15,7 +15,7 @@ pub fn jobgen(snapshots: OldNew<&Snapshot>) -> Vec<Field> {
     let mut contents = snapshots.map(|snapshot| {
         let mut content = snapshot.settings.tree.written.clone();
         for manifest in snapshot.manifests.iter().map(|it| &it.manifest) {
-            let own = Terms::KEYS.iter().filter(|_| !snapshot.settings.speaks_for_tree(&manifest.name));
+            let own = EffectiveSettings::KEYS.iter().filter(|_| !snapshot.settings.speaks_for_tree(&manifest.name));
             for key in own.filter(|key| !manifest.get(key).is_null()) {
                 *content.slot(&format!("{}: {key}", manifest.name)) = manifest.get(key).clone();
             }

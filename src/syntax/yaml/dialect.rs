@@ -7,7 +7,7 @@ use granit_parser::{ErrorKind, Options, ScanError};
 
 use super::{Document, Fault, FaultKind, Style};
 use crate::base::limits;
-use crate::base::source::slip;
+use crate::base::source::damage;
 
 pub(super) fn options() -> Options {
     granit_parser::options! {
@@ -141,7 +141,7 @@ pub(super) fn explain(error: &ScanError, text: &str) -> Fault {
         ErrorKind::UnclosedQuotedScalar => "close the quote",
         _ => "check the indentation, quotes and brackets here and on the lines above",
     };
-    fault(at, error.info().to_string(), slip::remedy(text, at).unwrap_or(help))
+    fault(at, error.info().to_string(), damage::advice(text, at).unwrap_or(help))
 }
 
 /// What the parser accepted and go-yaml would not.

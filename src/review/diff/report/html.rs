@@ -6,7 +6,7 @@ use super::outline::{Outline, Topic};
 use crate::base::markup::html;
 use crate::base::page::Page;
 use crate::base::words::count;
-use crate::review::diff::model::{Diff, Matrix, OldNew, Place, Row};
+use crate::review::diff::model::{Diff, Matrix, OldNew, Row, SpotChange};
 
 /// Lists up to these lengths are shown unfolded.
 const FEW_JOBS: usize = 4;
@@ -111,7 +111,7 @@ fn grid(family: &str, axes: &[&str], rows: &[&Row]) -> String {
     )
 }
 
-fn squares(place: &Place) -> OldNew<String> {
+fn squares(place: &SpotChange) -> OldNew<String> {
     let changed = if place.labels().differs() { " changed" } else { "" };
     place.labels().zip(place.jobs()).map(|(label, job)| {
         let job = html(job.unwrap_or_default());

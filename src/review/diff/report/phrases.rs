@@ -9,7 +9,7 @@ use crate::base::source::Here;
 use crate::base::words::{count, some_of};
 use crate::generate::manifest::{Cell, Waiver};
 use crate::review::diff::model::{
-    Change, Field, Goal, JobChange, OldNew, Origin, Place, Progress, Sibling, Stay, Unreadable, When,
+    Change, Field, Goal, JobChange, OldNew, Origin, Progress, Sibling, SpotChange, Stay, Unreadable, When,
 };
 use crate::settings::Stage;
 
@@ -193,7 +193,7 @@ pub fn bumps(mut bumps: Vec<Bump>) -> Item {
     Item { parts: bumps.iter().map(part).collect(), ..Item::new(Line::of(Plain, "New image tags"), []) }
 }
 
-pub fn shift((cell, place): (&Cell, &Place)) -> Item {
+pub fn shift((cell, place): (&Cell, &SpotChange)) -> Item {
     let (line, job) = match place.jobs().new {
         Some(job) => (Line::of(New, "gained"), job),
         None => (Line::of(Old, "lost"), place.jobs().old.unwrap_or_default()),

@@ -1,7 +1,7 @@
-//! Slips of pasting, merging and saving, which a parser's own message would not name.
+//! Damage from pasting and merging, which a parser's own message would not name.
 
-/// What to do about a syntax error at `offset`, if such a slip may have caused it.
-pub fn remedy(text: &str, offset: usize) -> Option<&'static str> {
+/// What to do about a syntax error at `offset`, if such damage may have caused it.
+pub fn advice(text: &str, offset: usize) -> Option<&'static str> {
     let (before, after) = text.split_at_checked(offset)?;
     let near = || before.rsplit('\n').take(2).chain(after.lines().take(1));
     if text.starts_with("<<<<<<< ") || text.contains("\n<<<<<<< ") {

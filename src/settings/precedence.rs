@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Freeze, Ladder, Preset, Profile, Terms};
+use super::{EffectiveSettings, Freeze, Ladder, Preset, Profile};
 use crate::syntax::yaml::Value;
 
 /// The settings that one manifest declares.
-pub struct Voice<'m> {
+pub struct DeclaredSettings<'m> {
     pub name: &'m str,
     pub path: &'m Path,
     pub content: &'m Value,
@@ -17,7 +17,7 @@ pub struct Voice<'m> {
 
 #[derive(Clone, PartialEq)]
 pub struct Settings {
-    pub tree: Terms,
+    pub tree: EffectiveSettings,
     manifests: Vec<OfManifest>,
 }
 
@@ -26,42 +26,47 @@ pub struct Settings {
 struct OfManifest {
     name: String,
     path: PathBuf,
-    terms: Terms,
+    effective: EffectiveSettings,
     speaks_for_tree: bool,
 }
 
 impl Settings {
     /// Of the manifests that set the whole tree, the first wins. A freeze applies to the tree whichever declares it.
-    pub fn new(preset: &Preset, voices: &[Voice]) -> Result<Self, String> {
-        let freezes: Vec<Freeze> = voices.iter().flat_map(|voice| voice.ladder.freezes.iter().copied()).collect();
-        let tree =
-            Terms::read(preset, voices.iter().rev().filter(|it| it.speaks_for_tree).map(|it| it.content), &freezes)?;
-        let own = |voice: &Voice| {
-            let layers = [Some(&tree.written), Some(voice.content).filter(|_| !voice.speaks_for_tree)];
-            let mut terms = Terms::read(preset, layers.into_iter().flatten(), &freezes)?;
+    pub fn new(preset: &Preset, declared: &[DeclaredSettings]) -> Result<Self, String> {
+        let freezes: Vec<Freeze> =
+            declared.iter().flat_map(|manifest| manifest.ladder.freezes.iter().copied()).collect();
+        let tree = EffectiveSettings::read(
+            preset,
+            declared.iter().rev().filter(|it| it.speaks_for_tree).map(|it| it.content),
+            &freezes,
+        )?;
+        let own = |manifest: &DeclaredSettings| {
+            let layers = [Some(&tree.written), Some(manifest.content).filter(|_| !manifest.speaks_for_tree)];
+            let mut effective = EffectiveSettings::read(preset, layers.into_iter().flatten(), &freezes)?;
             // A manifest keeps the boards that it renders onto, even where the tree's differ.
-            terms.ladder = Ladder { days: terms.ladder.days, freezes: freezes.clone(), ..voice.ladder.clone() };
-            terms.ladder.tighten(&tree.ladder);
+            effective.ladder =
+                Ladder { days: effective.ladder.days, freezes: freezes.clone(), ..manifest.ladder.clone() };
+            effective.ladder.tighten(&tree.ladder);
             Ok(OfManifest {
-                name: voice.name.to_owned(),
-                path: voice.path.to_owned(),
-                terms,
-                speaks_for_tree: voice.speaks_for_tree,
+                name: manifest.name.to_owned(),
+                path: manifest.path.to_owned(),
+                effective,
+                speaks_for_tree: manifest.speaks_for_tree,
             })
         };
-        Ok(Self { manifests: voices.iter().map(own).collect::<Result<_, String>>()?, tree })
+        Ok(Self { manifests: declared.iter().map(own).collect::<Result<_, String>>()?, tree })
     }
 
     /// Sets the profile wherever no manifest does.
     pub fn default_to(&mut self, profile: Profile) {
-        for terms in self.manifests.iter_mut().map(|own| &mut own.terms).chain([&mut self.tree]) {
-            terms.profile.get_or_insert(profile);
+        for effective in self.manifests.iter_mut().map(|own| &mut own.effective).chain([&mut self.tree]) {
+            effective.profile.get_or_insert(profile);
         }
     }
 
     /// The settings of a manifest's jobs.
-    pub fn of(&self, manifest: &str) -> &Terms {
-        self.manifests.iter().find(|own| own.name == manifest).map_or(&self.tree, |own| &own.terms)
+    pub fn of(&self, manifest: &str) -> &EffectiveSettings {
+        self.manifests.iter().find(|own| own.name == manifest).map_or(&self.tree, |own| &own.effective)
     }
 
     pub fn speaks_for_tree(&self, manifest: &str) -> bool {
@@ -72,7 +77,7 @@ impl Settings {
     pub fn tighten(&mut self, other: &Self) {
         self.tree.ladder.tighten(&other.tree.ladder);
         for own in &mut self.manifests {
-            own.terms.ladder.tighten(&other.of(&own.name).ladder);
+            own.effective.ladder.tighten(&other.of(&own.name).ladder);
         }
     }
 
@@ -84,11 +89,11 @@ impl Settings {
         let carry = |own: &OfManifest| {
             let before = || self.manifests.iter();
             let old = before().find(|old| old.path == own.path).or_else(|| before().find(|old| old.name == own.name));
-            let new = || Terms { ladder: own.terms.ladder.clone(), ..tree.clone() };
-            let mut terms = old.map_or_else(new, |old| old.terms.clone());
-            terms.ladder.tighten(&own.terms.ladder);
-            terms.ladder.tighten(&tree.ladder);
-            OfManifest { terms, ..own.clone() }
+            let new = || EffectiveSettings { ladder: own.effective.ladder.clone(), ..tree.clone() };
+            let mut effective = old.map_or_else(new, |old| old.effective.clone());
+            effective.ladder.tighten(&own.effective.ladder);
+            effective.ladder.tighten(&tree.ladder);
+            OfManifest { effective, ..own.clone() }
         };
         Self { manifests: head.manifests.iter().map(carry).collect(), tree }
     }

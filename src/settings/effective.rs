@@ -24,7 +24,7 @@ pub enum Level {
 }
 
 #[derive(Clone)]
-pub struct Terms {
+pub struct EffectiveSettings {
     pub profile: Option<Profile>,
     pub policy: Policy,
     pub ladder: Ladder,
@@ -33,7 +33,7 @@ pub struct Terms {
     pub written: Value,
 }
 
-impl Terms {
+impl EffectiveSettings {
     pub const KEYS: [&str; 5] = ["profile", "lint", "policy", "ladder", "online"];
 
     /// From the content of some manifests, of which the last counts most.
@@ -63,9 +63,9 @@ impl Terms {
     }
 }
 
-impl PartialEq for Terms {
+impl PartialEq for EffectiveSettings {
     fn eq(&self, other: &Self) -> bool {
-        let rules = |terms: &'_ Self| ["lint", "policy"].map(|key| terms.written.get(key).to_json());
+        let rules = |it: &'_ Self| ["lint", "policy"].map(|key| it.written.get(key).to_json());
         (self.profile, &self.ladder, rules(self)) == (other.profile, &other.ladder, rules(other))
     }
 }
