@@ -202,7 +202,8 @@ env.FAST = "true"
 fn stale_output_is_rendered_unless_it_was_edited_by_hand() {
     let tree = Sandbox::tree();
     tree.write("jobs.toml", MANIFEST).render().commit("2026-01-05");
-    tree.edit("jobs.toml", "1h", "2h").run(&["check", "--fix"]).exits(0);
+    tree.edit("jobs.toml", "1h", "2h").run(&["check", "--fix"]).exits(1).says("--unsafe-fixes");
+    tree.run(ALL).exits(0);
     tree.commit("2026-01-06");
     tree.edit("jobs.toml", "2h", "soon").run(&["check", "--fix"]).exits(1);
     tree.edit("jobs.toml", "soon", "2h").run(&["check"]).exits(0);

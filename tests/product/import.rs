@@ -43,7 +43,7 @@ fn a_file_whose_jobs_would_change_is_not_adopted() {
     let tree = Sandbox::tree();
     tree.run(&IMPORT).exits(0);
     let before = tree.edit(BASE, "interval: 1h", "interval: 2h").snapshot();
-    adopt(&tree).exits(1).says("would change in `interval` from \"2h\" to \"1h\"");
+    adopt(&tree).exits(1).says("changes `interval` from 2h to 1h");
     assert_eq!(tree.snapshot(), before);
 }
 

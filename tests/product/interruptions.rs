@@ -59,6 +59,7 @@ fn a_promotion_whose_output_cannot_be_written_enters_nothing() {
 fn a_promotion_killed_between_its_ledger_and_its_output_is_finished_by_render() {
     let (tree, output) = (manifest(""), "config/jobs/example/generated.yaml");
     let old = tree.render().read(output);
+    tree.commit("2026-01-01");
     tree.run(&["promote", "pull-soak", "--link", LINK]).exits(0);
     let finished = tree.snapshot();
     assert_eq!(tree.write(output, old).check(&[]).errors(), ["manifest/stale"]);

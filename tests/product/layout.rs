@@ -103,7 +103,7 @@ fn only_meaning_makes_a_file_stale() {
     let sandbox = adopted(HAND_WRITTEN);
     assert_eq!(stale(sandbox.edit(JOBS, "interval: 2h", "# Rarely.\n    interval: '2h'")), 0);
     assert_eq!(stale(sandbox.edit(JOBS, "'2h'", "3h")), 1);
-    assert_eq!(rendered(&sandbox, JOBS), ["-    interval: 3h", "+    interval: 2h"]);
+    assert_eq!(stale(sandbox.edit(JOBS, "3h", "120m")), 0);
     sandbox.edit("jobs.toml", "B = 2", "B = '$(A)'").render();
     assert!(sandbox.line_of(JOBS, "name: A") < sandbox.line_of(JOBS, "name: B"), "{}", sandbox.read(JOBS));
 }
@@ -113,6 +113,14 @@ fn jobs_and_presets_come_go_and_are_renamed_in_place() {
     let sandbox = adopted(HAND_WRITTEN);
     sandbox.edit("jobs.toml", "[periodic.ci-a]", "[periodic.ci-z]");
     assert_eq!(rendered(&sandbox, JOBS), ["-  - name: ci-a", "+  - name: ci-z"]);
+    // However much else changes with the name.
+    sandbox.edit("jobs.toml", "[periodic.ci-b]", "[periodic.ci-y]\nformerly = 'ci-b'\ntab = 'y'").edit(
+        "jobs.toml",
+        "zone=a",
+        "os=b",
+    );
+    let file = sandbox.render().read(JOBS);
+    assert!(file.contains("# The slow one.\n  - interval: \"1h\"\n") && file.contains("name: ci-y"), "{file}");
     sandbox.append("jobs.toml", "[periodic.ci-c]\ninterval = '3h'\nimage = 'c'\n");
     assert!(rendered(&sandbox, JOBS).contains(&"+        - image: c".to_owned()), "{}", sandbox.read(JOBS));
     sandbox.append("jobs.toml", &format!("[presubmit.pull-a]\nrepo = 'a/b'\n[[preset]]\nfile = '{JOBS}'\nenv.C = 3\n"));
@@ -140,7 +148,7 @@ fn a_file_that_cannot_be_edited_is_left_as_it_is() {
     let before = sandbox.edit(JOBS, "interval: 2h", "interval: [2h").snapshot();
     sandbox.run(&["render"]).exits(1).says("cannot keep its layout").says("remove the file");
     assert_eq!(sandbox.snapshot(), before);
-    let fresh = sandbox.remove("config").render().read(JOBS);
+    let fresh = sandbox.remove("config").remove(".jobgen").render().read(JOBS);
     assert_eq!(sandbox.edit("jobs.toml", "layout = \"keep\"", "").render().read(JOBS), fresh);
 }
 

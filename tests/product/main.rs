@@ -16,6 +16,7 @@ mod formats;
 mod gate_properties;
 mod gates;
 mod generated;
+mod guard;
 mod hiding;
 mod history;
 mod import;
@@ -40,6 +41,7 @@ mod rules;
 #[path = "../support/runs.rs"]
 mod runs;
 mod safety;
+mod sameness;
 mod scope;
 mod settings;
 mod soak;
