@@ -1,19 +1,18 @@
 //! `jobgen render`: brings the files on disk in step with one manifest.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
 use crate::base::finding::{self, Finding, Refusable, refusable};
 use crate::base::source::{Here, Location, damage, paths};
 use crate::base::words::{count, printable};
+use crate::compare::{Content, Part};
 use crate::generate::manifest::{FILE_NAME, Manifest, fault, rules};
 use crate::lint::{Audit, Check, Family};
-use crate::model::prow::JobKind;
-use crate::output::{Action, Change, Writer};
+use crate::output::{Action, Change, Rendered, Writer};
 use crate::settings::{Layout, Profile};
-use crate::syntax::yaml::Document;
 use crate::tree::{Options, Search, Snapshot, State, View};
 
 /// The manifest to render, and where to.
@@ -121,36 +120,35 @@ fn summary(snapshot: &Snapshot) -> String {
     let (jobs, unchanged) = (count(snapshot.generated().count(), "job"), changes(snapshot).count() - lines.len());
     format!(
         "{}Rendered {jobs}: {} changed, {unchanged} unchanged.\n",
-        lines.concat() + &removed_jobs(snapshot) + fresh,
+        lines.concat() + &String::from_iter(snapshot.manifests.iter().flat_map(removed_jobs)) + fresh,
         count(lines.len(), "file")
     )
 }
 
 /// A line for each job that no file holds any more, whatever the cause.
-fn removed_jobs(snapshot: &Snapshot) -> String {
-    let mut balance = BTreeMap::<_, isize>::new();
-    let changed = changes(snapshot).filter(|change| change.action != Action::Unchanged);
-    for (file, weight) in
-        changed.flat_map(|change| [change.before.clone().zip(Some(1)), change.after.clone().zip(Some(-1))]).flatten()
-    {
-        // Each side of a conflict may hold jobs of its own.
-        let sides = damage::sides_of_conflict(&file.text).map(|text| Document::parse(file.edited(text)));
-        let mut names = BTreeMap::<_, [isize; 2]>::new();
-        for (side, document) in sides.iter().enumerate() {
-            JobKind::jobs_in(document.root()).for_each(|(kind, _, job)| {
-                names.entry((kind, job.get("name").text().to_owned())).or_default()[side] += 1
-            });
-        }
-        names
-            .into_iter()
-            .for_each(|(job, [ours, theirs])| *balance.entry(job).or_default() += weight * ours.max(theirs));
-    }
-    let line = |((kind, name), _): ((JobKind, String), isize)| {
-        let heir = snapshot.generated().find(|it| it.job.names().any(|known| known == name)).map(|it| it.job.name());
-        let fate = heir.map(|heir| {
-            if heir == name { " for one branch or repository".to_owned() } else { format!(", which is now {heir}") }
-        });
-        printable(&format!("removed the {kind} {name}{}", fate.unwrap_or_default())) + "\n"
+fn removed_jobs(rendered: &Rendered) -> BTreeSet<String> {
+    let changed = || rendered.own_changes().filter(|change| change.action != Action::Unchanged);
+    let new = Content::of(changed().filter_map(|change| change.after.as_ref()), Path::new(""));
+    // Each side of a conflict may hold jobs of its own.
+    let side = |index: usize| {
+        let files = changed().filter_map(|change| change.before.as_ref());
+        Vec::from_iter(files.map(|file| file.edited(damage::sides_of_conflict(&file.text)[index].clone())))
     };
-    balance.into_iter().filter(|(_, balance)| *balance > 0).map(line).collect()
+    let mut lines = BTreeSet::new();
+    for old in [0, 1].map(|index| Content::of(&side(index), Path::new(""))) {
+        let mut heirs = vec![None; old.items.len()];
+        for (item, partner) in new.items.iter().zip(new.partners_in(&old, &rendered.hints())) {
+            partner.into_iter().for_each(|index| heirs[index] = Some(item.name()));
+        }
+        for (item, heir) in old.items.iter().zip(heirs).filter(|(item, heir)| *heir != Some(item.name())) {
+            let (Part::Job(kind), name) = (item.part, item.name()) else { continue };
+            let fate = match heir {
+                Some(heir) => format!(", which is now {heir}"),
+                None if rendered.jobs().iter().any(|job| job.name() == name) => " for one branch or repository".into(),
+                None => String::new(),
+            };
+            lines.insert(printable(&format!("removed the {kind} {name}{fate}")) + "\n");
+        }
+    }
+    lines
 }

@@ -27,7 +27,7 @@ fn meaning(sandbox: &Sandbox) -> BTreeMap<String, Json> {
 fn a_manifest_of_format_1_means_the_same_jobs_and_its_ledger_holds() {
     let sandbox = released();
     let stored = meaning(&sandbox);
-    sandbox.run(&["-C", "format-1", "render", "--force"]).exits(0);
+    sandbox.run(&["-C", "format-1", "render"]).exits(0);
     assert_eq!(meaning(&sandbox), stored);
     let afresh = released();
     afresh.remove("format-1/config").run(&["-C", "format-1", "render", "--refresh"]).exits(0);
@@ -53,7 +53,7 @@ fn a_stored_mark_keeps_a_released_job_from_later_settings() {
     let sandbox = released();
     let (stored, text) = (sandbox.jobs(FILE), sandbox.read(FILE));
     sandbox.edit("format-1/jobs.toml", "[defaults]\n", "[defaults]\nhidden = true\n");
-    sandbox.run(&["-C", "format-1", "render", "--force"]).exits(0);
+    sandbox.run(&["-C", "format-1", "render"]).exits(0);
     let kept = sandbox.jobs(FILE).into_iter().filter(|job| stored.contains(job)).count();
     assert!(0 < kept && kept < stored.len());
     assert_eq!(kept, text.matches("# released: ").count());

@@ -1,5 +1,8 @@
 //! The manifest's JSON Schema, and its verdicts put into words.
 
+use std::sync::LazyLock;
+
+use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::{Map, Value as Json, json};
 
@@ -78,11 +81,15 @@ pub fn validate(content: &Value) -> Result<(), Vec<Finding>> {
         let message = format!("this jobgen reads format version {FORMAT_VERSION}, not `{}`", version.text());
         return Err(vec![*fault(rules::SCHEMA, version, message, "upgrade jobgen, or write `version = 1`")]);
     }
-    let (schema, instance) = (json(), content.to_json());
-    let validator = jsonschema::validator_for(&schema)
-        .map_err(|error| vec![*fault(rules::SCHEMA, content, error.to_string(), "report this to jobgen")])?;
+    // A run reads its manifest several times, and compiling the schema is most of the work.
+    static COMPILED: LazyLock<(Json, Validator)> = LazyLock::new(|| {
+        let schema = json();
+        let validator = jsonschema::validator_for(&schema).expect("every test reads the built-in schema");
+        (schema, validator)
+    });
+    let ((schema, validator), instance) = (&*COMPILED, content.to_json());
     let explained = validator.iter_errors(&instance).take(100).flat_map(|error| {
-        let described = Described::find(content, &schema, error.instance_path().as_str());
+        let described = Described::find(content, schema, error.instance_path().as_str());
         described.explain(error.kind(), &error.masked_with("the value").to_string())
     });
     let faults: Vec<Finding> = explained.collect();
