@@ -123,12 +123,7 @@ fn family_seeds<'m>(manifest: &Manifest, family: &Key, table: &'m Value, seeds: 
         seeds.extend(subjects.map(|subject| Seed { subject, table, key: "" }));
     }
     if seeds.len() == before {
-        return Err(Box::new(Finding::error(
-            rules::NO_MATCH,
-            only.at,
-            "this selector matches no cell",
-            "name only axes of this family",
-        )));
+        return Err(fault(rules::NO_MATCH, only.at, "this selector matches no cell", "name only axes of this family"));
     }
     Ok(())
 }

@@ -72,7 +72,7 @@ impl Request {
         !self.jobs.is_empty() || !self.boards.is_empty()
     }
 
-    /// A slip in a name must not read as an empty board.
+    /// A mistake in a name must not read as an empty board.
     fn vet(&self, views: &[View]) -> anyhow::Result<()> {
         let names = views.iter().flat_map(View::jobs).map(|job| job.name);
         for pattern in &self.jobs {

@@ -1,4 +1,4 @@
-//! Where the YAML 1.2 parser and Prow's go-yaml v2 disagree about syntax, Prow's answer.
+//! Makes the YAML 1.2 parser accept and refuse what Prow's go-yaml v2 does.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -12,7 +12,7 @@ use crate::base::source::{Encoding, SourceFile};
 impl Document {
     pub fn parse(file: Arc<SourceFile>) -> Self {
         let Some(document) = quick::parse(&file) else { return Self::parse_in_full(file) };
-        // So every test, and the fuzzer, holds the shortcut to the parser's answer.
+        // This makes every test, and the fuzzer, compare the shortcut with the full parser.
         debug_assert!(quick::agrees(&document, &Self::parse_in_full(file.clone())), "{}", file.path.display());
         document
     }

@@ -365,7 +365,7 @@ impl<'t> Reader<'t> {
     }
 }
 
-/// A line break becomes a space, unless blank lines follow it; then it is those that stay.
+/// A line break becomes a space. Where blank lines follow it, each becomes a line break instead.
 fn fold(text: &mut String, blank_lines: usize) {
     if blank_lines == 0 { text.push(' ') } else { text.extend(std::iter::repeat_n('\n', blank_lines)) }
 }

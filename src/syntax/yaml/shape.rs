@@ -207,7 +207,7 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// Enough to mend; a file of nothing but faults must not exhaust memory.
+    /// A cap, so that a file full of faults cannot exhaust memory.
     const MOST: usize = 1000;
 
     fn check(&mut self, shape: Shape, node: Node<'a>) {
@@ -304,7 +304,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Says how the value that was just found wrong is written rightly.
+    /// Gives the last mismatch a remedy that writes the value as `yaml`.
     fn respell(&mut self, node: Node, yaml: String) {
         if let Some(last) = self.found.last_mut() {
             last.remedy = Some(Remedy::set(node, &[], yaml));

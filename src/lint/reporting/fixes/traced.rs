@@ -1,4 +1,4 @@
-//! Remedies for a manifest, and for generated jobs, which are mended where the slip was made.
+//! Remedies for a manifest, and for generated jobs, which are mended where the mistake was made.
 
 use crate::base::edit::Edit;
 use crate::base::remedy::{Remedy, Step};

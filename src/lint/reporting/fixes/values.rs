@@ -9,7 +9,7 @@ use crate::base::words::whole_words;
 use crate::syntax::edit::yaml::Editor;
 use crate::syntax::yaml::{Document, Kind, Node, Value};
 
-/// A slip in an anchored value is mended there, once, if every job that uses it has the finding.
+/// A mistake in an anchored value is mended there, once, if every job that uses it has the finding.
 pub fn prove(document: &Document, remedies: &[&Remedy]) -> Vec<Option<Vec<Edit>>> {
     let together = |remedies: &[&Remedy]| {
         let mut editor = Editor::new(document);
@@ -24,7 +24,7 @@ pub fn prove(document: &Document, remedies: &[&Remedy]) -> Vec<Option<Vec<Edit>>
             group.push(remedy);
         }
     }
-    // Writing a shared value out for one job would only copy the slip's surroundings.
+    // Writing a shared value out for one job would only copy the mistake's surroundings.
     alike.retain(|_, group| group.len() == 1 || group.iter().any(|it| it.at.alias().is_none()));
     let proven: FxHashMap<_, _> = alike.iter().map(|(key, group)| (key, together(group))).collect();
     remedies.iter().map(|remedy| proven.get(&(remedy.at.range(), &remedy.step))?.clone()).collect()
