@@ -41,3 +41,12 @@ pub fn unified(old: &str, new: &str, context: usize) -> String {
     }
     text
 }
+
+/// The values under each key, in their order.
+pub fn grouped<K: std::hash::Hash + Eq, V>(
+    pairs: impl IntoIterator<Item = (K, V)>,
+) -> rustc_hash::FxHashMap<K, Vec<V>> {
+    let mut groups = rustc_hash::FxHashMap::<K, Vec<V>>::default();
+    pairs.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    groups
+}

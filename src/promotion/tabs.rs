@@ -8,10 +8,10 @@ use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use super::Clock;
-use super::history::{Gap, Since};
+use super::history::Since;
 use crate::base::source::paths;
 use crate::model::testgrid::Written;
-use crate::settings::{Ladder, Settings, Stage, utc_date};
+use crate::settings::{Ladder, Settings, Stage};
 use crate::syntax::yaml::{Document, Node};
 use crate::tree::{Commit, Comparison, View};
 
@@ -88,31 +88,18 @@ fn shows_own_job(source: Node, name: &str, view: &View, settings: &Settings) -> 
 }
 
 /// Since when these results have had the stage that they have at `commit`.
-fn since(results: &str, view: &View, Commit { repository, id }: &Commit, ladder: &Ladder, horizon: Date) -> Since {
+fn since(results: &str, view: &View, commit: &Commit, ladder: &Ladder, horizon: Date) -> Since {
     let mut files: FxHashMap<_, _> =
         view.tree.files.testgrid.iter().map(|file| (file.path().to_owned(), file.clone())).collect();
     let stage_in = |files: &FxHashMap<_, Arc<Document>>| {
         shown(&Written::new(&Vec::from_iter(files.values().cloned())), ladder).get(results).map(|it| it.0)
     };
-    let (stage, mut at_least) = (stage_in(&files), None);
-    let within = Vec::from_iter(view.tree.files.layout.testgrid.clone());
-    for commit in repository.log(id, &within).into_iter().flatten() {
-        let day = *at_least.insert(utc_date(commit.merged));
-        if day <= horizon {
-            return Since::AtLeast(day);
-        } else if repository.is_cut_at(&commit) {
-            return Since::Unknown { gap: Gap::Shallow, at_least };
+    let stage = stage_in(&files);
+    Since::search(commit, view.tree.files.layout.testgrid.as_slice(), Some(horizon), |changes| {
+        for change in changes.iter().filter(|change| paths::is_yaml(&change.path)) {
+            let older = Document::parse(commit.repository.version(&change.path, change.before.as_ref())?);
+            files.extend(older.fault.is_none().then(|| (change.path.clone(), Arc::new(older))));
         }
-        for change in commit.changes.iter().filter(|change| paths::is_yaml(&change.path)) {
-            match repository.version(&change.path, change.before.as_ref()).map(Document::parse) {
-                Ok(older) if older.fault.is_none() => drop(files.insert(change.path.clone(), Arc::new(older))),
-                Ok(_) => {}
-                Err(_) => return Since::Unknown { gap: Gap::MissingObject, at_least },
-            }
-        }
-        if stage_in(&files) != stage {
-            return Since::Exactly(day);
-        }
-    }
-    Since::Unknown { gap: Gap::MissingObject, at_least }
+        Ok(stage_in(&files) != stage)
+    })
 }

@@ -94,23 +94,11 @@ fn run_time(kind: JobKind, runs: &[&Run]) -> Criterion {
         upper_quartile(runs.iter().filter_map(|run| Some(run.duration?.as_secs_f64() / 60.0)).collect())
     };
     let time = mean(&days.filter_map(of_day).collect::<Vec<_>>());
-    if kind == JobKind::Presubmit {
-        Criterion::new(
-            RUN_TIME,
-            time,
-            |time| time < PRESUBMIT_MINUTES,
-            minutes,
-            format!("under {}", minutes(PRESUBMIT_MINUTES)),
-        )
-    } else {
-        Criterion::new(
-            RUN_TIME,
-            time,
-            |time| time <= PERIODIC_MINUTES,
-            minutes,
-            format!("at most {}", minutes(PERIODIC_MINUTES)),
-        )
-    }
+    let (wanted, is_met): (_, fn(f64) -> bool) = match kind {
+        JobKind::Presubmit => (format!("under {}", minutes(PRESUBMIT_MINUTES)), |time| time < PRESUBMIT_MINUTES),
+        _ => (format!("at most {}", minutes(PERIODIC_MINUTES)), |time| time <= PERIODIC_MINUTES),
+    };
+    Criterion::new(RUN_TIME, time, is_met, minutes, wanted)
 }
 
 fn upper_quartile(mut values: Vec<f64>) -> Option<f64> {

@@ -2,9 +2,24 @@
 
 /// Whether two texts differ in nothing but the image that some `image:` lines name.
 pub fn differ_only_in_images(a: &str, b: &str) -> bool {
-    let mut others = b.lines();
-    let is_like = |a, b| a == b || around_image(a).is_some_and(|rest| Some(rest) == around_image(b));
-    a.lines().all(|line| others.next().is_some_and(|other| is_like(line, other))) && others.next().is_none()
+    let (mut a, mut b) = (a, b);
+    while a != b {
+        // Both are cut at the start of the first line that differs.
+        let same = shared_length(a.as_bytes(), b.as_bytes());
+        let start = a.as_bytes()[..same].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        let [ours, theirs] = [a, b].map(|text| text[start..].split_once('\n').unwrap_or((&text[start..], "")));
+        if around_image(ours.0).is_none_or(|rest| Some(rest) != around_image(theirs.0)) {
+            return false;
+        }
+        (a, b) = (ours.1, theirs.1);
+    }
+    true
+}
+
+/// How many bytes both begin with. Blocks compare much faster than single bytes.
+fn shared_length(a: &[u8], b: &[u8]) -> usize {
+    let blocks = 64 * a.chunks_exact(64).zip(b.chunks_exact(64)).take_while(|(a, b)| a == b).count();
+    blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()
 }
 
 /// What a line has before and after the image that it names.

@@ -4,6 +4,7 @@ mod images;
 mod manifests;
 mod since;
 mod tabs;
+mod trail;
 mod walk;
 
 pub use manifests::{entry_merged, last_sound};

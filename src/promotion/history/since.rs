@@ -1,8 +1,13 @@
 //! What history can say of when a job reached its stage.
 
+use std::io;
+use std::path::PathBuf;
+
 use jiff::civil::Date;
 
-use crate::base::source::git::ObjectId;
+use crate::base::source::git::{FileChange, ObjectId};
+use crate::settings::utc_date;
+use crate::tree::Commit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Since {
@@ -17,6 +22,31 @@ pub enum Since {
 }
 
 impl Since {
+    /// The day of the latest merge into `within` that `began` something, going by the files that it changed.
+    /// The search stops at the first merge on or before `horizon`.
+    pub fn search(
+        Commit { repository, id }: &Commit,
+        within: &[PathBuf],
+        horizon: Option<Date>,
+        mut began: impl FnMut(&[FileChange]) -> io::Result<bool>,
+    ) -> Self {
+        let mut at_least = None;
+        for commit in repository.log(id, within).into_iter().flatten() {
+            let day = *at_least.insert(utc_date(commit.merged));
+            if Some(day) <= horizon {
+                return Self::AtLeast(day);
+            } else if repository.is_cut_at(&commit) {
+                return Self::Unknown { gap: Gap::Shallow, at_least };
+            }
+            match began(&commit.changes) {
+                Ok(true) => return Self::Exactly(day),
+                Ok(false) => {}
+                Err(_) => break,
+            }
+        }
+        Self::Unknown { gap: Gap::MissingObject, at_least }
+    }
+
     /// The earliest day on which the job is known to have been at its stage.
     pub fn proven(self) -> Option<Date> {
         match self {

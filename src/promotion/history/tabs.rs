@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::sequence::grouped;
 use crate::base::source::SourceFile;
 use crate::model::testgrid::Written;
 use crate::syntax::yaml::Document;
 
 pub struct Tabs<'a> {
     boards: FxHashSet<&'a str>,
-    /// For each file that has any, the jobs that it shows, each with its board.
-    by_file: FxHashMap<PathBuf, Vec<(String, &'a str)>>,
+    /// For each file that has any, the jobs that it shows, each with its boards.
+    by_file: FxHashMap<PathBuf, FxHashMap<String, Vec<&'a str>>>,
 }
 
 impl<'a> Tabs<'a> {
@@ -40,17 +41,17 @@ impl<'a> Tabs<'a> {
             shown.extend(tabs.map(|tab| (tab.get("test_group_name").text().to_owned(), board)));
         }
         if !shown.is_empty() {
-            self.by_file.insert(file.path().to_owned(), shown);
+            self.by_file.insert(file.path().to_owned(), grouped(shown));
         } else if file.fault.is_none() {
             self.by_file.remove(file.path());
         }
     }
 
     pub fn boards_of(&self, job: &str) -> impl Iterator<Item = &str> {
-        self.by_file.values().flatten().filter(move |(name, _)| name == job).map(|(_, board)| *board)
+        self.by_file.values().filter_map(move |shown| shown.get(job)).flatten().copied()
     }
 
     pub fn shows(&self, file: &Path, job: &str) -> bool {
-        self.by_file.get(file).is_some_and(|shown| shown.iter().any(|(name, _)| name == job))
+        self.by_file.get(file).is_some_and(|shown| shown.contains_key(job))
     }
 }

@@ -1,8 +1,6 @@
 //! One walk back along the first-parent line, for all the jobs asked about. What it finds for one job
 //! does not depend on the others.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,145 +9,43 @@ use rustc_hash::FxHashMap;
 
 use super::images::differ_only_in_images;
 use super::tabs::Tabs;
+use super::trail::{Key, Trail};
 use super::{Gap, Past, Since};
+use crate::base::sequence::grouped;
 use crate::base::source::git::{self, FileChange, Repository};
 use crate::base::source::{SourceFile, paths};
 use crate::compare::pairing::{self, Work};
-use crate::model::prow::{Config, Job, JobKind};
+use crate::model::prow::{Config, Job};
 use crate::model::stage;
 use crate::promotion::Standing;
-use crate::settings::{Ladder, Stage, Track, utc_date};
-use crate::syntax::yaml::{Document, Node};
+use crate::settings::{Stage, Track, utc_date};
+use crate::syntax::yaml::Document;
 use crate::tree::{Commit, View};
 
 /// The past of `jobs`, which belong to one view of `commit`. The search stops at the first merge on or
 /// before `horizon`.
 pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Past> {
     let Some(view) = jobs.first().map(|job| job.view) else { return Vec::new() };
+    let (files, keys) = (view.tree.files, Key::all(view.jobs()));
+    let documents: FxHashMap<_, _> = files.documents().map(|file| (file.path(), file)).collect();
+    let trails = jobs.iter().map(|&it| Trail::new(it, documents[it.job.path()].clone(), keys[it.job.id.0])).collect();
     let boards = jobs.iter().flat_map(|job| [&*job.ladder.informing_board, &*job.ladder.blocking_board]);
-    let tabs = Tabs::on(boards.collect(), &view.tree.files.testgrid);
-    let trails = jobs.iter().filter_map(|job| Trail::new(job, &tabs)).collect();
     let declared = view.jobs().iter().map(|job| (job.name, view.former_names(job.id)));
     let declared = declared.filter(|(_, names)| !names.is_empty()).collect();
-    let mut walk =
-        Walk { repository: &commit.repository, view, declared, tabs, main: view.tree.files.main.clone(), trails };
+    let (tabs, main) = (Tabs::on(boards.collect(), &files.testgrid), files.main.clone());
+    let mut walk = Walk { repository: &commit.repository, view, declared, tabs, main, trails };
+    walk.touched_stages().into_iter().for_each(|(at, stage)| walk.trails[at].stage = stage);
 
-    let layout = &view.tree.files.layout;
+    let layout = &files.layout;
     let parts = [Some(layout.jobs.clone()), layout.testgrid.clone(), layout.prow_config.clone()].into_iter().flatten();
     let within: Vec<PathBuf> = parts.filter(|path| path.starts_with(&commit.repository.root)).collect();
-    let mut log = commit.repository.log(&commit.id, &within).ok();
+    let mut log = commit.repository.log(&commit.id, &within).into_iter().flatten();
     while walk.open().next().is_some()
-        && let Some(log) = &mut log
         && let Some(commit) = log.next()
     {
         walk.undo(&commit, horizon);
     }
-    // Every file was once added, so for a trail that is still open git has stopped short.
-    let past = |trail: Trail| Past {
-        since: trail.end.unwrap_or(Since::Unknown { gap: Gap::MissingObject, at_least: trail.seen }),
-        former_names: trail.former_names,
-        rewritten: trail.rewritten,
-        before_tree: trail.before_tree,
-    };
-    walk.trails.into_iter().map(past).collect()
-}
-
-/// Where one job was, in the oldest readable version of its file so far.
-struct JobInFile {
-    file: Arc<Document>,
-    kind: JobKind,
-    repo: String,
-    name: String,
-    /// Among the jobs of that file that have the same kind, repository and name.
-    variant: usize,
-}
-
-impl JobInFile {
-    /// `jobs` are those of `files`.
-    fn of<'f>(job: &Job, jobs: &[Job], mut files: impl Iterator<Item = &'f Arc<Document>>) -> Option<Self> {
-        let file = files.find(|file| file.path() == job.path())?.clone();
-        let place = Self { file, kind: job.kind, repo: job.repo.to_owned(), name: job.name.to_owned(), variant: 0 };
-        let variant = place.namesakes(jobs).take_while(|other| other.id != job.id).count();
-        Some(Self { variant, ..place })
-    }
-
-    fn namesakes<'j, 'a>(&self, jobs: &'j [Job<'a>]) -> impl Iterator<Item = &'j Job<'a>> {
-        jobs.iter().filter(|job| {
-            (job.name, job.kind, job.repo) == (&self.name, self.kind, &self.repo) && job.path() == self.file.path()
-        })
-    }
-
-    /// The namesakes in one version of the file.
-    fn namesakes_in<'d>(&self, file: &'d Document) -> impl Iterator<Item = Node<'d>> {
-        let is_namesake = |(kind, list, job): &(JobKind, Node, Node)| {
-            job.get("name").text() == self.name
-                && *kind == self.kind
-                && (*kind == JobKind::Periodic || list.key() == self.repo)
-        };
-        JobKind::jobs_in(file.root()).filter(is_namesake).map(|(_, _, job)| job)
-    }
-
-    fn node(&self) -> Option<Node<'_>> {
-        self.namesakes_in(&self.file).nth(self.variant)
-    }
-
-    /// A job that the ladder did not bind was at no stage of it.
-    fn stage(&self, track: Option<Track>, ladder: &Ladder, tabs: &Tabs, main: Option<&Document>) -> Option<Stage> {
-        let (job, track) = (self.node()?, track?);
-        let boards = Job::boards_in(job.get("annotations")).chain(tabs.boards_of(&self.name));
-        stage::is_governed(job, track, &self.repo, ladder)
-            .then(|| stage::read_in((job, &self.repo), main.map(Document::root), track, boards, ladder))
-    }
-}
-
-/// One job, followed until its stage is seen to change.
-struct Trail<'a> {
-    place: JobInFile,
-    ladder: &'a Ladder,
-    track: Option<Track>,
-    stage: Option<Stage>,
-    /// What it runs in the end.
-    work: Work,
-    former_names: Vec<String>,
-    rewritten: Option<Date>,
-    before_tree: Option<git::ObjectId>,
-    /// The day of the oldest commit that shows the job at its stage.
-    seen: Option<Date>,
-    /// Whether its file is not YAML at the commit in hand. Such a version is stepped over.
-    is_hidden: bool,
-    /// Whether the commit in hand may have changed its stage.
-    is_touched: bool,
-    end: Option<Since>,
-}
-
-impl<'a> Trail<'a> {
-    fn new(&Standing { view, job, ladder, track, .. }: &Standing<'a>, tabs: &Tabs) -> Option<Self> {
-        let place = JobInFile::of(job, view.jobs(), view.tree.files.documents())?;
-        let (stage, work) = (place.stage(track, ladder, tabs, view.tree.files.main.as_deref()), Work::of(job));
-        let (former_names, rewritten, before_tree, seen, is_hidden, is_touched, end) = Default::default();
-        Some(Self {
-            place,
-            ladder,
-            track,
-            stage,
-            work,
-            former_names,
-            rewritten,
-            before_tree,
-            seen,
-            is_hidden,
-            is_touched,
-            end,
-        })
-    }
-
-    fn began(&mut self, day: Date) {
-        self.end.get_or_insert(Since::Exactly(self.seen.unwrap_or(day)));
-    }
-
-    fn lose(&mut self, gap: Gap) {
-        self.end.get_or_insert(Since::Unknown { gap, at_least: self.seen });
-    }
+    walk.trails.into_iter().map(|trail| trail.past).collect()
 }
 
 /// A file on both sides of a commit.
@@ -171,15 +67,17 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn open(&mut self) -> impl Iterator<Item = &mut Trail<'a>> {
-        self.trails.iter_mut().filter(|trail| trail.end.is_none())
+        self.trails.iter_mut().filter(|trail| trail.is_open)
     }
 
     /// Steps from `commit` to its first parent, and ends the trail of each job that was different there.
     fn undo(&mut self, commit: &git::Commit, horizon: Option<Date>) {
         let day = utc_date(commit.merged);
         for trail in self.open().filter(|trail| !trail.is_hidden) {
-            trail.seen = Some(day);
-            trail.end = horizon.filter(|horizon| day <= *horizon).map(|_| Since::AtLeast(day));
+            trail.seen_on(day);
+            if horizon.is_some_and(|horizon| day <= horizon) {
+                trail.end(Since::AtLeast(day));
+            }
         }
         if self.open().next().is_none() || self.repository.is_cut_at(commit) {
             return self.open().for_each(|trail| trail.lose(Gap::Shallow));
@@ -191,28 +89,39 @@ impl<'a> Walk<'a> {
         boards.into_iter().for_each(|change| self.undo_boards(change));
         let main = self.view.tree.files.layout.prow_config.as_ref();
         jobs.iter().filter(|change| Some(&change.path) == main).for_each(|change| self.undo_main(change));
-        let mut by_file = FxHashMap::<OsString, Vec<usize>>::default();
-        for (at, trail) in self.trails.iter().enumerate().filter(|(_, trail)| trail.end.is_none()) {
-            let path = trail.place.file.path().as_os_str();
-            if jobs.len() > 1 || jobs.iter().any(|change| change.path.as_os_str() == path) {
-                by_file.entry(path.to_owned()).or_default().push(at);
+        let changed: FxHashMap<_, _> = jobs.iter().enumerate().map(|(at, it)| (it.path.as_os_str(), at)).collect();
+        let open = self.trails.iter().enumerate().filter(|(_, trail)| trail.is_open);
+        let by_change = grouped(open.filter_map(|(at, it)| Some((*changed.get(it.file.path().as_os_str())?, at))));
+        let edited = by_change.into_iter().flat_map(|(change, trails)| self.undo_in_place(jobs[change], trails));
+        if let edited @ [_, ..] = &Vec::from_iter(edited)[..] {
+            self.follow(edited, &jobs, commit);
+        }
+        for (at, stage) in self.touched_stages() {
+            if stage != self.trails[at].stage {
+                self.trails[at].began(day);
             }
         }
-        let mut edited = Vec::new();
-        for change in &jobs {
-            let Some(here) = by_file.remove(change.path.as_os_str()) else { continue };
-            edited.extend(self.undo_in_place(change, here));
+    }
+
+    /// The stage of each job that was touched since this was last asked. One that the ladder did not bind has none.
+    fn touched_stages(&mut self) -> Vec<(usize, Option<Stage>)> {
+        let open = self.trails.iter_mut().enumerate().filter(|(_, trail)| trail.is_open && !trail.is_hidden);
+        let touched =
+            open.filter_map(|(at, it)| std::mem::take(&mut it.is_touched).then(|| (Arc::as_ptr(&it.file), at)));
+        let (by_file, mut stages) = (grouped(touched), Vec::new());
+        let main = self.main.as_deref().map(Document::root);
+        for trails in by_file.into_values() {
+            let jobs = Key::index(&self.trails[trails[0]].file);
+            let stage_of = |trail: &Trail| {
+                let (key, ladder) = (trail.key(), trail.standing.ladder);
+                let (job, track) = (*jobs.get(&key)?, trail.standing.track?);
+                let boards = Job::boards_in(job.get("annotations")).chain(self.tabs.boards_of(key.name));
+                stage::is_governed(job, track, key.repo, ladder)
+                    .then(|| stage::read_in((job, key.repo), main, track, boards, ladder))
+            };
+            stages.extend(trails.into_iter().map(|at| (at, stage_of(&self.trails[at]))));
         }
-        if !edited.is_empty() {
-            self.follow(&edited, &jobs, commit);
-        }
-        for trail in self.trails.iter_mut().filter(|trail| trail.end.is_none() && !trail.is_hidden) {
-            if std::mem::take(&mut trail.is_touched)
-                && trail.place.stage(trail.track, trail.ladder, &self.tabs, self.main.as_deref()) != trail.stage
-            {
-                trail.began(day);
-            }
-        }
+        stages
     }
 
     fn version(&self, change: &FileChange, blob: &Option<git::Blob>) -> Result<Arc<SourceFile>, Gap> {
@@ -220,19 +129,19 @@ impl<'a> Walk<'a> {
     }
 
     fn undo_boards(&mut self, change: &FileChange) {
-        if !self.open().any(|trail| trail.track == Some(Track::Periodic)) {
+        if !self.open().any(|trail| trail.standing.track == Some(Track::Periodic)) {
             return;
         }
         match self.version(change, &change.before).map(|file| self.tabs.rewind(file)) {
             Ok(has_changed) => self.open().for_each(|trail| trail.is_touched |= has_changed),
             Err(gap) => (self.trails.iter_mut())
-                .filter(|trail| self.tabs.shows(&change.path, &trail.place.name))
+                .filter(|trail| self.tabs.shows(&change.path, &trail.name))
                 .for_each(|trail| trail.lose(gap)),
         }
     }
 
     fn undo_main(&mut self, change: &FileChange) {
-        let is_presubmit = |trail: &&mut Trail| trail.track == Some(Track::Presubmit);
+        let is_presubmit = |trail: &&mut Trail| trail.standing.track == Some(Track::Presubmit);
         if self.open().filter(is_presubmit).map(|trail| trail.is_touched = true).count() == 0 {
             return;
         }
@@ -249,7 +158,7 @@ impl<'a> Walk<'a> {
     /// Finds each job of a changed file in the file's older version, if its text is the same there.
     /// Returns the trails of the others.
     fn undo_in_place(&mut self, change: &FileChange, mut here: Vec<usize>) -> Vec<usize> {
-        let Some(newer) = here.first().map(|&at| self.trails[at].place.file.clone()) else { return here };
+        let newer = self.trails[here[0]].file.clone();
         let older = match self.version(change, &change.before) {
             Ok(older) => older,
             Err(gap) => {
@@ -261,12 +170,14 @@ impl<'a> Walk<'a> {
         let is_hidden = older.as_ref().is_some_and(|older| older.fault.is_some());
         here.iter().for_each(|&at| self.trails[at].is_hidden = is_hidden);
         let Some(older) = older.filter(|_| !is_hidden) else { return Vec::new() };
+        let (before, after) = (Key::index(&older), Key::index(&newer));
         here.retain(|&at| {
-            let Trail { place, is_touched, .. } = &mut self.trails[at];
-            *is_touched = true;
-            let text = place.node().map(Node::spelling).unwrap_or_default();
-            let same = place.namesakes_in(&older).position(|job| differ_only_in_images(job.spelling(), text));
-            same.map(|variant| (place.file, place.variant) = (older.clone(), variant)).is_none()
+            let trail = &mut self.trails[at];
+            let text = after.get(&trail.key()).map_or("", |job| job.spelling());
+            let mut namesakes = (0..).map_while(|variant| before.get(&Key { variant, ..trail.key() }).copied());
+            let same = namesakes.position(|job| differ_only_in_images(job.spelling(), text));
+            trail.is_touched = true;
+            same.map(|variant| (trail.file, trail.variant) = (older.clone(), variant)).is_none()
         });
         here
     }
@@ -278,7 +189,7 @@ impl<'a> Walk<'a> {
             let before_tree = commit.parent.as_ref().filter(|parent| !self.repository.holds(parent, directory));
             for &at in edited {
                 self.trails[at].began(day);
-                self.trails[at].before_tree = before_tree.cloned();
+                self.trails[at].past.before_tree = before_tree.cloned();
             }
             return;
         }
@@ -290,16 +201,11 @@ impl<'a> Walk<'a> {
         let files: Vec<Versions> = changes.iter().filter_map(read).collect();
         // Where the commit's version of a file is stepped over, a trail's own stands in for it. That holds
         // for the jobs of that file alone, as no job's past may depend on which others are followed.
-        let is_sound = |own: &Document| {
-            files.iter().flat_map(|it| &it.after).any(|after| after.path() == own.path() && after.fault.is_none())
-        };
-        let mut groups = BTreeMap::<Option<PathBuf>, Vec<usize>>::new();
-        for &at in edited {
-            let own = &self.trails[at].place.file;
-            groups.entry((!is_sound(own)).then(|| own.path().to_owned())).or_default().push(at);
-        }
-        for (unsound, edited) in groups {
-            let stand_in = unsound.map(|_| self.trails[edited[0]].place.file.clone());
+        let sound = files.iter().flat_map(|it| &it.after).filter(|after| after.fault.is_none());
+        let sound: rustc_hash::FxHashSet<_> = sound.map(|after| after.path()).collect();
+        let unsound = |at: usize| Some(self.trails[at].file.path()).filter(|it| !sound.contains(it)).map(PathBuf::from);
+        for (unsound, edited) in grouped(edited.iter().map(|&at| (unsound(at), at))) {
+            let stand_in = unsound.map(|_| self.trails[edited[0]].file.clone());
             self.pair(&edited, &files, stand_in, day);
         }
     }
@@ -320,18 +226,19 @@ impl<'a> Walk<'a> {
         let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(preset, None, files).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
         let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
+        let (old_keys, partners) =
+            (Key::all(&old_jobs), FxHashMap::from_iter(Key::all(&new_jobs).into_iter().zip(partners)));
+        let older: FxHashMap<_, _> = older.iter().map(|file| (file.path(), file)).collect();
         for &at in edited {
             let trail = &mut self.trails[at];
-            let partner = trail.place.namesakes(&new_jobs).nth(trail.place.variant).and_then(|job| partners[job.id.0]);
-            if partner.is_some_and(|partner| {
-                trail.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]), preset)
-            }) {
-                trail.rewritten = Some(day);
-            }
-            match (partner.and_then(|partner| JobInFile::of(&old_jobs[partner], &old_jobs, older.iter())), gap) {
-                (Some(place), _) => {
-                    trail.former_names.extend((place.name != trail.place.name).then(|| place.name.clone()));
-                    trail.place = place;
+            match (partners.get(&trail.key()).copied().flatten(), gap) {
+                (Some(partner), _) => {
+                    let Key { path, name, variant, .. } = old_keys[partner];
+                    if trail.past.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]), preset) {
+                        trail.past.rewritten = Some(day);
+                    }
+                    trail.past.former_names.extend((name != trail.name).then(|| name.to_owned()));
+                    (trail.file, trail.name, trail.variant) = (older[path].clone(), name.to_owned(), variant);
                 }
                 (None, Some(gap)) => trail.lose(gap),
                 (None, None) => trail.began(day),
