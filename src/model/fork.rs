@@ -2,8 +2,13 @@
 //!
 //! Both read a job as it is written, without defaults or presets, and so does this.
 
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
 use super::prow::{Container, Job, JobKind};
 use super::testgrid::annotation::{DASHBOARDS, TAB_NAME};
+use crate::base::sequence::grouped;
 use crate::settings::{Preset, Stage, Version};
 use crate::syntax::yaml::Value;
 
@@ -16,11 +21,6 @@ const GO_VERSION: &str = ".GoVersion";
 
 pub fn is_marked(job: &Job) -> bool {
     job.annotation(MARK).text() == "true"
-}
-
-/// The few among which to look for the masters of many jobs.
-pub fn marked<'j, 'a>(jobs: &'j [Job<'a>]) -> Vec<&'j Job<'a>> {
-    jobs.iter().filter(|job| is_marked(job)).collect()
 }
 
 /// Each entry of a job's replacements, with its two sides if it has two.
@@ -39,17 +39,25 @@ pub fn replaceable_texts(job: &Job) -> Vec<String> {
     job.containers().flat_map(in_container).chain(job.get("tags").texts().map(str::to_owned)).collect()
 }
 
-/// The job that `job` is a release branch's fork of: it is marked for forking, and their names differ
-/// only in the release.
-pub fn master_of<'j, 'a>(job: &Job, candidates: impl IntoIterator<Item = &'j Job<'a>> + Clone) -> Option<&'j Job<'a>> {
-    let release = job.release()?;
-    let peers = || candidates.clone().into_iter().filter(|it| it.kind == job.kind && it.repo == job.repo);
-    let is_master = |it: &&Job| is_marked(it) && it.release().is_none();
-    peers().filter(|it| is_named_after(job.name, it, release)).find(is_master).or_else(|| {
-        let family = family_name(job, release);
-        let last_word = family.rsplit('-').next()?;
-        peers().filter(|it| it.name.contains(last_word) && is_master(it)).find(|it| family_name(it, release) == family)
-    })
+/// For each release asked about, the positions of the jobs that are marked for forking, by name and by family.
+#[derive(Default)]
+pub struct Masters(Mutex<FxHashMap<Version, FxHashMap<String, Vec<usize>>>>);
+
+impl Masters {
+    /// The job that `fork` is a release branch's fork of: it is marked for forking, and their names differ
+    /// only in the release. `jobs` must be the same in every call.
+    pub fn of<'j, 'a>(&self, fork: &Job, jobs: &'j [Job<'a>]) -> Option<&'j Job<'a>> {
+        let release = fork.release()?;
+        let index = || {
+            let masters = jobs.iter().enumerate().filter(|(_, job)| is_marked(job) && job.release().is_none());
+            grouped(masters.flat_map(|(at, job)| [(family_name(job, release), at), (job.name.to_owned(), at)]))
+        };
+        let family = family_name(fork, release);
+        let named = self.0.lock().ok()?.entry(release).or_insert_with(index).get(&family)?.clone();
+        let mut peers = named.iter().map(|&at| &jobs[at]).filter(|it| (it.kind, it.repo) == (fork.kind, fork.repo));
+        let exact = peers.clone().find(|it| is_named_after(fork.name, it, release));
+        exact.or_else(|| peers.find(|it| family_name(it, release) == family))
+    }
 }
 
 /// Whether `name` is the one that the forker gives the fork of `master` for a release, at any age.

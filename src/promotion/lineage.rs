@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Standing;
+use crate::base::sequence::grouped;
 use crate::compare::pairing::Work;
-use crate::model::fork::master_of;
 use crate::model::prow::{Job, JobKind};
 use crate::settings::{Ladder, Preset, Settings};
 use crate::tree::Comparison;
@@ -77,12 +77,10 @@ impl<'a> Lineage<'a> {
 
     fn kin(&self, job: &'a Job<'a>) -> impl Iterator<Item = &'a Job<'a>> {
         let by_stem = self.by_stem.get_or_init(|| {
-            group(self.change.old.jobs().iter().map(|job| (Name::of(job.name).stem(job.conventions), job)))
+            grouped(self.change.old.jobs().iter().map(|job| (Name::of(job.name).stem(job.conventions), job)))
         });
         let named_alike = by_stem.get(&Name::of(job.name).stem(job.conventions)).into_iter().flatten().copied();
-        named_alike
-            .filter(move |it| (it.kind, it.repo) == (job.kind, job.repo))
-            .chain(master_of(job, self.change.old.jobs()))
+        named_alike.filter(move |it| (it.kind, it.repo) == (job.kind, job.repo)).chain(self.change.old.master_of(job))
     }
 
     /// The highest of the jobs that this one resembles and may inherit from. On a release's ladder those
@@ -102,7 +100,7 @@ impl<'a> Lineage<'a> {
 
     /// For a new job that no ancestor vouches for.
     pub fn as_fork(&self, new: Standing<'a>) -> Option<Doubt<'a>> {
-        let master = master_of(new.job, self.change.old.jobs()).filter(|master| master.name != new.job.name)?;
+        let master = self.change.old.master_of(new.job).filter(|master| master.name != new.job.name)?;
         (new.ladder.forked_from.is_none() && new.counterpart(self.change.old, master).stage() >= new.stage())
             .then_some(Doubt::Fork(master))
     }
@@ -119,7 +117,7 @@ impl<'a> Lineage<'a> {
         }
         let Comparison { old: view, new: after, .. } = self.change;
         let by_work = self.by_work.get_or_init(|| {
-            group(view.jobs().par_iter().map(|job| ((job.kind, Work::of(job)), job)).collect::<Vec<_>>().into_iter())
+            grouped(view.jobs().par_iter().map(|job| ((job.kind, Work::of(job)), job)).collect::<Vec<_>>())
         });
         let donors = by_work.get(&(old.kind, now))?;
         let is_lower = |donor: &&Job<'a>| new.counterpart(view, &view.jobs()[donor.id.0]).stage() < new.stage();
@@ -133,12 +131,6 @@ impl<'a> Lineage<'a> {
             .filter(|_| donors.iter().all(is_lower))
             .map(Doubt::Swap)
     }
-}
-
-fn group<K: std::hash::Hash + Eq, V>(entries: impl Iterator<Item = (K, V)>) -> FxHashMap<K, Vec<V>> {
-    let mut groups = FxHashMap::<K, Vec<V>>::default();
-    entries.for_each(|(key, value)| groups.entry(key).or_default().push(value));
-    groups
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Snapshot, waivers};
 use crate::base::finding::JobId;
 use crate::generate::manifest::Waiver;
+use crate::model::fork::Masters;
 use crate::model::prow::Job;
 use crate::model::tree::{Files, Tree};
 use crate::output::Generator;
@@ -15,6 +16,7 @@ pub struct View<'a> {
     pub snapshot: &'a Snapshot,
     pub tree: Tree<'a>,
     generators: FxHashMap<JobId, Generator<'a>>,
+    masters: Masters,
 }
 
 impl<'a> View<'a> {
@@ -49,7 +51,12 @@ impl<'a> View<'a> {
             let position = if namesakes.len() > 1 { namesakes.iter().position(is_here) } else { None };
             Some((job.id, namesakes.remove(position.unwrap_or(0))?))
         };
-        Self { snapshot, generators: tree.prow.jobs.iter().filter_map(claim).collect(), tree }
+        Self {
+            snapshot,
+            generators: tree.prow.jobs.iter().filter_map(claim).collect(),
+            tree,
+            masters: Masters::default(),
+        }
     }
 
     pub fn jobs(&self) -> &[Job<'a>] {
@@ -58,6 +65,11 @@ impl<'a> View<'a> {
 
     pub fn generator(&self, job: JobId) -> Option<Generator<'a>> {
         self.generators.get(&job).copied()
+    }
+
+    /// The job here that `fork`, which may be of another view, was forked from for a release.
+    pub fn master_of(&self, fork: &Job) -> Option<&Job<'a>> {
+        self.masters.of(fork, self.jobs())
     }
 
     /// The names that a manifest says the job had.

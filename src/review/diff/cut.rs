@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::model::{Cut, Field, JobChange, Missing, OldNew, Origin, Part};
 use crate::compare::{self, fields};
 use crate::model::fork;
-use crate::model::fork::master_of;
 use crate::model::prow::{Job, JobKind, schema};
 use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::promotion::Standing;
@@ -34,8 +33,7 @@ impl<'t> Turn<'t> {
             let jobs = views.map(|view| Vec::from_iter(view.jobs().iter().filter(|it| it.release() == Some(release))));
             let names = jobs.as_ref().map(|jobs| jobs.iter().map(|job| lasting_name(job)).collect::<FxHashSet<_>>());
             let forks = jobs.as_ref().zip(views).map(|(jobs, view)| {
-                let masters = fork::marked(view.jobs());
-                let forks = jobs.iter().filter(|job| master_of(job, masters.iter().copied()).is_some());
+                let forks = jobs.iter().filter(|job| view.master_of(job).is_some());
                 forks.map(|job| lasting_name(job)).collect::<FxHashSet<_>>()
             });
             // A job does not come or go when its master gains or loses the mark.
@@ -56,7 +54,7 @@ impl<'t> Turn<'t> {
         let is_loose = |pair: &mut Pair| {
             let is_fork = |(job, view): &(Option<&Job>, &View)| {
                 job.is_some_and(|job| {
-                    job.conventions.release.without_tier(job.name) != job.name || master_of(job, view.jobs()).is_some()
+                    job.conventions.release.without_tier(job.name) != job.name || view.master_of(job).is_some()
                 })
             };
             let releases = pair.map(|job| job.map(Job::release));
@@ -87,7 +85,7 @@ impl<'t> Turn<'t> {
         match (pair.old, pair.new) {
             (Some(_), None) => self.dropped.contains(&release).then_some(Part::Dropped),
             (None, Some(job)) if self.forked.contains(&release) => {
-                let master = master_of(job, self.views.new.jobs())?;
+                let master = self.views.new.master_of(job)?;
                 let mut fields = departures(master, job, release);
                 // A tab that is written by hand is not forked, and no comparison of the jobs shows that.
                 let stages = OldNew { old: self.stage_of(master), new: change.stage.new };
@@ -114,7 +112,7 @@ impl<'t> Turn<'t> {
         let jobs = self.views.new.jobs();
         let cut = |&release: &Version| {
             let forks = jobs.iter().filter(|job| job.release() == Some(release));
-            let forked: FxHashSet<_> = forks.filter_map(|job| Some(master_of(job, jobs)?.id)).collect();
+            let forked: FxHashSet<_> = forks.filter_map(|job| Some(self.views.new.master_of(job)?.id)).collect();
             let missing = jobs.iter().filter(|job| fork::is_marked(job) && !forked.contains(&job.id));
             let missing =
                 missing.map(|job| Missing { name: job.name.to_owned(), kind: job.kind, stage: self.stage_of(job) });

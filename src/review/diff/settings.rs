@@ -1,5 +1,7 @@
 //! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config.
 
+use rustc_hash::FxHashSet;
+
 use super::model::{BoardChange, Field, JobChange, OldNew, release_board};
 use crate::base::source::paths;
 use crate::compare::{self, fields};
@@ -36,10 +38,10 @@ pub fn jobgen(snapshots: OldNew<&Snapshot>) -> Vec<Field> {
 }
 
 pub fn testgrid(trees: OldNew<&Tree>, ladder: &Ladder, jobs: &[JobChange]) -> Vec<BoardChange> {
-    let is_told = |group: &str| {
-        let is_named = |job: &&JobChange| job.name == group || job.previous_name.as_deref() == Some(group);
-        jobs.iter().filter(is_named).any(|job| job.moves_a_gate() || job.previous_name.is_some())
-    };
+    let told = jobs.iter().filter(|job| job.moves_a_gate() || job.previous_name.is_some());
+    let told: FxHashSet<&str> =
+        told.flat_map(|job| job.previous_name.as_deref().into_iter().chain([&*job.name])).collect();
+    let is_told = |group: &str| told.contains(group);
     let change = |field: Field| {
         let gates = trees.either(|tree| reaches_release(&field, tree, ladder, is_told));
         BoardChange { field, gates }

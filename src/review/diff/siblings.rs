@@ -1,14 +1,16 @@
 //! The release forks and twins that an edit to a job leaves behind.
 
+use std::hash::Hash;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::model::{Edit, Field, JobChange, OldNew, Origin, Sibling};
 use crate::base::finding::JobId;
+use crate::base::sequence::grouped;
 use crate::compare::{self, fields};
-use crate::model::fork::master_of;
 use crate::model::prow::{Job, JobKind, schema};
-use crate::model::{fork, twin};
+use crate::model::twin;
 use crate::output::Generator;
 use crate::tree::View;
 
@@ -24,7 +26,7 @@ pub fn left_behind<'t>(
     let by_id: FxHashMap<JobId, _> =
         pairs.iter().zip(changes).filter_map(|(pair, change)| Some((pair.new?.id, (pair.old, change)))).collect();
     let edited = pairs.iter().zip(changes).filter(|(_, change)| shared(change).next().is_some());
-    let family = Family::of(view, &Vec::from_iter(edited.filter_map(|(pair, _)| pair.new)));
+    let relatives = relatives(view, &Vec::from_iter(edited.filter_map(|(pair, _)| pair.new)));
     let of_job = |(pair, change): (&OldNew<Option<&Job>>, &JobChange)| {
         let Some(job) = pair.new else { return Vec::new() };
         let behind = |sibling: &&Job| {
@@ -45,7 +47,7 @@ pub fn left_behind<'t>(
                 fields,
             })
         };
-        let mut siblings: Vec<Sibling> = family.0.get(&job.id).into_iter().flatten().filter_map(behind).collect();
+        let mut siblings: Vec<Sibling> = relatives.get(&job.id).into_iter().flatten().filter_map(behind).collect();
         siblings.sort_by_key(|sibling| (sibling.kind == job.kind, std::cmp::Reverse(sibling.release)));
         siblings
     };
@@ -93,60 +95,41 @@ fn has_words(whole: &str, part: &str) -> bool {
     format!(" {whole} ").contains(&format!(" {part} "))
 }
 
-/// The forks and twins of some jobs.
-struct Family<'t>(FxHashMap<JobId, Vec<&'t Job<'t>>>);
-
-impl<'t> Family<'t> {
-    fn of(view: &'t View<'t>, edited: &[&'t Job<'t>]) -> Self {
-        let mut family = FxHashMap::<JobId, Vec<&Job>>::default();
-        if edited.is_empty() {
-            return Self(family);
-        }
-        let has_forks = edited.iter().any(|job| fork::is_marked(job));
-        let masters = if has_forks { fork::marked(view.jobs()) } else { Vec::new() };
-        let (mut by_name, mut by_cell) = (FxHashMap::<_, Vec<&Job>>::default(), FxHashMap::<_, Vec<&Job>>::default());
-        let mut released = Vec::new();
-        let cell = |job: &Job| view.generator(job.id).map(|it| &it.job.subject.cell).filter(|it| !it.family.is_empty());
-        for job in view.jobs() {
-            let release = job.release();
-            if let Some(master) = release.filter(|_| has_forks).and_then(|_| master_of(job, masters.iter().copied())) {
-                family.entry(master.id).or_default().push(job);
-            }
-            by_name.entry((twin::key(job), release)).or_default().push(job);
-            cell(job).into_iter().for_each(|cell| by_cell.entry(cell).or_default().push(job));
-            released.extend(view.generator(job.id).and_then(|it| Some((job, it, it.released_by()?))));
-        }
-        for &job in edited {
-            // A manifest says outright which jobs are of one cell, and a canary is meant to differ.
-            let is_plain = |job: &Job| {
-                job.kind != JobKind::Postsubmit && view.generator(job.id).is_none_or(|it| it.job.canary.is_none())
-            };
-            let of_cell = cell(job).into_iter().flat_map(|cell| &by_cell[cell]);
-            let of_cell = of_cell.filter(|other| other.kind != job.kind && is_plain(other) && is_plain(job));
-            let named = by_name[&(twin::key(job), job.release())].iter().filter(|other| twin::are_twins(job, other));
-            let own = view.generator(job.id).filter(|own| own.released_by().is_none() && is_plain(job));
-            let of_releases = released.iter().filter(|(other, it, axis)| {
-                other.kind == job.kind && own.is_some_and(|own| differ_only_in(axis, [own, *it]))
-            });
-            let siblings = family.entry(job.id).or_default();
-            for &other in of_cell.chain(named).chain(of_releases.map(|(other, ..)| other)) {
-                if siblings.iter().all(|known| known.id != other.id) {
-                    siblings.push(other);
-                }
+/// The forks and twins of each of the `edited` jobs.
+fn relatives<'t>(view: &'t View<'t>, edited: &[&'t Job<'t>]) -> FxHashMap<JobId, Vec<&'t Job<'t>>> {
+    let jobs = || view.jobs().iter().take_while(|_| !edited.is_empty());
+    let cell = |job: &Job| view.generator(job.id).map(|it| &it.job.subject.cell).filter(|it| !it.family.is_empty());
+    let mut relatives = grouped(jobs().filter_map(|job| Some((view.master_of(job)?.id, job))));
+    let by_name = grouped(jobs().map(|job| ((twin::key(job), job.release()), job)));
+    let by_cell = grouped(jobs().filter_map(|job| Some((cell(job)?, job))));
+    let released = grouped(jobs().filter_map(|job| {
+        let generator = view.generator(job.id)?;
+        Some((apart_from(generator.released_by()?, generator), job))
+    }));
+    // A manifest says outright which jobs are of one cell, and a canary is meant to differ.
+    let is_plain =
+        |job: &Job| job.kind != JobKind::Postsubmit && view.generator(job.id).is_none_or(|it| it.job.canary.is_none());
+    for &job in edited {
+        let of_cell = cell(job).into_iter().flat_map(|cell| &by_cell[cell]);
+        let of_cell = of_cell.filter(|other| other.kind != job.kind && is_plain(other) && is_plain(job));
+        let named = by_name[&(twin::key(job), job.release())].iter().filter(|other| twin::are_twins(job, other));
+        let own = view.generator(job.id).filter(|own| own.released_by().is_none() && is_plain(job));
+        let axes =
+            own.iter().flat_map(|own| own.job.subject.cell.values.iter().map(|(axis, _)| apart_from(axis, *own)));
+        let of_releases = axes.filter_map(|key| released.get(&key)).flatten();
+        let known = relatives.entry(job.id).or_default();
+        for &other in of_cell.chain(named).chain(of_releases) {
+            if known.iter().all(|known| known.id != other.id) {
+                known.push(other);
             }
         }
-        Self(family)
     }
+    relatives
 }
 
-fn differ_only_in(axis: &str, jobs: [Generator; 2]) -> bool {
-    let [a, b] = jobs.map(|it| {
-        let cell = &it.job.subject.cell;
-        (
-            &it.rendered.manifest.name,
-            &cell.family,
-            Vec::from_iter(cell.values.iter().filter(|(name, _)| &**name != axis)),
-        )
-    });
-    a == b
+/// What the generated jobs that differ only in `axis` have in common.
+fn apart_from<'t>(axis: &'t str, Generator { rendered, job }: Generator<'t>) -> impl Hash + Eq {
+    let cell = &job.subject.cell;
+    let others = Vec::from_iter(cell.values.iter().filter(|(name, _)| &**name != axis));
+    (axis, job.subject.kind, &rendered.manifest.name, &cell.family, others)
 }

@@ -1,7 +1,7 @@
 //! Jobs grouped by board, and a release branch's board beside master's.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 
@@ -79,7 +79,8 @@ pub fn drift(board: &str, views: &[View]) -> Option<Drift> {
         jobs.map(|job| (job.name, fork::family_name(job, release))).collect::<BTreeMap<_, _>>()
     });
     let only_in = |jobs: &BTreeMap<&str, String>, others: &BTreeMap<&str, String>| {
-        let alone = jobs.iter().filter(|(_, family)| others.values().all(|other| other != *family));
+        let families: BTreeSet<&String> = others.values().collect();
+        let alone = jobs.iter().filter(|(_, family)| !families.contains(family));
         alone.map(|(name, _)| (*name).to_owned()).collect()
     };
     let (lacks, extra) = (only_in(&theirs, &ours), only_in(&ours, &theirs));

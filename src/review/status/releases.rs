@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::fork;
-use crate::model::fork::master_of;
 use crate::promotion::Standing;
 use crate::settings::{Preset, Version};
 use crate::syntax::yaml::Value;
@@ -57,10 +55,9 @@ fn release_of(key: &str, table: &Value, preset: &Preset) -> Option<Version> {
 
 /// The releases for which jobs that no manifest generates are forked, or are tracked.
 fn forked(view: &View) -> BTreeSet<Version> {
-    let (mut releases, masters) = (BTreeSet::new(), fork::marked(view.jobs()));
+    let mut releases = BTreeSet::new();
     for job in view.jobs().iter().filter(|job| view.generator(job.id).is_none()) {
-        let is_fork =
-            |release: &Version| !releases.contains(release) && master_of(job, masters.iter().copied()).is_some();
+        let is_fork = |release: &Version| !releases.contains(release) && view.master_of(job).is_some();
         let tracked = Standing::by_kind(view, job, &view.snapshot.settings).for_release().map(|(release, _)| release);
         releases.extend(tracked.or_else(|| job.release().filter(is_fork)));
     }
