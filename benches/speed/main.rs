@@ -24,7 +24,7 @@ fn main() {
         return measure::bare_parse(directory.as_ref());
     }
     args.retain(|arg| !arg.starts_with('-'));
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("check", check),
         ("search", search),
         ("history", history),
@@ -32,6 +32,7 @@ fn main() {
         ("tree", tree),
         ("matrix", matrix),
         ("shapes", shapes),
+        ("review", review),
         ("limits", limits),
     ];
     for (name, part) in parts.into_iter().filter(|(name, _)| args.is_empty() || args.iter().any(|arg| arg == name)) {
@@ -231,6 +232,42 @@ fn shapes() {
         });
         let [small, large] = compare(&sandbox, 5, subjects);
         growth(label, small, large);
+    }
+}
+
+/// `status` and `diff` on one file of listed jobs, of which all or a tenth change.
+fn review() {
+    const FILE: &str = "config/jobs/many.yaml";
+    let job = |name: &str, suite: &str| {
+        let board = "annotations: {testgrid-dashboards: sig-release-master-informing}";
+        let pod = format!("spec: {{containers: [{{image: alpine, command: [run, --suite={suite}]}}]}}");
+        format!("- {{name: {name}, interval: 1h, decorate: true, {board}, {pod}}}\n")
+    };
+    let (sandbox, plain) = (Sandbox::new(), job("ci-@", "a@"));
+    let write = |changed: &str, step: usize| {
+        for (size, count) in [("small", 2_000), ("large", 20_000)] {
+            let jobs = (0..count).map(|at| if at % step == 0 { changed } else { &plain }.replace('@', &at.to_string()));
+            sandbox.write(&format!("{size}/{FILE}"), format!("periodics:\n{}", String::from_iter(jobs)));
+        }
+    };
+    let measure = |label: &'static str, command: &[&str]| {
+        let subjects = ["small", "large"].map(|size| Subject::jobgen(label, &[&["-C", size], command].concat()));
+        let [small, large] = compare(&sandbox, 5, subjects);
+        growth(label, small, large);
+    };
+    write(&plain, 1);
+    sandbox.commit("2026-01-01");
+    measure("`status`", &["status"]);
+    for (all, tenth, changed) in [
+        ("`diff`, all edited", "`diff`, a tenth edited", job("ci-@", "b@")),
+        ("`diff`, all renamed", "`diff`, a tenth renamed", job("ci-new-@", "a@")),
+        ("`diff`, as many added", "`diff`, a tenth added", plain.clone() + &job("ci-new-@", "b@")),
+        ("`diff`, all removed", "`diff`, a tenth removed", String::new()),
+    ] {
+        for (label, step) in [(all, 1), (tenth, 10)] {
+            write(&changed, step);
+            measure(label, &["diff", "--base", "HEAD"]);
+        }
     }
 }
 

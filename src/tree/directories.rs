@@ -15,11 +15,14 @@ impl Snapshot {
     pub fn as_stored(places: &OldNew<(State, PathBuf)>) -> Result<(Vec<OldNew<Self>>, bool)> {
         let found = places.as_ref().map(|(state, directory)| locate(&*state.source, directory));
         let is_broken = found.either(|(_, is_broken)| *is_broken);
-        let pairs = pair(found.map(|(sites, _)| sites), places);
-        Ok((pairs.into_iter().map(|sites| Self::both(sites, places)).collect::<Result<_>>()?, is_broken))
+        let sides = places.as_ref().map(|(state, directory)| (&*state.source, &**directory));
+        let mut pairs = sides::pair(found.old.0, found.new.0, |site| &site.layout, sides);
+        pairs.extend(pairs.is_empty().then_some((None, None)));
+        let loaded = pairs.into_iter().map(|(old, new)| Self::load_pair(OldNew { old, new }, places));
+        Ok((loaded.collect::<Result<_>>()?, is_broken))
     }
 
-    fn both(sites: OldNew<Option<Site>>, places: &OldNew<(State, PathBuf)>) -> Result<OldNew<Self>> {
+    fn load_pair(sites: OldNew<Option<Site>>, places: &OldNew<(State, PathBuf)>) -> Result<OldNew<Self>> {
         let layouts = sites.as_ref().map(|site| site.as_ref().map(|site| site.layout.clone()));
         // Where a manifest is absent or broken, the other side says where the tree is.
         let load = |site: Option<Site>, (state, directory): &(State, PathBuf), other: Option<Layout>, there: &Path| {
@@ -37,33 +40,8 @@ impl Snapshot {
             Some(_) if !was_found => new.in_state(&places.old.0)?,
             _ => load(sites.old, &places.old, layouts.new, &places.new.1)?,
         };
-        let OldNew { mut old, mut new } = OldNew { old, new }.by_both_layouts(places.as_ref().map(|(_, it)| &**it))?;
-        // Two copies are of one repository, whatever their remotes say.
-        if !new.files.in_repo.is_empty() {
-            old.mended.iter_mut().chain([&mut old.files]).for_each(|files| files.repo.clone_from(&new.files.repo));
-        }
-        old.mend_from(&new);
-        new.mend_from(&old);
-        Ok(OldNew { old, new })
+        Ok(OldNew { old, new }.by_both_layouts(places.as_ref().map(|(_, it)| &**it))?.reconciled())
     }
-}
-
-fn pair(sites: OldNew<Vec<Site>>, places: &OldNew<(State, PathBuf)>) -> Vec<OldNew<Option<Site>>> {
-    let OldNew { old: (old, from), new: (new, to) } = places;
-    let moved = |site: &Site| site.layout.moved(from, to);
-    let layouts = OldNew {
-        old: sites.old.iter().map(moved).collect(),
-        new: sites.new.iter().map(|site| site.layout.clone()).collect(),
-    };
-    let has_left =
-        |at: usize| sides::has_left(&sites.old[at].layout, &*old.source, &moved(&sites.old[at]), &*new.source);
-    let pairs = sides::pair(layouts, has_left);
-    let mut sites = sites.map(|sites| Vec::from_iter(sites.into_iter().map(Some)));
-    let take = |OldNew { old, new }: OldNew<Option<usize>>| OldNew {
-        old: old.and_then(|at| sites.old[at].take()),
-        new: new.and_then(|at| sites.new[at].take()),
-    };
-    if pairs.is_empty() { vec![OldNew { old: None, new: None }] } else { pairs.into_iter().map(take).collect() }
 }
 
 /// The trees that `directory` is or holds or that its manifest renders to, and whether a manifest is broken.

@@ -138,7 +138,7 @@ impl Search {
 
     /// The sites, and the faults of manifests that belong to none because they cannot be read.
     pub fn run(&self, source: &dyn Source) -> Result<(Vec<Site>, Vec<Finding>)> {
-        let mut found = Found { source, search: self, sites: Vec::new(), seen: Vec::new(), faults: Vec::new() };
+        let mut found = Found::new(source, self);
         let here = source.here().path().to_owned();
         let beside = |directory: &Path| Some(directory.join(FILE_NAME)).filter(|path| source.is_file(path));
         if let Some(config) = self
@@ -208,13 +208,7 @@ impl Search {
 
     /// The site of a manifest that renders into `root`. What is wrong with other manifests is their affair.
     pub fn for_manifest(&self, source: &dyn Source, manifest: Manifest, root: &Path) -> Site {
-        let mut found = Found {
-            source,
-            search: self,
-            sites: Vec::new(),
-            seen: vec![manifest.file.path.clone()],
-            faults: Vec::new(),
-        };
+        let mut found = Found { seen: vec![manifest.file.path.clone()], ..Found::new(source, self) };
         let layout = found.layout_of(&manifest, root);
         found.site(layout).manifests.push(manifest);
         manifests_under(source, root).iter().for_each(|path| drop(found.manifest(path, None)));
@@ -243,6 +237,7 @@ impl Search {
     }
 }
 
+/// Collects the trees of one search, and gives each manifest to the tree that it renders into.
 struct Found<'a> {
     source: &'a dyn Source,
     search: &'a Search,
@@ -251,7 +246,11 @@ struct Found<'a> {
     faults: Vec<Finding>,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    fn new(source: &'a dyn Source, search: &'a Search) -> Self {
+        Self { source, search, sites: Vec::new(), seen: Vec::new(), faults: Vec::new() }
+    }
+
     fn site(&mut self, layout: Layout) -> &mut Site {
         let position = self.sites.iter().position(|site| site.layout.jobs == layout.jobs).unwrap_or_else(|| {
             self.sites.push(Site { search: self.search.clone(), ..Site::bare(layout) });

@@ -28,17 +28,11 @@ impl<'a> Sides<'a> {
         sites.retain(|site| {
             is_in_base(site) && (!site.manifests.is_empty() || base.source.kind(site.layout.top()).is_some())
         });
-        let layouts = OldNew {
-            old: sites.iter().map(|site| site.layout.clone()).collect(),
-            new: snapshots.iter().map(|snapshot| snapshot.files.layout.clone()).collect(),
-        };
-        let pairs = pair(layouts, |at| has_left(&sites[at].layout, &*base.source, &sites[at].layout, &*head.source));
-        let mut sites: Vec<Option<Site>> = sites.into_iter().map(Some).collect();
+        let sides = OldNew { old: base, new: head }.map(|state| (&*state.source, state.here().path()));
         let mut all = Vec::new();
-        for OldNew { old, new } in pairs {
-            let site = old.and_then(|at| sites[at].take());
-            let old = site.map(|site| Snapshot::load(base, site, &Options::default())).transpose()?;
-            all.extend(match (old, new.map(|at| snapshots[at])) {
+        for (old, new) in pair(sites, snapshots.to_vec(), |it| &it.files.layout, sides) {
+            let old = old.map(|site| Snapshot::load(base, site, &Options::default())).transpose()?;
+            all.extend(match (old, new) {
                 (Some(old), Some(new)) => Some(Self::of(old, new)?),
                 (None, Some(new)) => Some(Self { old: new.in_state(base)?, new: Some(new), reread: Vec::new() }),
                 (Some(old), None) => {
@@ -63,6 +57,23 @@ impl<'a> Sides<'a> {
 }
 
 impl OldNew<Snapshot> {
+    /// Both sides as they would be after `jobgen render`.
+    pub fn as_rendered(&self) -> Result<Self> {
+        let OldNew { old, new } = self.as_ref().map(|it| it.reloaded(it.files.layout.clone(), &Options::default()));
+        Ok(OldNew { old: old?, new: new? }.reconciled())
+    }
+
+    /// Keeps a broken file, or the remote of a clone, from seeming to change jobs.
+    pub(super) fn reconciled(self) -> Self {
+        let OldNew { mut old, mut new } = self;
+        if !new.files.in_repo.is_empty() {
+            old.mended.iter_mut().chain([&mut old.files]).for_each(|files| files.repo.clone_from(&new.files.repo));
+        }
+        old.mend_from(&new);
+        new.mend_from(&old);
+        OldNew { old, new }
+    }
+
     /// The one reading of each side that shows what a change does. `directories` are where the two sides lie.
     pub(super) fn by_both_layouts(self, directories: OldNew<&Path>) -> Result<Self> {
         let OldNew { old, new } = self;
@@ -106,9 +117,13 @@ impl Snapshot {
     }
 
     fn laid_out(&self, layout: Layout) -> Result<Self> {
+        self.reloaded(layout, &self.origin.1)
+    }
+
+    fn reloaded(&self, layout: Layout, options: &Options) -> Result<Self> {
         let manifests = self.manifests.iter().flat_map(|it| Manifest::parse(it.manifest.file.clone())).collect();
         let site = Site { manifests, search: self.origin.0.clone(), ..Site::bare(layout) };
-        Self::load(&self.state, site, &self.origin.1)
+        Self::load(&self.state, site, options)
     }
 }
 
@@ -132,31 +147,29 @@ fn with_missing_parts(layout: Layout, second: &Layout, source: &dyn Source) -> L
     with_parts_of(&layout.clone(), with_parts_of(second, layout, source), source)
 }
 
-/// Whether a job directory had YAML before a change, and has none after it.
-pub(super) fn has_left(before: &Layout, old: &dyn Source, after: &Layout, new: &dyn Source) -> bool {
+/// Matches trees by their job directories, then by their Prow configs, and then in order. A tree under another
+/// root is the same one only if the old one has left its place. Each of `sides` has its files and its directory.
+pub(super) fn pair<T>(
+    mut old: Vec<Site>,
+    new: Vec<T>,
+    layout_of: impl Fn(&T) -> &Layout,
+    sides: OldNew<(&dyn Source, &Path)>,
+) -> Vec<(Option<Site>, Option<T>)> {
     let has_yaml = |source, layout: &Layout| Walk::new(source, &layout.jobs).files.iter().any(|it| paths::is_yaml(it));
-    has_yaml(old, before) && !has_yaml(new, after)
-}
-
-/// Matches trees by their job directories, then by their Prow configs, and then in order. A tree under
-/// another root is the same one only if the old one `has_left` its place.
-pub(super) fn pair(
-    OldNew { old, new }: OldNew<Vec<Layout>>,
-    has_left: impl Fn(usize) -> bool,
-) -> Vec<OldNew<Option<usize>>> {
-    let mut pairs: Vec<_> = (0..new.len()).map(|at| OldNew { old: None, new: Some(at) }).collect();
-    let mut unpaired: Vec<usize> = (0..old.len()).collect();
+    let mut pairs: Vec<_> = new.into_iter().map(|new| (None, new)).collect();
     let tests: [fn(&Layout, &Layout) -> bool; 3] =
         [|a, b| a.jobs == b.jobs, |a, b| a.prow_config == b.prow_config, |_, _| true];
-    for is_same in tests {
-        for (pair, new) in pairs.iter_mut().zip(&new).filter(|(pair, _)| pair.old.is_none()) {
-            let may_be = |at: usize| {
-                is_same_place(&old[at], new) || new.root.is_none() || old[at].root.is_none() || has_left(at)
+    for is_alike in tests {
+        for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
+            let is_same = |site: &Site| {
+                let (old, new) = (site.layout.moved(sides.old.1, sides.new.1), layout_of(new));
+                let has_left = || has_yaml(sides.old.0, &site.layout) && !has_yaml(sides.new.0, &old);
+                is_alike(&old, new)
+                    && (is_same_place(&old, new) || old.root.is_none() || new.root.is_none() || has_left())
             };
-            pair.old =
-                unpaired.iter().position(|&at| is_same(&old[at], new) && may_be(at)).map(|at| unpaired.remove(at));
+            *partner = old.iter().position(is_same).map(|at| old.remove(at));
         }
     }
-    pairs.extend(unpaired.into_iter().map(|at| OldNew { old: Some(at), new: None }));
-    pairs
+    let gone = old.into_iter().map(|site| (Some(site), None));
+    pairs.into_iter().map(|(old, new)| (old, Some(new))).chain(gone).collect()
 }

@@ -283,7 +283,7 @@ fn a_demotion_shows_its_ledger_entry_and_the_goal_that_it_costs() {
         "job = 'ci-crio-cgroupv2-node-e2e-conformance'\nto = 'unlisted'\ndate = 2024-09-28\nlink = 'https://a.b/1'";
     let exclusion = "where = { runtime = 'containerd', cgroup = 'v1', kind = 'presubmit' }\nreason = 'Gone.'";
     tree.append("jobs.toml", &format!("[[promotion]]\n{entry}\n[[exclude]]\n{exclusion}\n"));
-    diff(&tree, "text").says("output is stale");
+    diff(&tree, "text").says("is not rendered").says("blocking → unlisted");
     tree.run(&["render"]).exits(0);
     diff(&tree, "text")
         .says("was blocking for 10 days, since 2024-09-18\n      decision: https://a.b/1")
@@ -401,4 +401,23 @@ fn markdown_fits_a_comment_and_says_what_is_left_out() {
     let comment = diff(&tree, "markdown").says("`required` → `manual`").says("Left out to fit a comment").stdout;
     assert!((40_000..=65_536).contains(&comment.len()), "{}", comment.len());
     assert_eq!(comment.matches("<details>").count(), comment.matches("</details>").count());
+}
+
+#[test]
+fn an_unrendered_manifest_shows_what_it_would_change_and_hides_no_edit_to_its_output() {
+    let (tree, output) = (Sandbox::tree(), crate::support::JOBS);
+    tree.manifest("[periodic.ci-a]\nargs = ['--one=1']\n[periodic.ci-b]").render().commit("2026-01-01");
+    let run = |format| tree.run(&["diff", "--base", "HEAD", "--exit-code", "--format", format]);
+    tree.edit("jobs.toml", "--one=1", "--one=2").edit("jobs.toml", "[periodic.ci-b]", "");
+    run("text").exits(1).says("is not rendered").says("--one: 1 → 2").says("Jobs: 1 removed, 1 changed.");
+    let mut pending = run("json").json();
+    assert_eq!(pending["summary"]["rendered"], false);
+
+    let stored = tree.read(output);
+    tree.edit(output, "interval: 1h", "interval: 9h");
+    run("text").says("1h → 9h").says("--one: 1 → 2").says("Jobs: 1 removed, 1 changed.");
+
+    tree.write(output, stored).render();
+    let rendered = run("json").json();
+    assert_eq!((&rendered["jobs"], &rendered["summary"]["rendered"]), (&pending["jobs"].take(), &true.into()));
 }

@@ -15,5 +15,6 @@ mod report;
 mod run;
 mod settings;
 mod siblings;
+mod unrendered;
 
 pub use run::{Request, run};

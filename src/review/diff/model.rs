@@ -18,6 +18,8 @@ pub struct Diff {
     /// Those that it is narrowed to, if any.
     pub boards: Vec<String>,
     pub unreadable: Vec<Unreadable>,
+    /// Whether the new side's files are what its manifests render.
+    pub is_rendered: bool,
     /// The waivers of ladder rules that the change adds.
     pub waivers: Vec<Waiver>,
     /// Changes to what the tree is judged by.
@@ -34,29 +36,16 @@ pub struct Diff {
 impl Diff {
     /// Adds that of another Prow instance in the same repository.
     pub fn join(mut self, other: Self) -> Self {
-        let Self {
-            here: _,
-            between: _,
-            boards: _,
-            unreadable,
-            waivers,
-            settings,
-            jobs,
-            cuts,
-            matrices,
-            testgrid,
-            prow,
-            notes,
-        } = other;
-        self.unreadable.extend(unreadable);
-        self.waivers.extend(waivers);
-        self.settings.extend(settings);
-        self.jobs.extend(jobs);
-        self.cuts.extend(cuts);
-        self.matrices.extend(matrices);
-        self.testgrid.extend(testgrid);
-        self.prow.extend(prow);
-        self.notes.extend(notes);
+        self.is_rendered &= other.is_rendered;
+        self.unreadable.extend(other.unreadable);
+        self.waivers.extend(other.waivers);
+        self.settings.extend(other.settings);
+        self.jobs.extend(other.jobs);
+        self.cuts.extend(other.cuts);
+        self.matrices.extend(other.matrices);
+        self.testgrid.extend(other.testgrid);
+        self.prow.extend(other.prow);
+        self.notes.extend(other.notes);
         self
     }
 
@@ -176,6 +165,11 @@ pub struct Sibling {
 }
 
 impl JobChange {
+    /// What tells it from every other job, and orders the jobs.
+    pub fn key(&self) -> (&str, JobKind, &str, &[String]) {
+        (&self.name, self.kind, &self.repo, &self.branches)
+    }
+
     /// Where a new fork differs from its master in more than the forker changes.
     pub fn departures(&self) -> &[Field] {
         match &self.part {

@@ -67,8 +67,17 @@ pub fn run(request: &Request, boards: &[String], today: Date, here: &Here) -> Re
             ensure_known("board", board, views.iter().flat_map(|view| view.tree.boards()))?;
         }
     }
-    let diffs = instances.iter().map(|both| compare(both.as_ref(), has_broken_manifest, &between, boards, today));
-    let mut diff = diffs.reduce(Diff::join).context("there is nothing to compare")?;
+    let compare =
+        |snapshots: &OldNew<Snapshot>| compare(snapshots.as_ref(), has_broken_manifest, &between, boards, today);
+    let mut diffs = Vec::new();
+    for stored in &instances {
+        let mut diff = compare(stored);
+        if !diff.is_rendered {
+            diff.add_rendered(compare(&stored.as_rendered()?));
+        }
+        diffs.push(diff);
+    }
+    let mut diff = diffs.into_iter().reduce(Diff::join).context("there is nothing to compare")?;
     diff.notes.splice(..0, notes);
     Ok(diff)
 }
@@ -101,15 +110,18 @@ fn compare(
     let ladder = &change.settings.tree.ladder;
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));
-    jobs.sort_by(|a, b| (&a.name, a.kind, &a.repo, &a.branches).cmp(&(&b.name, b.kind, &b.repo, &b.branches)));
+    jobs.sort_by(|a, b| a.key().cmp(&b.key()));
     unreadable.extend(nodes.unreadable);
-    notes.extend(caveats(snapshots, has_broken_manifest));
+    let mut changes = snapshots.new.manifests.iter().flat_map(|rendered| &rendered.changes);
+    let is_rendered = changes.all(|it| it.action == Action::Unchanged);
+    notes.extend(caveats(snapshots, has_broken_manifest, is_rendered));
     let mut diff = Diff {
         boards: boards.to_vec(),
         cuts: turn.cuts(),
         here: here.clone(),
         between,
         unreadable,
+        is_rendered,
         waivers: record::added_waivers(&change),
         settings: settings::jobgen(snapshots),
         testgrid,
@@ -149,16 +161,15 @@ fn set_aside_unreadable(snapshots: OldNew<&Snapshot>, pairs: &mut Vec<OldNew<Opt
     faults.into_iter().map(|(_, fault)| fault).collect()
 }
 
-fn caveats(snapshots: OldNew<&Snapshot>, has_broken_manifest: bool) -> impl Iterator<Item = String> {
-    let mut changes = snapshots.new.manifests.iter().flat_map(|rendered| &rendered.changes);
+fn caveats(snapshots: OldNew<&Snapshot>, has_broken_manifest: bool, is_rendered: bool) -> impl Iterator<Item = String> {
     let notes = [
         (
             has_broken_manifest || snapshots.either(|it| it.has_broken_manifest()),
             "A manifest has errors, so its matrix and goals are not compared; `jobgen check` shows them.",
         ),
         (
-            changes.any(|it| it.action != Action::Unchanged),
-            "The manifest's output is stale. This compares the files that Prow reads; run `jobgen render` first.",
+            !is_rendered,
+            "The manifest is not rendered, so its output is stale. This includes what the change will do after `jobgen render`.",
         ),
         (
             snapshots.map(|it| it.files.main.is_some()).differs(),

@@ -16,6 +16,7 @@ pub fn write(diff: &Diff) -> String {
         "summary": {
             "headline": headline(diff),
             "complete": diff.unreadable.is_empty(),
+            "rendered": diff.is_rendered,
             "runs_per_day_change": rounded(load.runs),
             "cpus_per_day_change": rounded(load.cpus),
             "notes": diff.notes,
