@@ -17,7 +17,7 @@ use crate::model::prow::JobKind;
 use crate::output::Writer;
 use crate::settings::Profile;
 use crate::syntax::yaml::Document;
-use crate::tree::{Options, Site, Snapshot, State, View};
+use crate::tree::{LocatedTree, Options, Snapshot, State, View};
 
 /// Gives the summary, or what Prow refuses in the files.
 pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refusable<String> {
@@ -29,7 +29,7 @@ pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refus
     );
     let state = State::around(inputs.first().unwrap_or(&directory), here);
     let input = Input::new(&*state.source, inputs, &directory)?;
-    let snapshot = Snapshot::load(&state, Site::bare(input.layout.clone()), &Options::default())?;
+    let snapshot = Snapshot::load(&state, LocatedTree::bare(input.layout.clone()), &Options::default())?;
     let view = View::of(&snapshot);
     let mut faults = Audit { profile: Some(Profile::Prow), ..Audit::of(&view, today) }.verdict()?.findings;
     faults.retain(|it| it.is_error() && input.holds(it.at.path()) && !snapshot.files.is_anchor_store(&it.at));

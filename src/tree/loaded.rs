@@ -26,8 +26,8 @@ impl Loaded {
     }
 
     pub fn in_state(state: &State, search: &Search, options: &Options) -> Result<Self> {
-        let (sites, faults) = search.run(&*state.source)?;
-        let snapshots = sites.into_iter().map(|site| Snapshot::load(state, site, options));
+        let (located_trees, faults) = search.run(&*state.source)?;
+        let snapshots = located_trees.into_iter().map(|located| Snapshot::load(state, located, options));
         Ok(Self { state: state.clone(), snapshots: snapshots.collect::<Result<_>>()?, faults })
     }
 

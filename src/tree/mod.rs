@@ -3,7 +3,7 @@
 mod base;
 mod comparison;
 mod directories;
-mod homes;
+mod job_directories;
 mod loaded;
 pub mod names;
 mod search;
@@ -16,7 +16,7 @@ mod waivers;
 
 pub use comparison::Comparison;
 pub use loaded::Loaded;
-pub use search::{Search, Site};
+pub use search::{LocatedTree, Search};
 pub use sides::Sides;
 pub use snapshot::{Options, Snapshot};
 pub use state::{Commit, State};

@@ -13,22 +13,22 @@ use crate::model::prow;
 use crate::settings::{DeclaredSettings, Layout, Settings};
 
 /// A tree, and the manifests that render into it.
-pub struct Site {
+pub struct LocatedTree {
     pub layout: Layout,
     pub manifests: Vec<Manifest>,
     /// For writing: the other manifests that may own files here.
-    pub(super) strangers: Vec<PathBuf>,
+    pub(super) other_manifests: Vec<PathBuf>,
     pub(super) search: Search,
 }
 
-impl Site {
+impl LocatedTree {
     /// A tree as if it had no manifests.
     pub fn bare(layout: Layout) -> Self {
-        Self { layout, manifests: Vec::new(), strangers: Vec::new(), search: Search::default() }
+        Self { layout, manifests: Vec::new(), other_manifests: Vec::new(), search: Search::default() }
     }
 
-    /// A manifest speaks for the tree from its root, from outside it, or if `--config` names it. So
-    /// does one by whose word alone the tree exists, unless another speaks.
+    /// A manifest's settings hold for the whole tree if it lies at the root or outside, or `--config` names it.
+    /// Without such a one, so do those of a manifest further down that names a job directory of its own.
     pub(super) fn settings(&self) -> Result<Settings> {
         let leads = |manifest: &Manifest| {
             !is_below(manifest, self.layout.top()) || self.search.named() == Some(&manifest.file.path)
@@ -125,8 +125,8 @@ impl Search {
     /// Where a command that is about a whole tree starts from, if it runs in `directory`.
     pub fn top(source: &dyn Source, directory: &Path) -> PathBuf {
         let usual = Layout::around(source, directory);
-        let is_open = usual.root.is_none() && !source.is_file(&directory.join(FILE_NAME));
-        let trees = if is_open { Self::default().trees(source, directory) } else { Vec::new() };
+        let needs_search = usual.root.is_none() && !source.is_file(&directory.join(FILE_NAME));
+        let trees = if needs_search { Self::default().trees(source, directory) } else { Vec::new() };
         trees.iter().find(|tree| directory.starts_with(tree.top())).unwrap_or(&usual).top().to_owned()
     }
 
@@ -136,9 +136,9 @@ impl Search {
         Self::default().trees(source, file).first().map(Layout::top).or_else(beside_manifest).map(Path::to_owned)
     }
 
-    /// The sites, and the faults of manifests that belong to none because they cannot be read.
-    pub fn run(&self, source: &dyn Source) -> Result<(Vec<Site>, Vec<Finding>)> {
-        let mut found = Found::new(source, self);
+    /// The trees, and the faults of manifests that belong to none because they cannot be read.
+    pub fn run(&self, source: &dyn Source) -> Result<(Vec<LocatedTree>, Vec<Finding>)> {
+        let mut finder = Finder::new(source, self);
         let here = source.here().path().to_owned();
         let beside = |directory: &Path| Some(directory.join(FILE_NAME)).filter(|path| source.is_file(path));
         if let Some(config) = self
@@ -146,7 +146,7 @@ impl Search {
             .clone()
             .or_else(|| beside(&here).filter(|_| self.paths.iter().all(|path| path.starts_with(&here))))
         {
-            found.manifest(&config, self.out.as_deref())?;
+            finder.manifest(&config, self.out.as_deref())?;
         }
         for path in if self.paths.is_empty() { std::slice::from_ref(&here) } else { &self.paths } {
             let manifest = if path.extension().is_some_and(|extension| extension == "toml") {
@@ -155,40 +155,44 @@ impl Search {
                 beside(path)
             };
             if let Some(manifest) = &manifest {
-                found.manifest(manifest, None)?;
+                finder.manifest(manifest, None)?;
             }
             let layout = Layout::around(source, path);
-            let is_known =
-                found.sites.iter().any(|site| path.starts_with(&site.layout.jobs) || site.layout.top() == path)
-                    || found.is_template(path);
-            let is_open = manifest.is_none() && !is_known && (!self.paths.is_empty() || self.config.is_none());
-            let trees = if is_open || layout.root.is_some() { self.trees(source, path) } else { Vec::new() };
-            if trees.is_empty() && is_open && !self.paths.is_empty() {
-                found.site(layout);
+            let is_known = finder
+                .trees
+                .iter()
+                .any(|located| path.starts_with(&located.layout.jobs) || located.layout.top() == path)
+                || finder.is_template(path);
+            let needs_search = manifest.is_none() && !is_known && (!self.paths.is_empty() || self.config.is_none());
+            let trees = if needs_search || layout.root.is_some() { self.trees(source, path) } else { Vec::new() };
+            if trees.is_empty() && needs_search && !self.paths.is_empty() {
+                finder.tree_at(layout);
             }
             for tree in trees {
                 // What the manifest at the root says of the layout counts before what was found.
                 if let Some(lead) = beside(tree.top()).filter(|_| tree.is_found) {
-                    found.manifest(&lead, None)?;
+                    finder.manifest(&lead, None)?;
                 }
-                let is_told = |site: &Site| !site.manifests.is_empty() && tree.jobs.starts_with(&site.layout.jobs);
-                if !(tree.is_found && found.sites.iter().any(is_told)) {
-                    found.site(tree);
+                let is_declared = |located: &LocatedTree| {
+                    !located.manifests.is_empty() && tree.jobs.starts_with(&located.layout.jobs)
+                };
+                if !(tree.is_found && finder.trees.iter().any(is_declared)) {
+                    finder.tree_at(tree);
                 }
             }
         }
         // A manifest inside a tree may name another root, whose manifests are not searched for in turn.
         let roots: std::collections::BTreeSet<PathBuf> =
-            found.sites.iter().filter_map(|site| site.layout.root.clone()).collect();
+            finder.trees.iter().filter_map(|located| located.layout.root.clone()).collect();
         for path in roots.iter().flat_map(|root| manifests_under(source, root)) {
-            found.manifest(&path, None)?;
+            finder.manifest(&path, None)?;
         }
         let mut roots = std::collections::BTreeSet::new();
-        for site in &mut found.sites {
-            site.layout.reads_in_repo &= roots.insert(site.layout.root.clone());
-            site.layout.prow_config = self.prow_config.clone().or(site.layout.prow_config.take());
+        for located in &mut finder.trees {
+            located.layout.reads_in_repo &= roots.insert(located.layout.root.clone());
+            located.layout.prow_config = self.prow_config.clone().or(located.layout.prow_config.take());
         }
-        Ok((found.sites, found.faults))
+        Ok((finder.trees, finder.faults))
     }
 
     /// The manifests that a command here writes, unless it is told which: the one in this directory, or
@@ -206,63 +210,66 @@ impl Search {
         source.is_file(&own).then_some(own).into_iter().chain(found).collect()
     }
 
-    /// The site of a manifest that renders into `root`. What is wrong with other manifests is their affair.
-    pub fn for_manifest(&self, source: &dyn Source, manifest: Manifest, root: &Path) -> Site {
-        let mut found = Found { seen: vec![manifest.file.path.clone()], ..Found::new(source, self) };
-        let layout = found.layout_of(&manifest, root);
-        found.site(layout).manifests.push(manifest);
-        manifests_under(source, root).iter().for_each(|path| drop(found.manifest(path, None)));
-        let mut site = found.sites.swap_remove(0);
-        let others =
-            found.sites.iter().filter(|other| other.layout.root == site.layout.root).flat_map(|other| &other.manifests);
-        site.strangers = others
+    /// The tree of a manifest that renders into `root`. Faults of the other manifests are not reported.
+    pub fn for_manifest(&self, source: &dyn Source, manifest: Manifest, root: &Path) -> LocatedTree {
+        let mut finder = Finder { seen: vec![manifest.file.path.clone()], ..Finder::new(source, self) };
+        let layout = finder.layout_of(&manifest, root);
+        finder.tree_at(layout).manifests.push(manifest);
+        manifests_under(source, root).iter().for_each(|path| drop(finder.manifest(path, None)));
+        let mut located = finder.trees.swap_remove(0);
+        let others = finder
+            .trees
+            .iter()
+            .filter(|other| other.layout.root == located.layout.root)
+            .flat_map(|other| &other.manifests);
+        located.other_manifests = others
             .map(|it| it.file.path.clone())
-            .chain(found.faults.iter().map(|it| it.at.path().to_owned()))
+            .chain(finder.faults.iter().map(|it| it.at.path().to_owned()))
             .collect();
-        site.strangers.dedup();
-        site
+        located.other_manifests.dedup();
+        located
     }
 
-    /// The sites in another state of the files, where the manifests may be absent or broken.
-    pub(super) fn in_state(&self, source: &dyn Source) -> Vec<Site> {
+    /// The trees in another state of the files, where the manifests may be absent or broken.
+    pub(super) fn in_state(&self, source: &dyn Source) -> Vec<LocatedTree> {
         let search = Self { config: self.config.clone().filter(|path| source.is_file(path)), ..self.clone() };
-        search.run(source).map(|(sites, _)| sites).unwrap_or_default()
+        search.run(source).map(|(located_trees, _)| located_trees).unwrap_or_default()
     }
 
-    /// The site at `layout` in another state of the files.
-    pub(super) fn again(&self, source: &dyn Source, layout: &Layout) -> Site {
-        let same = self.in_state(source).into_iter().find(|site| site.layout.jobs == layout.jobs);
-        let manifests = same.map(|site| site.manifests).unwrap_or_default();
-        Site { manifests, search: self.clone(), ..Site::bare(layout.clone()) }
+    /// The tree at `layout` in another state of the files.
+    pub(super) fn again(&self, source: &dyn Source, layout: &Layout) -> LocatedTree {
+        let same = self.in_state(source).into_iter().find(|located| located.layout.jobs == layout.jobs);
+        let manifests = same.map(|located| located.manifests).unwrap_or_default();
+        LocatedTree { manifests, search: self.clone(), ..LocatedTree::bare(layout.clone()) }
     }
 }
 
 /// Collects the trees of one search, and gives each manifest to the tree that it renders into.
-struct Found<'a> {
+struct Finder<'a> {
     source: &'a dyn Source,
     search: &'a Search,
-    sites: Vec<Site>,
+    trees: Vec<LocatedTree>,
     seen: Vec<PathBuf>,
     faults: Vec<Finding>,
 }
 
-impl<'a> Found<'a> {
+impl<'a> Finder<'a> {
     fn new(source: &'a dyn Source, search: &'a Search) -> Self {
-        Self { source, search, sites: Vec::new(), seen: Vec::new(), faults: Vec::new() }
+        Self { source, search, trees: Vec::new(), seen: Vec::new(), faults: Vec::new() }
     }
 
-    fn site(&mut self, layout: Layout) -> &mut Site {
-        let position = self.sites.iter().position(|site| site.layout.jobs == layout.jobs).unwrap_or_else(|| {
-            self.sites.push(Site { search: self.search.clone(), ..Site::bare(layout) });
-            self.sites.len() - 1
+    fn tree_at(&mut self, layout: Layout) -> &mut LocatedTree {
+        let position = self.trees.iter().position(|located| located.layout.jobs == layout.jobs).unwrap_or_else(|| {
+            self.trees.push(LocatedTree { search: self.search.clone(), ..LocatedTree::bare(layout) });
+            self.trees.len() - 1
         });
-        &mut self.sites[position]
+        &mut self.trees[position]
     }
 
     fn is_template(&self, path: &Path) -> bool {
-        self.sites
+        self.trees
             .iter()
-            .flat_map(|site| &site.manifests)
+            .flat_map(|located| &located.manifests)
             .any(|manifest| path.starts_with(manifest.template_directory()))
     }
 
@@ -277,13 +284,13 @@ impl<'a> Found<'a> {
                     let mut layouts = self.found_for(&manifest, &root).into_iter();
                     let layout = layouts.next().unwrap_or_else(|| self.layout_of(&manifest, &root));
                     let file = manifest.file.clone();
-                    let site = self.site(layout.clone());
+                    let located = self.tree_at(layout.clone());
                     // The search cannot know the root that a manifest's paths start from.
-                    if site.layout.is_found && site.layout.root != layout.root {
-                        site.layout = Layout { is_found: true, ..layout };
+                    if located.layout.is_found && located.layout.root != layout.root {
+                        located.layout = Layout { is_found: true, ..layout };
                     }
-                    site.manifests.push(manifest);
-                    layouts.for_each(|layout| self.site(layout).manifests.extend(Manifest::parse(file.clone())));
+                    located.manifests.push(manifest);
+                    layouts.for_each(|layout| self.tree_at(layout).manifests.extend(Manifest::parse(file.clone())));
                 }
                 None => self.faults.push(*fault(
                     rules::OUTPUT_PATH,
@@ -300,8 +307,8 @@ impl<'a> Found<'a> {
     /// A manifest that only holds settings, and names no job directory, speaks for whatever is found.
     fn found_for(&self, manifest: &Manifest, root: &Path) -> Vec<Layout> {
         let tree = manifest.get("tree");
-        let is_open = renders_nothing(manifest) && tree.get("jobs").is_null() && !is_below(manifest, root);
-        let trees = if is_open { Search::default().trees(self.source, root) } else { Vec::new() };
+        let needs_search = renders_nothing(manifest) && tree.get("jobs").is_null() && !is_below(manifest, root);
+        let trees = if needs_search { Search::default().trees(self.source, root) } else { Vec::new() };
         trees.iter().map(|found| found.with(tree)).collect()
     }
 
@@ -328,10 +335,10 @@ impl<'a> Found<'a> {
     /// manifest was named for its freezes, waivers or policy and renders nothing.
     fn tree_at_hand(&self, manifest: &Manifest) -> Option<PathBuf> {
         let path = self.search.paths.first().map_or(self.source.here().path(), PathBuf::as_path);
-        let is_guest = renders_nothing(manifest)
+        let is_settings_file = renders_nothing(manifest)
             && self.search.named() == Some(&manifest.file.path)
             && manifest.directory() != path;
-        let found = is_guest.then(|| self.search.trees(self.source, path).into_iter().next()).flatten();
+        let found = is_settings_file.then(|| self.search.trees(self.source, path).into_iter().next()).flatten();
         let tree = found.unwrap_or_else(|| Layout::around(self.source, path));
         let root = tree.root.clone().filter(|root| *root != manifest.root(self.source))?;
         let is_owned = |path: &PathBuf| {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Options, Search, Site, Snapshot, State};
+use super::{LocatedTree, Options, Search, Snapshot, State};
 use crate::base::source::{Source, Walk, paths};
 use crate::compare::OldNew;
 use crate::generate::manifest::Manifest;
@@ -23,15 +23,16 @@ pub struct Sides<'a> {
 impl<'a> Sides<'a> {
     /// Each tree that `search` finds at `base`, or found as `snapshots` in the state `head`.
     pub fn all(search: &Search, base: &State, head: &State, snapshots: &[&'a Snapshot]) -> Result<Vec<Self>> {
-        let mut sites = search.in_state(&*base.source);
-        let is_in_base = |site: &Site| base.commit.iter().all(|it| site.layout.top().starts_with(&it.repository.root));
-        sites.retain(|site| {
-            is_in_base(site) && (!site.manifests.is_empty() || base.source.kind(site.layout.top()).is_some())
+        let mut located_trees = search.in_state(&*base.source);
+        let is_in_base =
+            |located: &LocatedTree| base.commit.iter().all(|it| located.layout.top().starts_with(&it.repository.root));
+        located_trees.retain(|located| {
+            is_in_base(located) && (!located.manifests.is_empty() || base.source.kind(located.layout.top()).is_some())
         });
         let sides = OldNew { old: base, new: head }.map(|state| (&*state.source, state.here().path()));
         let mut all = Vec::new();
-        for (old, new) in pair(sites, snapshots.to_vec(), |it| &it.files.layout, sides) {
-            let old = old.map(|site| Snapshot::load(base, site, &Options::default())).transpose()?;
+        for (old, new) in pair(located_trees, snapshots.to_vec(), |it| &it.files.layout, sides) {
+            let old = old.map(|located| Snapshot::load(base, located, &Options::default())).transpose()?;
             all.extend(match (old, new) {
                 (Some(old), Some(new)) => Some(Self::of(old, new)?),
                 (None, Some(new)) => Some(Self { old: new.in_state(base)?, new: Some(new), reread: Vec::new() }),
@@ -122,8 +123,8 @@ impl Snapshot {
 
     fn reloaded(&self, layout: Layout, options: &Options) -> Result<Self> {
         let manifests = self.manifests.iter().flat_map(|it| Manifest::parse(it.manifest.file.clone())).collect();
-        let site = Site { manifests, search: self.origin.0.clone(), ..Site::bare(layout) };
-        Self::load(&self.state, site, options)
+        let located = LocatedTree { manifests, search: self.origin.0.clone(), ..LocatedTree::bare(layout) };
+        Self::load(&self.state, located, options)
     }
 }
 
@@ -150,26 +151,26 @@ fn with_missing_parts(layout: Layout, second: &Layout, source: &dyn Source) -> L
 /// Matches trees by their job directories, then by their Prow configs, and then in order. A tree under another
 /// root is the same one only if the old one has left its place. Each of `sides` has its files and its directory.
 pub(super) fn pair<T>(
-    mut old: Vec<Site>,
+    mut old: Vec<LocatedTree>,
     new: Vec<T>,
     layout_of: impl Fn(&T) -> &Layout,
     sides: OldNew<(&dyn Source, &Path)>,
-) -> Vec<(Option<Site>, Option<T>)> {
+) -> Vec<(Option<LocatedTree>, Option<T>)> {
     let has_yaml = |source, layout: &Layout| Walk::new(source, &layout.jobs).files.iter().any(|it| paths::is_yaml(it));
     let mut pairs: Vec<_> = new.into_iter().map(|new| (None, new)).collect();
     let tests: [fn(&Layout, &Layout) -> bool; 3] =
         [|a, b| a.jobs == b.jobs, |a, b| a.prow_config == b.prow_config, |_, _| true];
     for is_alike in tests {
         for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
-            let is_same = |site: &Site| {
-                let (old, new) = (site.layout.moved(sides.old.1, sides.new.1), layout_of(new));
-                let has_left = || has_yaml(sides.old.0, &site.layout) && !has_yaml(sides.new.0, &old);
+            let is_same = |located: &LocatedTree| {
+                let (old, new) = (located.layout.moved(sides.old.1, sides.new.1), layout_of(new));
+                let has_left = || has_yaml(sides.old.0, &located.layout) && !has_yaml(sides.new.0, &old);
                 is_alike(&old, new)
                     && (is_same_place(&old, new) || old.root.is_none() || new.root.is_none() || has_left())
             };
             *partner = old.iter().position(is_same).map(|at| old.remove(at));
         }
     }
-    let gone = old.into_iter().map(|site| (Some(site), None));
+    let gone = old.into_iter().map(|located| (Some(located), None));
     pairs.into_iter().map(|(old, new)| (old, Some(new))).chain(gone).collect()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Commit, Site, State, names};
+use super::{Commit, LocatedTree, State, names};
 use crate::base::finding::Finding;
 use crate::base::source::{Location, Overlay, Source, SourceFile, paths};
 use crate::base::words::some_of;
@@ -51,10 +51,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn load(state: &State, site: Site, options: &Options) -> Result<Self> {
-        let mut settings = site.settings()?;
-        let Site { layout, mut manifests, strangers, search } = site;
-        let mut findings = names::clashes(&manifests, &strangers, &*state.source);
+    pub fn load(state: &State, located: LocatedTree, options: &Options) -> Result<Self> {
+        let mut settings = located.settings()?;
+        let LocatedTree { layout, mut manifests, other_manifests, search } = located;
+        let mut findings = names::clashes(&manifests, &other_manifests, &*state.source);
         if let Some(only) = &options.only {
             manifests.retain(|manifest| manifest.file.path == *only);
         }
@@ -83,12 +83,12 @@ impl Snapshot {
     /// The same tree in another state, wherever it lay then, with whichever of its manifests can be read there.
     pub fn in_state(&self, state: &State) -> Result<Self> {
         let (search, options) = (&self.origin.0, &Options { refresh: false, ..self.origin.1.clone() });
-        let site = match state.former_place(&self.files) {
+        let located = match state.former_place(&self.files) {
             Some(layout) => super::Search { paths: vec![layout.top().to_owned()], ..Default::default() }
                 .again(&*state.source, &layout),
             None => search.again(&*state.source, &self.files.layout),
         };
-        Self::load(state, site, options)
+        Self::load(state, located, options)
     }
 
     /// The same tree once some files are edited.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::homes::{self, Home, nearest, parent, shared};
+use super::job_directories::{self, JobDirectory, nearest, parent, shared};
 use crate::base::source::{EntryKind, Source, SourceFile, paths};
 use crate::model::prow;
 use crate::model::prow::recognise::{self, Holding};
@@ -174,9 +174,12 @@ impl Survey<'_> {
         let (files, all): (Vec<_>, _) = (files.collect(), paths_of(&configs));
         let is_mapped = |path: &&PathBuf| maps.iter().flat_map(patterns).any(|(it, _)| self.top.join(it) == **path);
         let mapped: Vec<&PathBuf> = all.iter().filter(is_mapped).collect();
-        let mut groups = BTreeMap::<_, Vec<Home>>::new();
-        for home in homes::of(self.top, &files, &all, known) {
-            groups.entry(home.config.or_else(|| nearest(home.directory, &mapped).copied())).or_default().push(home);
+        let mut groups = BTreeMap::<_, Vec<JobDirectory>>::new();
+        for directory in job_directories::of(self.top, &files, &all, known) {
+            groups
+                .entry(directory.config.or_else(|| nearest(directory.path, &mapped).copied()))
+                .or_default()
+                .push(directory);
         }
         let plugins_of =
             |config: &Path| nearest(config, plugins).copied().filter(|it| it.starts_with(parent(parent(config))));
@@ -185,17 +188,17 @@ impl Survey<'_> {
             ..found(self.top, jobs, config.cloned(), config.and_then(|it| plugins_of(it)))
         };
         let (mut trees, mut strays) = (Vec::new(), Vec::new());
-        for (config, homes) in groups {
+        for (config, directories) in groups {
             // Beside another kind of config, a few jobs with nothing else to say for them are likelier to be samples.
-            let counts = |home: &Home| match config {
-                Some(config) => known.is_empty() || plugins_of(config).is_some() || home.is_with_config,
-                None => known.is_empty() && (home.is_named || !has_in_repo),
+            let counts = |directory: &JobDirectory| match config {
+                Some(config) => known.is_empty() || plugins_of(config).is_some() || directory.is_with_config,
+                None => known.is_empty() && (directory.is_named || !has_in_repo),
             };
-            let (sets, others) = homes::choose(homes, config.map(PathBuf::as_path), counts);
+            let (sets, others) = job_directories::choose(directories, config.map(PathBuf::as_path), counts);
             strays.extend(others);
             trees.extend(sets.iter().map(|set| Layout {
-                include: homes::globs(self.top, set),
-                ..tree(shared(set.iter().map(|home| home.directory)), config)
+                include: job_directories::globs(self.top, set),
+                ..tree(shared(set.iter().map(|directory| directory.path)), config)
             }));
         }
         // A small instance keeps its jobs in the main config, or leaves them to each repository.

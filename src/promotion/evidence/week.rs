@@ -35,7 +35,7 @@ pub struct Gatherer<'a> {
     pub bar: &'a ProgressBar,
 }
 
-struct Found {
+struct ReadRun {
     run: Run,
     directory: Object,
     target: Option<Target>,
@@ -48,7 +48,7 @@ impl Gatherer<'_> {
         let ((kind, builds), junit) = (self.builds()?, Junit::new(self.store));
         self.bar.inc_length(builds.len() as u64);
         let read = |build| self.read(kind, build, &junit).inspect(|_| self.bar.inc(1));
-        let found: Vec<Option<Found>> = builds.par_iter().with_max_len(1).map(read).collect::<Result<_>>()?;
+        let found: Vec<Option<ReadRun>> = builds.par_iter().with_max_len(1).map(read).collect::<Result<_>>()?;
         let (mut own, others): (Vec<_>, Vec<_>) = found.into_iter().flatten().partition(|it| self.is_own(&it.target));
         own.sort_by_key(|found| (found.run.started, found.run.id));
 
@@ -105,19 +105,19 @@ impl Gatherer<'_> {
         target.as_ref().is_none_or(|target| self.subject.scope.holds(target))
     }
 
-    fn read(&self, kind: JobKind, build: &Build, junit: &Junit) -> Result<Option<Found>> {
+    fn read(&self, kind: JobKind, build: &Build, junit: &Junit) -> Result<Option<ReadRun>> {
         let Some(files) = Files::read(self.store, build)? else { return Ok(None) };
         let Some(run) = files.run(build, self.window, self.subject.preset) else { return Ok(None) };
         let target = if kind == JobKind::Periodic { None } else { files.target(self.store, &self.subject.scope)? };
         let is_open = run.outcome == Outcome::Passed && self.subject.runs_tests != Some(false) && self.is_own(&target);
         let holds = if is_open { junit.of_run(&files.directory)? } else { Holds::NoJunit };
-        Ok(Some(Found { run, directory: files.directory, target, holds }))
+        Ok(Some(ReadRun { run, directory: files.directory, target, holds }))
     }
 
     /// A file that lists only idle cases shows by itself that tests were meant. An empty one does not.
-    fn judge(&self, found: Vec<Found>) -> Vec<Run> {
+    fn judge(&self, found: Vec<ReadRun>) -> Vec<Run> {
         let runs_tests = self.subject.runs_tests.unwrap_or_else(|| found.iter().any(|it| it.holds == Holds::Tests));
-        let judged = |Found { run, holds, .. }| match holds {
+        let judged = |ReadRun { run, holds, .. }| match holds {
             Holds::IdleCases => Run { outcome: Outcome::NoTests, ..run },
             Holds::NoCases if runs_tests => Run { outcome: Outcome::NoTests, ..run },
             _ => run,

@@ -17,18 +17,18 @@ use crate::tree::{Comparison, View};
 type Pair<'t> = OldNew<Option<&'t Job<'t>>>;
 
 /// The releases whose forks come and go.
-pub struct Turn<'t> {
+pub struct ReleaseChanges<'t> {
     views: OldNew<&'t View<'t>>,
     forked: BTreeSet<Version>,
     dropped: BTreeSet<Version>,
 }
 
-impl<'t> Turn<'t> {
+impl<'t> ReleaseChanges<'t> {
     pub fn of(change: &Comparison<'t>, pairs: &[Pair<'t>]) -> Self {
         let views = change.views();
         let moved = pairs.iter().map(|pair| pair.map(|job| job?.release())).filter(OldNew::differs);
         let moved: BTreeSet<Version> = moved.flat_map(|releases| [releases.old, releases.new]).flatten().collect();
-        let mut turn = Self { views, forked: BTreeSet::new(), dropped: BTreeSet::new() };
+        let mut releases = Self { views, forked: BTreeSet::new(), dropped: BTreeSet::new() };
         for release in moved {
             let jobs = views.map(|view| Vec::from_iter(view.jobs().iter().filter(|it| it.release() == Some(release))));
             let names = jobs.as_ref().map(|jobs| jobs.iter().map(|job| lasting_name(job)).collect::<FxHashSet<_>>());
@@ -38,12 +38,12 @@ impl<'t> Turn<'t> {
             });
             // A job does not come or go when its master gains or loses the mark.
             if forks.old.is_empty() && !forks.new.is_empty() && forks.new.is_disjoint(&names.old) {
-                turn.forked.insert(release);
+                releases.forked.insert(release);
             } else if forks.new.is_empty() && !forks.old.is_empty() && forks.old.is_disjoint(&names.new) {
-                turn.dropped.insert(release);
+                releases.dropped.insert(release);
             }
         }
-        turn
+        releases
     }
 
     /// A cut passes a name such as `-beta` on to the next release, and the job that bore it is now `-stable1`.

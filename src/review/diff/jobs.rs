@@ -15,14 +15,15 @@ use crate::syntax::grammar::quantity::Quantity;
 use crate::syntax::yaml::{Node, Value};
 use crate::tree::Comparison;
 
-pub struct Sides<'t> {
+/// Compares pairs of jobs of one change.
+pub struct JobComparer<'t> {
     pub change: &'t Comparison<'t>,
     pub trees: OldNew<&'t Tree<'t>>,
     pub nodes: &'t NodeFiles<'t>,
     pub decorations: Decorations,
 }
 
-impl<'t> Sides<'t> {
+impl<'t> JobComparer<'t> {
     /// Both on one ladder: the old one, unless only the change's own shows a move.
     pub fn standings(&self, jobs: OldNew<Option<&'t Job<'t>>>) -> OldNew<Option<Standing<'t>>> {
         let Comparison { old, new, settings, .. } = self.change;

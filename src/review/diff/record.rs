@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::jobs::Sides;
+use super::jobs::JobComparer;
 use super::model::{JobChange, OldNew, Stay};
 use crate::generate::manifest::{Reach, Waiver};
 use crate::lint::{self, Family, Waiving};
@@ -14,19 +14,19 @@ use crate::tree::Comparison;
 /// Fills in what ledgers say of each job that changes its stage, and what git says of one that moves a gate.
 /// If the change `is_past`, a stay ends when git shows the move, and otherwise today.
 pub fn consult<'j, 't>(
-    sides: &Sides<'t>,
+    comparer: &JobComparer<'t>,
     jobs: impl Iterator<Item = (&'j mut JobChange, OldNew<Option<&'t Job<'t>>>)>,
     is_past: bool,
     today: Date,
 ) {
     let (mut undated, mut standings, mut arrivals) = (Vec::new(), Vec::new(), Vec::new());
     for (job, pair) in jobs.filter(|(job, _)| job.stage.differs()) {
-        let ledgers = sides.change.new.snapshot.manifests.iter().map(|it| &it.manifest.ledger);
+        let ledgers = comparer.change.new.snapshot.manifests.iter().map(|it| &it.manifest.ledger);
         let names = [pair.old, pair.new].into_iter().flatten().map(|job| job.name);
         let last = ledgers.flat_map(|ledger| ledger.under(names.clone())).last();
-        let added = last.filter(|entry| entry.to == job.stage.new && sides.change.adds_entry(entry));
+        let added = last.filter(|entry| entry.to == job.stage.new && comparer.change.adds_entry(entry));
         job.link = added.map(|entry| entry.link.clone()).filter(|link| !link.is_empty());
-        let OldNew { old: Some(old), new } = sides.standings(pair) else { continue };
+        let OldNew { old: Some(old), new } = comparer.standings(pair) else { continue };
         job.stay =
             Clock::recorded(old).recorded.map(|since| stay(since, added.map_or(today, |entry| entry.date), true));
         if job.stay.is_none() && job.moves_a_gate() && old.view.snapshot.state.commit.is_some() {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 use rayon::prelude::*;
 
-use super::cut::Turn;
-use super::jobs::Sides;
+use super::cut::ReleaseChanges;
+use super::jobs::JobComparer;
 use super::model::{Diff, Unreadable, When};
 use super::nodes::NodeFiles;
 use super::{boards, coverage, record, settings, siblings};
@@ -96,17 +96,22 @@ fn compare(
     let trees = change.views().map(|view| &view.tree);
     let mut pairs = change.pairs();
     let mut unreadable = set_aside_unreadable(snapshots, &mut pairs);
-    let turn = Turn::of(&change, &pairs);
-    turn.follow(&mut pairs);
+    let releases = ReleaseChanges::of(&change, &pairs);
+    releases.follow(&mut pairs);
     let nodes = NodeFiles::new(trees);
-    let sides = Sides { change: &change, trees, nodes: &nodes, decorations: Default::default() };
-    let compare = |pair: &OldNew<_>| sides.job(*pair).map(|job| (turn.explain(*pair, job), *pair));
+    let comparer = JobComparer { change: &change, trees, nodes: &nodes, decorations: Default::default() };
+    let compare = |pair: &OldNew<_>| comparer.job(*pair).map(|job| (releases.explain(*pair, job), *pair));
     let (mut jobs, pairs): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(compare).unzip();
     let left_behind = siblings::left_behind(change.new, &jobs, &pairs);
     jobs.iter_mut().zip(left_behind).for_each(|(job, siblings)| job.left_behind = siblings);
-    // These ask about what has been merged, and the rest about what is still to be.
+    // With `--head` or `--board` the move is merged already, so git says when the stay ended.
     let is_past = snapshots.new.state.commit.is_some() || !boards.is_empty();
-    record::consult(&sides, jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job)), is_past, today);
+    record::consult(
+        &comparer,
+        jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job)),
+        is_past,
+        today,
+    );
     let ladder = &change.settings.tree.ladder;
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));
@@ -117,7 +122,7 @@ fn compare(
     notes.extend(caveats(snapshots, has_broken_manifest, is_rendered));
     let mut diff = Diff {
         boards: boards.to_vec(),
-        cuts: turn.cuts(),
+        cuts: releases.cuts(),
         here: here.clone(),
         between,
         unreadable,

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use super::entrant::Entrant;
+use super::job::JobStatus;
 use crate::promotion::evidence::{FREQUENCY, Verdict};
 use crate::settings::Stage;
 
@@ -20,14 +20,14 @@ impl Advice {
     }
 }
 
-pub struct Counsel {
+pub struct Recommendation {
     pub advice: Advice,
     pub reason: String,
     pub command: Option<String>,
 }
 
-impl Entrant {
-    pub fn counsel(&self, today: Date) -> Counsel {
+impl JobStatus {
+    pub fn recommendation(&self, today: Date) -> Recommendation {
         let (advice, reason) = self.weigh(today);
         let is_plain = self.name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
         let job = if is_plain { self.name.clone() } else { format!("'{}'", self.name.replace('\'', r"'\''")) };
@@ -40,7 +40,7 @@ impl Entrant {
             Advice::Unknown if !is_namesake => Some(format!("jobgen evidence {job}")),
             _ => None,
         };
-        Counsel { advice, reason, command }
+        Recommendation { advice, reason, command }
     }
 
     fn weigh(&self, today: Date) -> (Advice, String) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
 
-use super::entrant::Entrant;
+use super::job::JobStatus;
 use crate::model::fork;
 use crate::settings::{Stage, Track};
 use crate::tree::View;
@@ -29,7 +29,7 @@ pub struct Drift {
 }
 
 /// Each of `boards`, or without any, master's, then the presubmits, the releases from the newest, and the rest.
-pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
+pub fn group(jobs: &[JobStatus], boards: &[String], today: Date) -> Vec<Group> {
     let mut groups = BTreeMap::new();
     let mut join = |rank, title: &str, is_board: bool, member: Option<usize>| {
         let (title, board) = (title.to_owned(), is_board.then(|| title.to_owned()));
@@ -50,7 +50,7 @@ pub fn group(jobs: &[Entrant], boards: &[String], today: Date) -> Vec<Group> {
             }
         }
         let last = (3, Reverse(None), Reverse(job.stage));
-        match (job.stage, job.release, &job.home) {
+        match (job.stage, job.release, &job.stage_board) {
             (Some(_), Some(_), Some(_)) => {}
             (Some(stage), Some(release), None) => {
                 let title = format!("Presubmits that are {stage} on {}", job.conventions.release.branch(release));

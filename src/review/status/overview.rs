@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::boards::Group;
-use super::entrant::Entrant;
+use super::job::JobStatus;
 use crate::generate::render::grid::Grid;
 
 pub struct Overview {
@@ -15,7 +15,7 @@ pub struct Overview {
     /// Whether particular jobs or boards were asked for.
     pub is_narrowed: bool,
     /// In the order of their files.
-    pub jobs: Vec<Entrant>,
+    pub jobs: Vec<JobStatus>,
     pub groups: Vec<Group>,
     pub grids: Vec<Grid>,
     pub goals: Vec<Coverage>,
@@ -33,7 +33,7 @@ pub struct Coverage {
 }
 
 impl Overview {
-    pub fn members<'o>(&'o self, group: &'o Group) -> impl Iterator<Item = &'o Entrant> + Clone {
+    pub fn members<'o>(&'o self, group: &'o Group) -> impl Iterator<Item = &'o JobStatus> + Clone {
         group.members.iter().map(|&at| &self.jobs[at])
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{anyhow, ensure};
 use jiff::civil::Date;
 
-use super::entrant::Entrant;
+use super::job::JobStatus;
 use super::overview::{Coverage, Overview};
 use super::{boards, releases};
 use crate::base::finding::Refusable;
@@ -99,7 +99,7 @@ impl Request {
         }
     }
 
-    fn gather(&self, view: &View, jobs: &mut Vec<Entrant>, wanted_runs: &mut Vec<Subject>) {
+    fn gather(&self, view: &View, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
         let (settings, today) = (&view.snapshot.settings, self.today);
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
         let wanted: Vec<_> = all.filter(|it| self.wants(it)).map(|it| (it, it.for_release())).collect();
@@ -118,21 +118,21 @@ impl Request {
         };
         let dated: Vec<Standing> = standings.iter().copied().filter(needs_git).collect();
         let mut clocks = Clock::read(&dated, None, today).into_iter();
-        let entrant = |it: &Standing| {
+        let status = |it: &Standing| {
             let clock = needs_git(it).then(|| clocks.next()).flatten();
-            Entrant::new(*it, &clock.unwrap_or_else(|| Clock::recorded(*it)), today)
+            JobStatus::new(*it, &clock.unwrap_or_else(|| Clock::recorded(*it)), today)
         };
-        let mut entrants: Vec<Entrant> = standings.iter().map(entrant).collect();
+        let mut statuses: Vec<JobStatus> = standings.iter().map(status).collect();
 
-        let on_boards = standings.iter().zip(&entrants).filter(|(it, _)| it.track == Some(Track::Periodic));
+        let on_boards = standings.iter().zip(&statuses).filter(|(it, _)| it.track == Some(Track::Periodic));
         let aims: Vec<_> = on_boards.filter_map(|(it, job)| Some((*it, job.next.or(job.stage)?))).collect();
         for finding in Audit::of(view, today).unmet_criteria(&aims) {
             let id = finding.job.as_ref().and_then(|job| job.id);
             if let Ok(at) = standings.binary_search_by_key(&id, |it| Some(it.job.id)) {
-                entrants[at].unmet.push(finding);
+                statuses[at].unmet.push(finding);
             }
         }
-        jobs.extend(entrants);
+        jobs.extend(statuses);
         if self.evidence.is_some() {
             wanted_runs.extend(subjects(&standings, today));
         }

@@ -105,10 +105,10 @@ impl Outline {
         let Folded { bumps, groups, own } = Folded::of(jobs, |job| &job.fields);
         let topic_for = |gates| if gates { Topic::Gating } else { Topic::Rest };
         let is_routine = |facts: &[Fact]| !facts.iter().any(Fact::selects_tests);
-        let (mut items, mut crossers) = (Vec::new(), Vec::new());
+        let (mut items, mut arrivals) = (Vec::new(), Vec::new());
         for (job, facts) in jobs.iter().zip(&own) {
             if let crossings @ [(arrives, _), ..] = &Vec::from_iter(crossings(job, boards))[..] {
-                crossers.push((!arrives, phrases::crosser(job, crossings, facts)));
+                arrivals.push((!arrives, phrases::arrival_or_departure(job, crossings, facts)));
                 continue;
             }
             let topic = match job.change {
@@ -122,8 +122,8 @@ impl Outline {
             let is_routine = topic == Topic::Gates || is_routine(facts);
             items.push((topic, (is_routine, Some((!blocks, job.kind, job.change))), phrases::job(job, facts, &[])));
         }
-        crossers.sort_by_key(|(departs, _)| *departs);
-        self.add(Topic::Arrivals, crossers.into_iter().map(|(_, item)| item));
+        arrivals.sort_by_key(|(departs, _)| *departs);
+        self.add(Topic::Arrivals, arrivals.into_iter().map(|(_, item)| item));
         for group in &groups {
             let topic = topic_for(group.jobs.iter().any(|job| job.gates));
             items.push((topic, (is_routine(&group.facts), None), phrases::group(group)));

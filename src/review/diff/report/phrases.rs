@@ -36,7 +36,7 @@ pub fn named(job: &JobChange) -> Line {
 }
 
 /// A job that enters (true) or leaves boards that were asked about.
-pub fn crosser(change: &JobChange, crossings: &[(bool, &String)], facts: &[Fact]) -> Item {
+pub fn arrival_or_departure(change: &JobChange, crossings: &[(bool, &String)], facts: &[Fact]) -> Item {
     let mut item = job(change, facts, crossings);
     let mut title = Line::default();
     for (at, &(enters, board)) in crossings.iter().enumerate() {

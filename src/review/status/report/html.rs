@@ -5,9 +5,9 @@ use crate::base::page::Page;
 use crate::base::words::count;
 use crate::generate::render::grid::{Grid, Row, Spot};
 use crate::promotion::evidence::{Outcome, PASS_RATE, RUN_TIME, Report, Run};
-use crate::review::status::advice::Counsel;
+use crate::review::status::advice::Recommendation;
 use crate::review::status::boards::Group;
-use crate::review::status::entrant::Entrant;
+use crate::review::status::job::JobStatus;
 use crate::review::status::overview::{Coverage, Overview};
 
 /// How many of the latest runs a strip shows.
@@ -55,13 +55,17 @@ fn keywords(words: &str) -> String {
     format!("<span hidden> {} </span>", html(words))
 }
 
-fn badge(counsel: &Counsel) -> String {
-    format!("<span class=\"advice {0}\" title=\"{1}\">{0}</span>", counsel.advice.name(), html(&counsel.reason))
+fn badge(recommendation: &Recommendation) -> String {
+    format!(
+        "<span class=\"advice {0}\" title=\"{1}\">{0}</span>",
+        recommendation.advice.name(),
+        html(&recommendation.reason)
+    )
 }
 
-fn action((job, counsel): &(&Entrant, Counsel)) -> String {
-    let command = counsel.command.iter().map(|it| format!("<p class=\"detail\"><code>{}</code></p>", html(it)));
-    let (badge, name, reason) = (badge(counsel), html(&job.name), html(&counsel.reason));
+fn action((job, recommendation): &(&JobStatus, Recommendation)) -> String {
+    let command = recommendation.command.iter().map(|it| format!("<p class=\"detail\"><code>{}</code></p>", html(it)));
+    let (badge, name, reason) = (badge(recommendation), html(&job.name), html(&recommendation.reason));
     let boards = keywords(&job.boards.join(" "));
     format!("<li class=\"item\"><p>{badge} <b>{name}</b>: {reason}{boards}</p>{}</li>\n", String::from_iter(command))
 }
@@ -86,7 +90,7 @@ fn board(group: &Group, overview: &Overview) -> String {
     section(&group.title, group.members.len(), &format!("<div class=\"grid\">{content}</div>\n"))
 }
 
-fn job(job: &Entrant, group: &Group, overview: &Overview) -> String {
+fn job(job: &JobStatus, group: &Group, overview: &Overview) -> String {
     let today = overview.today;
     let help = Vec::from_iter(job.unmet.iter().map(|finding| &*finding.help)).join("; ");
     let wait = job.next.zip(job.eligible_on).filter(|(_, day)| *day > today);
@@ -110,7 +114,7 @@ fn job(job: &Entrant, group: &Group, overview: &Overview) -> String {
         };
         cells += &format!("<td class=\"strip\">{}</td>", job.report().map(strip).unwrap_or_default());
         cells.extend([number(job.shown_pass_rate(), PASS_RATE), number(job.shown_run_time(), RUN_TIME)]);
-        cells += &format!("<td>{}</td>", badge(&job.counsel(today)));
+        cells += &format!("<td>{}</td>", badge(&job.recommendation(today)));
     }
     format!("<tr class=\"item\">{cells}</tr>\n")
 }

@@ -9,7 +9,7 @@ use crate::generate::render::grid::{Row, Spot};
 use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
 use crate::review::status::boards::Group;
-use crate::review::status::entrant::Entrant;
+use crate::review::status::job::JobStatus;
 use crate::review::status::overview::Overview;
 
 pub fn write(overview: &Overview, here: &Here) -> String {
@@ -24,8 +24,8 @@ pub fn write(overview: &Overview, here: &Here) -> String {
     printable_json(&report)
 }
 
-fn job(job: &Entrant, overview: &Overview, here: &Here) -> Json {
-    let counsel = job.counsel(overview.today);
+fn job(job: &JobStatus, overview: &Overview, here: &Here) -> Json {
+    let recommendation = job.recommendation(overview.today);
     let finding = |it: &Finding| json!({"rule": it.rule, "help": it.help, "file": here.shown(it.at.path()), "line": it.at.line()});
     json!({
         "name": job.name,
@@ -42,9 +42,9 @@ fn job(job: &Entrant, overview: &Overview, here: &Here) -> Json {
         "boards": job.boards,
         "unmet": job.unmet_rules().into_iter().chain(job.misses().into_iter().map(|it| it.0)).collect::<Json>(),
         "remedies": job.unmet.iter().map(finding).collect::<Json>(),
-        "advice": counsel.advice.name(),
-        "reason": counsel.reason,
-        "command": counsel.command,
+        "advice": recommendation.advice.name(),
+        "reason": recommendation.reason,
+        "command": recommendation.command,
         "runs": job.report().map(runs),
         "error": job.runs.as_ref().and_then(|runs| runs.as_ref().err()),
     })

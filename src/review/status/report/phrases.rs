@@ -1,24 +1,24 @@
 //! What every format says alike.
 
 use crate::base::words::count;
-use crate::review::status::advice::{Advice, Counsel};
+use crate::review::status::advice::{Advice, Recommendation};
 use crate::review::status::boards::Drift;
-use crate::review::status::entrant::Entrant;
+use crate::review::status::job::JobStatus;
 use crate::review::status::overview::Overview;
 use crate::settings::Stage;
 
 impl Overview {
     /// The jobs to demote, then those to promote.
-    pub(super) fn actions(&self) -> Vec<(&Entrant, Counsel)> {
-        let all = self.jobs.iter().map(|job| (job, job.counsel(self.today)));
+    pub(super) fn actions(&self) -> Vec<(&JobStatus, Recommendation)> {
+        let all = self.jobs.iter().map(|job| (job, job.recommendation(self.today)));
         let mut actions: Vec<_> = all.filter(|(_, it)| matches!(it.advice, Advice::Demote | Advice::Promote)).collect();
         actions.sort_by_cached_key(|(job, it)| (it.advice as usize, job.release.is_some(), job.kind, &job.name));
         actions
     }
 
     pub(super) fn headline(&self) -> String {
-        let jobs = |test: &dyn Fn(&Entrant) -> bool| self.jobs.iter().filter(|job| test(job)).count();
-        let advised = |advice| jobs(&|job| job.counsel(self.today).advice == advice);
+        let jobs = |test: &dyn Fn(&JobStatus) -> bool| self.jobs.iter().filter(|job| test(job)).count();
+        let advised = |advice| jobs(&|job| job.recommendation(self.today).advice == advice);
         let parts = [
             (advised(Advice::Demote), "to demote"),
             (advised(Advice::Promote), "ready to promote"),
@@ -27,7 +27,7 @@ impl Overview {
             (jobs(&|job| !job.unmet.is_empty()), "with unmet criteria in config"),
             (jobs(&|job| matches!(job.runs, Some(Err(_)))), "whose runs cannot be read"),
             (
-                jobs(&|job| job.report().is_some() && job.counsel(self.today).advice == Advice::Unknown),
+                jobs(&|job| job.report().is_some() && job.recommendation(self.today).advice == Advice::Unknown),
                 "with too few runs",
             ),
         ];
@@ -38,7 +38,7 @@ impl Overview {
 
     pub(super) fn notes(&self) -> Vec<String> {
         let gap = self.jobs.iter().find_map(|job| job.gap);
-        let is_undated = |job: &Entrant| job.stage.is_some() && job.since.is_none() && job.gap.is_none();
+        let is_undated = |job: &JobStatus| job.stage.is_some() && job.since.is_none() && job.gap.is_none();
         let none = match self.is_narrowed {
             true => "no job is both named and on such a board",
             false => "no job is on a release board, and no presubmit on the ladder runs by itself",
@@ -55,19 +55,19 @@ impl Overview {
     }
 
     /// What the columns do not say of a job.
-    pub(super) fn remarks(&self, job: &Entrant) -> Vec<String> {
+    pub(super) fn remarks(&self, job: &JobStatus) -> Vec<String> {
         let rules = job.unmet_rules().into_iter().filter_map(|rule| rule.rsplit('/').next());
         let unmet: Vec<&str> = rules.chain(job.misses().into_iter().map(|(name, _)| name)).collect();
         let aim = job.next.map(|next| format!(" for {next}")).unwrap_or_default();
         let is_late = |merged: &_| job.next.is_some() && job.since.is_some_and(|since| since < *merged);
-        let counsel = job.counsel(self.today);
+        let recommendation = job.recommendation(self.today);
         let remarks = [
             job.overdue.then(|| match job.stage {
                 Some(Stage::Silent) => "overdue: it uses capacity unseen; promote or demote it".to_owned(),
                 _ => "overdue: its trial should have ended".to_owned(),
             }),
             (!unmet.is_empty()).then(|| format!("unmet{aim}: {}", unmet.join(", "))),
-            (self.has_evidence && counsel.advice == Advice::Unknown).then_some(counsel.reason),
+            (self.has_evidence && recommendation.advice == Advice::Unknown).then_some(recommendation.reason),
             (!self.has_evidence && job.obstacle(self.today).is_none()).then(|| "due, if its runs allow".to_owned()),
             job.at_ceiling.then(|| "at its ceiling".to_owned()),
             job.is_by_path.then(|| "runs only on some paths".to_owned()),
@@ -78,7 +78,7 @@ impl Overview {
     }
 }
 
-impl Entrant {
+impl JobStatus {
     pub(super) fn shown_since(&self) -> Option<String> {
         self.since.map(|since| since.to_string()).or(self.merged.map(|merged| format!("by {merged}")))
     }

@@ -7,7 +7,7 @@ use crate::base::table::Table;
 use crate::base::words::{count, printable, some_of};
 use crate::generate::render::grid::{Grid, Row};
 use crate::review::status::boards::Group;
-use crate::review::status::entrant::Entrant;
+use crate::review::status::job::JobStatus;
 use crate::review::status::overview::{Coverage, Overview};
 
 const NOTHING: &str = "-";
@@ -19,9 +19,15 @@ pub fn text(overview: &Overview) -> String {
     text.extend(overview.warnings.iter().map(|warning| format!("warning: {}\n", printable(warning))));
     let actions = overview.actions();
     text += if actions.is_empty() { "" } else { "\nNeeds action\n\n" };
-    for (job, counsel) in actions {
-        let _ = writeln!(text, "{} {}: {}", counsel.advice.name(), printable(&job.name), printable(&counsel.reason));
-        text.extend(counsel.command.map(|command| format!("    {}\n", printable(&command))));
+    for (job, recommendation) in actions {
+        let _ = writeln!(
+            text,
+            "{} {}: {}",
+            recommendation.advice.name(),
+            printable(&job.name),
+            printable(&recommendation.reason)
+        );
+        text.extend(recommendation.command.map(|command| format!("    {}\n", printable(&command))));
     }
     for group in &overview.groups {
         let _ = writeln!(text, "\n{}", printable(&title(group)));
@@ -48,10 +54,10 @@ pub fn markdown(overview: &Overview) -> String {
     text.extend(overview.warnings.iter().map(|warning| format!("\nWarning: {}.\n", markup::markdown(warning))));
     let actions = overview.actions();
     text += if actions.is_empty() { "" } else { "\n### Needs action\n\n" };
-    for (job, counsel) in actions {
-        let (job, reason) = (markup::span(&job.name), markup::markdown(&counsel.reason));
-        let _ = writeln!(text, "- **{}** {job}: {reason}", counsel.advice.name());
-        text.extend(counsel.command.map(|command| format!("  - {}\n", markup::span(&command))));
+    for (job, recommendation) in actions {
+        let (job, reason) = (markup::span(&job.name), markup::markdown(&recommendation.reason));
+        let _ = writeln!(text, "- **{}** {job}: {reason}", recommendation.advice.name());
+        text.extend(recommendation.command.map(|command| format!("  - {}\n", markup::span(&command))));
     }
     for group in &overview.groups {
         let mut body = jobs(overview, group).map(|table| format!("\n{}", table.markdown())).unwrap_or_default();
@@ -77,7 +83,7 @@ fn title(group: &Group) -> String {
 
 /// Without the columns that would be empty.
 fn jobs(overview: &Overview, group: &Group) -> Option<Table> {
-    let row = |job: &Entrant| {
+    let row = |job: &JobStatus| {
         [
             ("Job", Some(job.name.clone())),
             ("Stage", job.stage.map(|stage| stage.to_string())),
@@ -86,7 +92,7 @@ fn jobs(overview: &Overview, group: &Group) -> Option<Table> {
             ("From", job.eligible_on.map(|day| day.to_string())),
             ("Passed", job.shown_pass_rate()),
             ("Run time", job.shown_run_time()),
-            ("Advice", overview.has_evidence.then(|| job.counsel(overview.today).advice.name().to_owned())),
+            ("Advice", overview.has_evidence.then(|| job.recommendation(overview.today).advice.name().to_owned())),
             ("Remark", Some(overview.remarks(job).join("; ")).filter(|remarks| !remarks.is_empty())),
         ]
     };

@@ -9,7 +9,7 @@ use crate::promotion::history::Gap;
 use crate::promotion::{Clock, Standing};
 use crate::settings::{NEVER, Preset, Stage, Version};
 
-pub struct Entrant {
+pub struct JobStatus {
     pub name: String,
     pub kind: JobKind,
     pub repo: String,
@@ -20,7 +20,7 @@ pub struct Entrant {
     pub release: Option<Version>,
     pub conventions: &'static Preset,
     /// The board that goes with its stage.
-    pub home: Option<String>,
+    pub stage_board: Option<String>,
     /// The ledger's date, or else git's.
     pub since: Option<Date>,
     /// `None` at the top of the ladder, at the job's ceiling, and for a release branch.
@@ -42,7 +42,7 @@ pub struct Entrant {
     pub runs: Option<Result<Report, String>>,
 }
 
-impl Entrant {
+impl JobStatus {
     pub fn new(standing: Standing, clock: &Clock, today: Date) -> Self {
         let (Standing { view, job, ladder, ledger, .. }, stage) = (standing, standing.stage());
         let release = ladder.forked_from.as_ref().and_then(|_| job.conventions.release.of_branch(&ladder.branch));
@@ -77,7 +77,7 @@ impl Entrant {
             boards,
             stage,
             release,
-            home: stage.and_then(|stage| ladder.board(stage)).map(str::to_owned),
+            stage_board: stage.and_then(|stage| ladder.board(stage)).map(str::to_owned),
             since: clock.recorded.or(clock.proven().filter(|_| clock.gap().is_none())),
             next,
             eligible_on: eligible_on.filter(|day| *day < NEVER),

@@ -8,8 +8,8 @@ use crate::model::prow::recognise::Holding;
 use crate::settings::Layout;
 
 /// A directory of job files.
-pub struct Home<'a> {
-    pub directory: &'a Path,
+pub struct JobDirectory<'a> {
+    pub path: &'a Path,
     /// Its Prow config, if one is nearer than the rest.
     pub config: Option<&'a PathBuf>,
     /// Whether its name says what it holds.
@@ -21,8 +21,13 @@ pub struct Home<'a> {
     job_files: usize,
 }
 
-/// The homes of `files`, of which none is in a tree that is `known`.
-pub fn of<'a>(top: &Path, files: &'a [(PathBuf, Holding)], configs: &'a [PathBuf], known: &[Layout]) -> Vec<Home<'a>> {
+/// The directories that hold `files`, none of which is in a tree that is already `known`.
+pub fn of<'a>(
+    top: &Path,
+    files: &'a [(PathBuf, Holding)],
+    configs: &'a [PathBuf],
+    known: &[Layout],
+) -> Vec<JobDirectory<'a>> {
     let steps = |path: &'a Path| {
         let mut steps: Vec<&Path> = parent(path).ancestors().take_while(|it| *it != top).collect();
         steps.reverse();
@@ -39,7 +44,7 @@ pub fn of<'a>(top: &Path, files: &'a [(PathBuf, Holding)], configs: &'a [PathBuf
             *is_divided.entry(steps[at]).or_insert(true) &= has_namesake;
         }
     }
-    let mut homes = BTreeMap::new();
+    let mut candidates = BTreeMap::new();
     for (path, holding) in files {
         let steps = steps(path);
         let holds_a_tree = |directory: &Path| known.iter().any(|tree| tree.jobs.starts_with(directory));
@@ -51,46 +56,52 @@ pub fn of<'a>(top: &Path, files: &'a [(PathBuf, Holding)], configs: &'a [PathBuf
         };
         let (directory, is_flat) = (directory.copied().unwrap_or(parent(path)), directory.is_none());
         let namesake = namesake(directory).filter(|_| named.is_some_and(|at| steps[at] != directory));
-        let home = homes.entry(directory).or_insert_with(|| {
+        let candidate = candidates.entry(directory).or_insert_with(|| {
             let config = namesake.or_else(|| nearest(directory, configs));
             let is_inside = |beside: &Path| directory == beside || beside != top && directory.starts_with(beside);
             let is_with_config = namesake.is_some() || config.is_some_and(|it| is_inside(parent(it)));
-            Home { directory, config, is_named: named.is_some(), is_with_config, is_flat, job_files: 0 }
+            JobDirectory { path: directory, config, is_named: named.is_some(), is_with_config, is_flat, job_files: 0 }
         });
-        home.job_files += usize::from(*holding == Holding::Jobs);
+        candidate.job_files += usize::from(*holding == Holding::Jobs);
     }
-    homes.into_values().collect()
+    candidates.into_values().collect()
 }
 
-/// Of the homes that share a config or the lack of one, those of each instance, and the directories left over.
-/// A home gives way only to one that is both likelier and no smaller.
+/// Sorts directories that have the same config, or none, into the sets of each instance and those taken for samples.
+/// A directory is taken for samples only if another is both likelier to hold real jobs and no smaller.
 pub fn choose<'a>(
-    homes: Vec<Home<'a>>,
+    candidates: Vec<JobDirectory<'a>>,
     config: Option<&Path>,
-    counts: impl Fn(&Home) -> bool,
-) -> (Vec<Vec<Home<'a>>>, Vec<PathBuf>) {
-    let rank = |it: &Home| (it.is_named || it.is_with_config, config.map(|config| depth(it.directory, config)));
-    let best = homes.iter().filter(|it| counts(it) && it.job_files > 0).map(|it| (rank(it), it.job_files)).max();
-    let (mut sets, mut strays) = (BTreeMap::<_, Vec<Home>>::new(), Vec::new());
-    for home in homes {
-        if counts(&home) && best.is_some_and(|(best, files)| rank(&home) >= best || home.job_files > files) {
+    counts: impl Fn(&JobDirectory) -> bool,
+) -> (Vec<Vec<JobDirectory<'a>>>, Vec<PathBuf>) {
+    let rank = |it: &JobDirectory| (it.is_named || it.is_with_config, config.map(|config| depth(it.path, config)));
+    let best = candidates.iter().filter(|it| counts(it) && it.job_files > 0).map(|it| (rank(it), it.job_files)).max();
+    let (mut sets, mut strays) = (BTreeMap::<_, Vec<JobDirectory>>::new(), Vec::new());
+    for candidate in candidates {
+        if counts(&candidate)
+            && best.is_some_and(|(best, files)| rank(&candidate) >= best || candidate.job_files > files)
+        {
             // Without a config to join them, only siblings are one instance.
-            sets.entry(config.is_none().then(|| parent(home.directory))).or_default().push(home);
-        } else if home.job_files > 0 {
-            strays.push(home.directory.to_owned());
+            sets.entry(config.is_none().then(|| parent(candidate.path))).or_default().push(candidate);
+        } else if candidate.job_files > 0 {
+            strays.push(candidate.path.to_owned());
         }
     }
-    (sets.into_values().filter(|set| set.iter().any(|home| home.job_files > 0)).collect(), strays)
+    (sets.into_values().filter(|set| set.iter().any(|candidate| candidate.job_files > 0)).collect(), strays)
 }
 
-/// Patterns that pick the files of `homes` out of the directory that they share. One whole directory needs none.
-pub fn globs(top: &Path, homes: &[Home]) -> Vec<String> {
-    let glob = |home: &Home| {
-        let directory = globset::escape(&paths::relative(home.directory, top));
-        let glob = format!("{directory}/{}*.{{yaml,yml}}", if home.is_flat { "" } else { "**/" });
+/// Patterns that pick the files of `candidates` out of the directory that they share. One whole directory needs none.
+pub fn globs(top: &Path, candidates: &[JobDirectory]) -> Vec<String> {
+    let glob = |candidate: &JobDirectory| {
+        let directory = globset::escape(&paths::relative(candidate.path, top));
+        let glob = format!("{directory}/{}*.{{yaml,yml}}", if candidate.is_flat { "" } else { "**/" });
         glob.trim_start_matches("./").to_owned()
     };
-    if matches!(homes, [home] if !home.is_flat) { Vec::new() } else { homes.iter().map(glob).collect() }
+    if matches!(candidates, [candidate] if !candidate.is_flat) {
+        Vec::new()
+    } else {
+        candidates.iter().map(glob).collect()
+    }
 }
 
 pub fn parent(path: &Path) -> &Path {
