@@ -1,17 +1,20 @@
 //! `check --fix`: applies fixes in memory until none is left, sees that no error came of them, and writes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::base::edit::{self, Edit, Fix};
 use crate::base::finding::{Finding, RuleName};
+use crate::base::remedy::Step;
 use crate::base::source::{Here, SourceFile};
+use crate::compare::keeps_every_value;
 use crate::lint::Verdict;
 use crate::lint::check::{Request, judge};
 use crate::output::{Action, Change, Rendered, Writer};
+use crate::syntax::yaml::Document;
 use crate::tree::{Loaded, Options, State};
 
 /// Each round mends at least one finding, and one of every job that has any.
@@ -21,14 +24,14 @@ const MOST_TRIALS: usize = 12;
 
 /// What a finding is known by while lines move.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Fault {
+struct FindingKey {
     rule: RuleName,
     job: Option<String>,
     path: PathBuf,
     message: String,
 }
 
-impl From<&Finding> for Fault {
+impl From<&Finding> for FindingKey {
     fn from(it: &Finding) -> Self {
         let job = it.job_name().map(str::to_owned);
         Self { rule: it.rule, job, path: it.at.path().to_owned(), message: it.message.clone() }
@@ -36,9 +39,9 @@ impl From<&Finding> for Fault {
 }
 
 /// Findings whose fixes are not to be made, each with the reason.
-type Suspects = BTreeMap<Fault, String>;
+type Suspects = BTreeMap<FindingKey, String>;
 
-fn tally<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> BTreeMap<Fault, usize> {
+fn tally<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> BTreeMap<FindingKey, usize> {
     let mut tally = BTreeMap::new();
     findings.into_iter().for_each(|finding| *tally.entry(finding.into()).or_default() += 1);
     tally
@@ -58,18 +61,18 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
         return Ok(verdict);
     }
     let errors = tally(&fixer.errors(&start)?);
-    let attempt = |shunned: &Suspects| fixer.attempt(&start, &verdict.findings, &errors, shunned);
-    let mut shunned = Suspects::new();
-    let mut best = attempt(&shunned)?;
+    let attempt = |left_out: &Suspects| fixer.attempt(&start, &verdict.findings, &errors, left_out);
+    let mut left_out = Suspects::new();
+    let mut best = attempt(&left_out)?;
     while !best.suspects.is_empty() {
-        shunned.append(&mut best.suspects);
-        best = attempt(&shunned)?;
+        left_out.append(&mut best.suspects);
+        best = attempt(&left_out)?;
     }
-    for (fault, reason) in shunned.clone().into_iter().take(if shunned.len() > 1 { MOST_TRIALS } else { 0 }) {
-        shunned.remove(&fault);
-        match attempt(&shunned)? {
+    for (key, reason) in left_out.clone().into_iter().take(if left_out.len() > 1 { MOST_TRIALS } else { 0 }) {
+        left_out.remove(&key);
+        match attempt(&left_out)? {
             trial if trial.suspects.is_empty() => best = trial,
-            _ => _ = shunned.insert(fault, reason),
+            _ => _ = left_out.insert(key, reason),
         }
     }
 
@@ -83,13 +86,28 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
     let _ = writer.write(&Vec::from_iter(draft.buffers.values().map(edit)), &Vec::from_iter(in_step), false)?;
     let mut verdict = judge(&draft.loaded, request, Some(&request.search), here)?;
     for finding in &mut verdict.findings {
-        if let Some(reason) = shunned.get(&Fault::from(&*finding))
+        if let Some(reason) = left_out.get(&FindingKey::from(&*finding))
             && let Some(Fix { title, .. }) = finding.fix.take()
         {
             verdict.notes.push(format!("did not {title} at {}, since {reason}", finding.at.shown(here)));
         }
     }
     Ok(Verdict { fixed, written: draft.buffers.into_keys().collect(), ..verdict })
+}
+
+/// The safe fixes of a round must keep every value together, as each did alone. Only a derived file may change, and
+/// only to what its source says.
+fn prove_safe(chosen: &[Finding], here: &Here) -> Result<()> {
+    let is_derived = |it: &Finding| it.remedy.as_ref().is_some_and(|it| matches!(it.step, Step::Regenerate(_)));
+    let fixes = chosen.iter().filter(|it| !is_derived(it)).flat_map(|it| &it.fix).filter(|fix| fix.is_safe);
+    let mut edits: Vec<Edit> = fixes.flat_map(|fix| fix.edits.clone()).collect();
+    edits.dedup_by(|a, b| a.at.is_same(&b.at) && a.text == b.text);
+    let before: BTreeMap<&Path, _> = edits.iter().map(|edit| (edit.at.path(), &edit.at.file)).collect();
+    before.into_values().zip(edit::apply(&edits)).try_for_each(|(old, new)| {
+        let keeps = keeps_every_value(&Document::parse(old.clone()), &Document::parse(new));
+        ensure!(keeps, "together, the fixes to `{}` would change a value; mend it by hand", here.shown(&old.path));
+        Ok(())
+    })
 }
 
 struct Fixer<'a> {
@@ -135,30 +153,31 @@ impl Fixer<'_> {
         &self,
         start: &Draft,
         findings: &[Finding],
-        old_errors: &BTreeMap<Fault, usize>,
-        shunned: &Suspects,
+        old_errors: &BTreeMap<FindingKey, usize>,
+        left_out: &Suspects,
     ) -> Result<Attempt> {
         let mut attempt = Attempt { draft: None, fixed: Vec::new(), suspects: Suspects::new() };
         let (mut findings, mut new_errors) = (findings.to_vec(), Vec::new());
         for round in 0..=MOST_ROUNDS {
             let draft = attempt.draft.as_ref().unwrap_or(start);
-            let (mut chosen, mut edits) = self.choose(&findings, shunned);
+            let (mut chosen, mut edits) = self.choose(&findings, left_out);
             if (chosen.is_empty() || round == MOST_ROUNDS) && round > 0 {
                 new_errors = self.errors(draft)?;
                 let now = tally(&new_errors);
                 new_errors.retain(|it| now.get(&it.into()) > old_errors.get(&it.into()));
-                // Such as the fixture, which follows the jobs wherever it lies.
-                (chosen, edits) = self.choose(&new_errors, shunned);
+                // A new error may have a fix of its own, even outside PATH: a fixed presubmit makes the fixture stale.
+                (chosen, edits) = self.choose(&new_errors, left_out);
             }
             if chosen.is_empty() || round == MOST_ROUNDS {
                 break;
             }
+            prove_safe(&chosen, self.stored.here())?;
             let (before, draft) = (tally(&findings), self.apply(draft, &edits)?);
             findings = judge(&draft.loaded, self.request, Some(&self.request.search), self.stored.here())?.findings;
             let now = tally(&findings);
             let is_unmended = |it: &&Finding| {
-                let fault = Fault::from(*it);
-                it.fix.as_ref().is_some_and(|fix| !fix.is_safe) && now.get(&fault) >= before.get(&fault).or(Some(&1))
+                let key = FindingKey::from(*it);
+                it.fix.as_ref().is_some_and(|fix| !fix.is_safe) && now.get(&key) >= before.get(&key).or(Some(&1))
             };
             let unmended = chosen.iter().filter(is_unmended);
             attempt.suspects.extend(unmended.map(|it| (it.into(), "the finding would stay".to_owned())));
@@ -168,13 +187,14 @@ impl Fixer<'_> {
                 return Ok(attempt);
             }
         }
+        // Suspect the fixes to the same job, else those to the same file, else all.
         for error in &new_errors {
-            let circles: [&dyn Fn(&Finding) -> bool; 3] = [
+            let nearness: [&dyn Fn(&Finding) -> bool; 3] = [
                 &|it| error.job.is_some() && it.job_name() == error.job_name(),
                 &|it| error.places().any(|at| at.path() == it.at.path()),
                 &|_| true,
             ];
-            let nearest = circles.into_iter().find(|is_near| attempt.fixed.iter().any(is_near));
+            let nearest = nearness.into_iter().find(|is_near| attempt.fixed.iter().any(is_near));
             let reason = format!("an error would follow: {} ({})", error.message, error.rule);
             let near = attempt.fixed.iter().filter(|it| nearest.is_some_and(|is_near| is_near(it)));
             attempt.suspects.extend(near.map(|it| (it.into(), reason.clone())));
@@ -182,30 +202,32 @@ impl Fixer<'_> {
         Ok(attempt)
     }
 
-    /// Each fix was proven alone, so a round takes one for each job, and none that touch.
-    fn choose(&self, findings: &[Finding], shunned: &Suspects) -> (Vec<Finding>, Vec<Edit>) {
-        let (mut chosen, mut jobs, mut taken) = (Vec::new(), BTreeSet::new(), BTreeMap::<_, Vec<&Edit>>::new());
+    /// Each fix was proven alone, so a round takes one for each job, and none that touches another.
+    fn choose(&self, findings: &[Finding], left_out: &Suspects) -> (Vec<Finding>, Vec<Edit>) {
+        fn key(edit: &Edit) -> (&Path, usize, usize, &str) {
+            (edit.at.path(), edit.at.range().start, edit.at.range().end, &edit.text)
+        }
+        let (mut chosen, mut edits, mut jobs, mut taken) = (Vec::new(), Vec::new(), BTreeSet::new(), BTreeSet::new());
         let offered = || findings.iter().filter_map(|finding| Some((finding, self.fix_of(finding)?)));
-        let is_same = |a: &Edit, b: &Edit| a.at.is_same(&b.at) && a.text == b.text;
         // Jobs that share an anchor, or a line of a manifest, share the fix.
-        let barred: Vec<&Edit> =
-            offered().filter(|it| shunned.contains_key(&it.0.into())).flat_map(|(_, fix)| &fix.edits).collect();
-        for (finding, fix) in offered().filter(|it| !barred.iter().any(|edit| is_same(edit, &it.1.edits[0]))) {
-            let in_file = taken.entry(fix.edits[0].at.path()).or_default();
-            let touches = |edit: &Edit| {
-                let own = edit.at.range();
-                in_file.iter().any(|it| it.at.range().start <= own.end && own.start <= it.at.range().end)
+        let barred = offered().filter(|it| left_out.contains_key(&it.0.into())).flat_map(|(_, fix)| &fix.edits);
+        let barred: BTreeSet<_> = barred.map(key).collect();
+        for (finding, fix) in offered().filter(|(_, fix)| !barred.contains(&key(&fix.edits[0]))) {
+            let touches = |(path, start, end, _)| {
+                let nearest = taken.range(..(path, end + 1, 0, "")).next_back();
+                nearest.is_some_and(|other: &(&Path, usize, usize, &str)| other.0 == path && start <= other.2)
             };
-            if fix.edits.iter().all(|edit| in_file.iter().any(|other| is_same(edit, other))) {
+            if fix.edits.iter().all(|edit| taken.contains(&key(edit))) {
                 chosen.push(finding.clone());
-            } else if !fix.edits.iter().any(touches)
+            } else if !fix.edits.iter().map(key).any(touches)
                 && finding.job_name().is_none_or(|job| jobs.insert((job, finding.at.path())))
             {
-                in_file.extend(&fix.edits);
+                taken.extend(fix.edits.iter().map(key));
+                edits.extend(fix.edits.iter().cloned());
                 chosen.push(finding.clone());
             }
         }
-        (chosen, taken.into_values().flatten().cloned().collect())
+        (chosen, edits)
     }
 
     /// Output that was in step with its manifest stays so.

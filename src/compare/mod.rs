@@ -19,4 +19,4 @@ pub use edits::Edit;
 pub use fields::{Field, Origin};
 pub use merge::Versions;
 pub use old_new::OldNew;
-pub use read::{as_written, decode, decode_job, is_written_alike, job_defaults, without_defaults};
+pub use read::{as_written, decode, decode_job, is_written_alike, job_defaults, keeps_every_value, without_defaults};

@@ -4,7 +4,7 @@ use super::Position;
 use crate::model::prow::{Job, JobKind, Triggers, defaults, schema};
 use crate::model::testgrid::annotation;
 use crate::syntax::yaml::shape::{Scalar, Shape};
-use crate::syntax::yaml::{Kind, Node, Value};
+use crate::syntax::yaml::{Document, Kind, Node, Value};
 
 /// All that `node` holds, with its fields properly spelled. Where Prow wants text, `1.30` becomes `1.3`.
 pub fn as_written(node: Node, shape: Shape) -> Value {
@@ -40,6 +40,21 @@ fn read<'a>(node: Node<'a>, position: Position<'a>, is_left_out: &dyn Fn(Positio
 pub fn is_written_alike(old: Node, new: Node) -> bool {
     (old.kind(), old.text(), old.children().count()) == (new.kind(), new.text(), new.children().count())
         && old.children().zip(new.children()).all(|(old, new)| old.key() == new.key() && is_written_alike(old, new))
+}
+
+/// Whether two versions of a file hold exactly the same values, in every one of their YAML documents.
+pub fn keeps_every_value(old: &Document, new: &Document) -> bool {
+    let is_alike = |old: &Document, new: &Document| {
+        old.fault.is_none() && new.fault.is_none() && is_written_alike(old.root(), new.root())
+    };
+    let is_rest_alike = || {
+        let [old, new] = [old, new].map(Document::split);
+        let is_kept = |((_, old), (_, new)): (&(usize, Document), &(usize, Document))| {
+            old.file.text == new.file.text || is_alike(old, new) && !old.has_more() && !new.has_more()
+        };
+        old.len() == new.len() && old.iter().zip(&new).all(is_kept)
+    };
+    is_alike(old, new) && (!old.has_more() && !new.has_more() || is_rest_alike())
 }
 
 /// What Prow and TestGrid take for the fields and annotations that a job leaves out, on any instance.

@@ -242,3 +242,39 @@ fn findings_in_changed_files_come_last() {
         tree.commit("2026-01-06");
     }
 }
+
+#[test]
+fn a_safe_fix_changes_no_value_in_any_document() {
+    let values = [
+        "url: https://example.com/Github/x\n",
+        "Github\n",
+        "a: |\n  b \n",
+        "a: Github\na: b\n",
+        "a: |\n  b\n\n\n\n  c\n",
+    ];
+    for value in values.into_iter().chain(["a: |+\n  b\n\n", "a: 1\n...\nb: Github\n", "a: Github\nb: [\n"]) {
+        let tree = tree_with(&format!("# Github\nperiodics: [] \n---\n{value}"));
+        tree.run(&["check", "--fix"]);
+        assert_eq!(tree.read(FILE), format!("# GitHub\nperiodics: []\n---\n{value}"));
+    }
+    let tree = tree_with("periodics: []\n---\nurl: [ Github ]\n");
+    tree.run(&["check", "--fix"]).says("1 finding with `--fix --unsafe-fixes`");
+    assert_eq!(tree.read(FILE), "periodics: []\n---\nurl: [Github]\n");
+}
+
+#[test]
+fn every_fix_of_a_long_file_is_offered_at_once_with_or_without_aliases() {
+    const JOBS: usize = 600;
+    let first = job("ci-first").replace("labels:", "labels: &shared");
+    let job = |n: usize| match job(&format!("ci-{n}")) {
+        job if n.is_multiple_of(8) => job,
+        job => job.replace("labels:\n    preset-service-account: \"true\"", "labels: *shared"),
+    };
+    let jobs: String = (0..JOBS).map(job).collect();
+    let tree = tree_with(&format!("periodics:\n{first}{}", jobs.replace("1h", "1h ").replace("Flaky", "Flakey")));
+    for rule in ["policy/yaml-style", "intent/tag-typo"] {
+        assert_eq!(tree.check(&[]).findings(rule).iter().filter(|it| !it["fix"].is_null()).count(), JOBS);
+    }
+    tree.run(ALL).exits(0);
+    assert!(tree.read(FILE) == format!("periodics:\n{first}{jobs}"));
+}

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::fixes;
 use crate::base::finding::Finding;
+use crate::base::remedy::Step;
 use crate::base::source::{Here, Location};
 use crate::base::words::{count, printable, shorten};
 use crate::lint::{Changed, Verdict};
@@ -49,8 +50,9 @@ pub fn findings(findings: &[Finding], here: &Here) -> String {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     let mut position_of = FxHashMap::default();
     for finding in findings {
-        // Without a job, equal words in two places are two faults.
-        let place = finding.job.is_none().then(|| (finding.at.path(), finding.at.range()));
+        // Without a job, equal words in two places are two faults, unless they are only about spelling.
+        let is_spelling = finding.remedy.as_ref().is_some_and(|it| matches!(it.step, Step::Splice(_)));
+        let place = (finding.job.is_none() && !is_spelling).then(|| (finding.at.path(), finding.at.range()));
         let position =
             *position_of.entry((finding.rule, finding.severity, &finding.message, place)).or_insert(groups.len());
         if position == groups.len() {
@@ -73,11 +75,9 @@ fn one_fault(finding: &Finding, repeats: &[&Finding], here: &Here) -> String {
     if !repeats.is_empty() {
         let mut note = format!("the same in {}:", count(repeats.len(), "more place"));
         for repeat in repeats.iter().take(PLACES_LISTED) {
-            let _ = write!(
-                note,
-                "\n{}",
-                printable(&format!("{} ({})", repeat.job_name().unwrap_or_default(), repeat.at.shown(here)))
-            );
+            let at = repeat.at.shown(here);
+            let _ =
+                write!(note, "\n{}", printable(&repeat.job_name().map_or(at.clone(), |job| format!("{job} ({at})"))));
         }
         if repeats.len() > PLACES_LISTED {
             note.push_str("\n… `--format json` lists them all");

@@ -43,8 +43,8 @@ const MISSPELT_GITHUB: Rule = Rule {
         const WRONG: &str = "Github";
         let files = context.tree.files;
         for document in files.main.iter().chain(&files.jobs).chain(&files.testgrid) {
-            for at in
-                memchr::memmem::find_iter(document.file.text.as_bytes(), WRONG).take(super::common::MOST_IN_A_FILE)
+            for at in memchr::memmem::find_iter(document.file.text.as_bytes(), WRONG)
+                .take(super::common::most_in(&document.file))
             {
                 let at = Location::new(&document.file, at..at + WRONG.len());
                 let remedy = Remedy::new(at.clone(), Step::Splice("GitHub".to_owned()), "write `GitHub`");

@@ -7,11 +7,10 @@ use anyhow::Result;
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
-use super::examination::{Examination, Outcome};
-use super::focus::Focus;
-use super::scope::Scope;
+use super::linter::{Linter, Outcome};
+use super::scope::{Scope, jobs_touching};
 use super::waivers::{Tracked, Waivers};
-use super::{Verdict, asking, fixes, novelty};
+use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
 use crate::base::words::{count, quoted, some_of};
 use crate::lint::manifest::exceptions::UNUSED_WAIVER;
@@ -35,7 +34,7 @@ pub struct Audit<'a> {
     pub today: Date,
     /// Where to read the runs of jobs that move up, if they are wanted.
     pub evidence: Option<&'a evidence::Request>,
-    /// Who knows what the config does not, and on which terms it goes online.
+    /// Where to ask about other repositories and registries, and which hosts may be contacted.
     pub outside: Option<(&'a Inquiry, &'a Online)>,
     /// What narrows the files that are reported on.
     pub search: Option<&'a Search>,
@@ -62,27 +61,24 @@ impl<'a> Audit<'a> {
     }
 
     pub fn verdict(&self) -> Result<Verdict> {
-        let Self { view, change, profile, today, .. } = *self;
-        let settings = &view.snapshot.settings;
-        let focus = Focus::new(self.only_in, view);
-        let wants_job = &|job: &Job| focus.holds(job);
-        let wants_rule = &self.wants_rule;
-        let own = Examination { view, change, settings, profile, today, facts: None, wants_rule, wants_job };
+        let Self { view, change, .. } = *self;
+        let wants_job = jobs_touching(self.only_in, view.snapshot);
+        let own = Linter { change, ..self.linter(view, &self.wants_rule, &wants_job) };
         let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
         let scope = self.search.map(|search| Scope::new(search, view.snapshot));
         let is_in_scope = |path: &std::path::Path| scope.as_ref().is_none_or(|scope| scope.holds(path));
         let facts = self.inquire(&own, |job| is_in_scope(job.path()), &mut verdict.notes)?;
-        let own = Examination { facts: facts.as_ref(), ..own };
+        let own = Linter { facts: facts.as_ref(), ..own };
         let mut moves = own.moves();
-        self.weigh(&mut moves, &mut verdict.notes)?;
+        self.add_runs(&mut moves, &mut verdict.notes)?;
         let Outcome { mut findings, waived, ran, lacked } = own.run(&moves, &mut waivers, |_| true);
 
-        // What the change loosens takes effect once it is merged.
+        // A change that loosens the settings is still judged by the old ones.
         let mut held_to_old = Vec::new();
         let is_loosened =
-            |change: &&Comparison| change.settings != *settings || waivers.all.iter().any(Tracked::is_new_blanket);
+            |change: &&Comparison| change.settings != *own.settings || waivers.all.iter().any(Tracked::is_new_blanket);
         if let Some(change) = change.filter(is_loosened) {
-            let old = Examination { settings: &change.settings, ..own };
+            let old = Linter { settings: &change.settings, ..own };
             held_to_old = old.run(&old.moves(), &mut waivers, |waiver| !waiver.is_new_blanket()).findings;
             held_to_old.retain(|it| !self.is_for_moves_only || Family::of(it.rule) == Family::Promotion);
         }
@@ -105,27 +101,31 @@ impl<'a> Audit<'a> {
 
     /// The release criteria that each of these jobs would miss at the stage beside it.
     pub fn unmet_criteria(&self, aims: &[(Standing<'a>, Stage)]) -> Vec<Finding> {
-        let Self { view, profile, today, .. } = *self;
         let jobs: FxHashSet<_> = aims.iter().map(|(it, _)| it.job.id).collect();
-        let examination = Examination {
-            view,
-            change: None,
-            settings: &view.snapshot.settings,
-            profile,
-            today,
-            facts: None,
-            wants_rule: &|rule| criteria::RULES.iter().any(|criterion| criterion.name == rule.name),
-            wants_job: &|job| jobs.contains(&job.id),
-        };
+        let wants_rule = |rule: &Rule| criteria::RULES.iter().any(|criterion| criterion.name == rule.name);
+        let wants_job = |job: &Job| jobs.contains(&job.id);
         let rising = aims.iter().filter(|(it, to)| it.stage() < Some(*to));
         let prospects: Vec<Move> = rising.map(|&(it, to)| Move::prospect(it, to)).collect();
-        examination.run(&prospects, &mut Waivers::of(view, None), |_| true).findings
+        self.linter(self.view, &wants_rule, &wants_job)
+            .run(&prospects, &mut Waivers::of(self.view, None), |_| true)
+            .findings
+    }
+
+    /// For a view on its own, under its own settings.
+    fn linter<'v>(
+        &self,
+        view: &'v View<'v>,
+        wants_rule: &'v (dyn Fn(&Rule) -> bool + Sync),
+        wants_job: &'v (dyn Fn(&Job) -> bool + Sync),
+    ) -> Linter<'v> {
+        let (settings, profile, today) = (&view.snapshot.settings, self.profile, self.today);
+        Linter { view, change: None, settings, profile, today, facts: None, wants_rule, wants_job }
     }
 
     /// Nothing is asked for a rule that is off, or a job that is not reported on.
     fn inquire(
         &self,
-        own: &Examination,
+        own: &Linter,
         is_in_scope: impl Fn(&Job) -> bool + Sync,
         notes: &mut Vec<String>,
     ) -> Result<Option<Facts>> {
@@ -136,7 +136,7 @@ impl<'a> Audit<'a> {
             let mut terms = judges.iter().flatten().map(|it| owner.map_or(&it.tree, |name| it.of(name)));
             is_in_scope(job) && terms.any(|it| own.applies(rule, it) && it.level(rule.name) != Some(Level::Off))
         };
-        let questions = asking::questions(
+        let questions = questions::of_jobs(
             &Context::new(self.view, own.settings, self.today),
             self.change.filter(|_| !self.is_for_moves_only),
             wants,
@@ -144,7 +144,8 @@ impl<'a> Audit<'a> {
         inquiry.ask(&questions, online, notes).map(Some)
     }
 
-    fn weigh(&self, moves: &mut [Move], notes: &mut Vec<String>) -> Result<()> {
+    /// Reads the runs of each job that moves up, if they are wanted.
+    fn add_runs(&self, moves: &mut [Move], notes: &mut Vec<String>) -> Result<()> {
         let Some(request) = self.evidence else { return Ok(()) };
         for it in moves.iter_mut().filter(|it| it.is_promotion()) {
             let job = it.standing.job;
@@ -172,12 +173,13 @@ impl<'a> Audit<'a> {
             return;
         }
         let old = self.findings_before(change, facts, &compared);
-        let hidden = if self.hides_old { novelty::keep_new(findings, &old, &change.renames) } else { 0 };
+        let hidden = if self.hides_old { baseline::keep_new(findings, &old, &change.renames) } else { 0 };
         if let Some(commit) = change.old.snapshot.state.commit.as_ref().filter(|_| hidden > 0) {
             notes.push(format!("not shown: {} that {} already had", count(hidden, "finding"), commit.id));
         }
-        novelty::keep_new(&mut held_to_old, &old, &change.renames);
-        // Of two accounts of one fault the graver stands, or else the old settings', which hold the longer days.
+        baseline::keep_new(&mut held_to_old, &old, &change.renames);
+        // Where both settings find the same fault, an error beats a warning. Otherwise the old settings' finding is
+        // kept, since it names the longer wait.
         let fault = |it: &Finding| {
             (it.rule, it.severity, it.job.as_ref().map(|job| job.id), it.at.path().to_owned(), it.at.range())
         };
@@ -206,18 +208,8 @@ impl<'a> Audit<'a> {
         let wants_job = |job: &Job| wants_all || jobs.contains(change.renames.get(job.name).unwrap_or(&job.name));
         let snapshot = change.old.snapshot;
         let unmended = snapshot.broken().next().map(|_| View::of(snapshot));
-        let (view, settings) = (unmended.as_ref().unwrap_or(change.old), &snapshot.settings);
-        let Self { profile, today, .. } = *self;
-        let old = Examination {
-            view,
-            change: None,
-            settings,
-            profile,
-            today,
-            facts,
-            wants_rule: &wants_rule,
-            wants_job: &wants_job,
-        };
+        let view = unmended.as_ref().unwrap_or(change.old);
+        let old = Linter { facts, ..self.linter(view, &wants_rule, &wants_job) };
         let mut waivers = Waivers::of(view, None);
         let Outcome { mut findings, ran, .. } = old.run(&old.moves(), &mut waivers, |_| true);
         findings.extend(old.unused(&waivers, &ran));

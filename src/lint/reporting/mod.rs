@@ -1,12 +1,11 @@
 //! The one stage that decides what is reported: profile, level, waiver, `--base` and scope, in that order.
 
-mod asking;
 mod audit;
-mod examination;
+mod baseline;
 mod fixes;
-mod focus;
 mod levels;
-mod novelty;
+mod linter;
+mod questions;
 mod scope;
 mod verdict;
 mod waivers;

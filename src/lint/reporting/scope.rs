@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::prow::Job;
 use crate::tree::{Search, Snapshot};
 
 pub struct Scope(Vec<PathBuf>);
@@ -37,5 +38,16 @@ impl Scope {
 
     pub fn holds(&self, path: &Path) -> bool {
         self.0.iter().any(|top| path.starts_with(top))
+    }
+}
+
+/// Tells the jobs that can have a finding in `files`; with none, all can. Any job may have one in a manifest, in
+/// TestGrid's config or in Prow's own, so only job files narrow.
+pub fn jobs_touching(files: Option<&[PathBuf]>, snapshot: &Snapshot) -> impl Fn(&Job) -> bool + Sync {
+    let files = files.filter(|files| files.iter().all(|path| snapshot.files.jobs.iter().any(|it| it.path() == path)));
+    move |job| {
+        let is_given =
+            |path: &Path| files.is_none_or(|files| files.iter().any(|it| it.as_os_str() == path.as_os_str()));
+        is_given(job.path()) || job.presets.iter().any(|preset| is_given(preset.document().path()))
     }
 }

@@ -36,6 +36,19 @@ impl Document {
         }
     }
 
+    /// Whether the file goes on past the document that Prow reads.
+    pub fn has_more(&self) -> bool {
+        self.ignored_from.is_some() || self.later_fault.is_some() || !self.later_scalars.is_empty()
+    }
+
+    /// Each of the file's documents, read alone, with the offset at which it starts.
+    pub fn split(&self) -> Vec<(usize, Self)> {
+        let text = &self.file.text;
+        let markers = text.match_indices("\n---").filter(|(at, _)| text[at + 4..].starts_with([' ', '\r', '\n']));
+        let cuts: Vec<usize> = [0].into_iter().chain(markers.map(|(at, _)| at + 1)).chain([text.len()]).collect();
+        cuts.windows(2).map(|pair| (pair[0], Self::of_text("", &text[pair[0]..pair[1]]))).collect()
+    }
+
     /// Parses text that is built in, or made in memory.
     pub fn of_text(name: &str, text: impl Into<String>) -> Self {
         Self::parse(Arc::new(SourceFile::new(name, text)))

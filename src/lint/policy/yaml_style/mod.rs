@@ -5,7 +5,6 @@ mod lines;
 mod problem;
 mod punctuation;
 
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::problem::Problem;
-use super::common::MOST_IN_A_FILE;
+use super::common::most_in;
 use crate::base::remedy::Step;
 use crate::base::source::{Encoding, Location, paths};
 use crate::lint::prelude::*;
@@ -86,14 +85,13 @@ fn problems(document: &Document) -> Vec<Problem> {
     } else if document.ignored_from.is_none() {
         found.extend(in_document(document));
     } else {
-        for piece in split_documents(&file.text) {
-            let alone = Document::of_text("", &file.text[piece.clone()]);
-            found.extend(in_document(&alone).into_iter().map(|problem| problem.shifted(piece.start)));
+        for (start, alone) in document.split() {
+            found.extend(in_document(&alone).into_iter().map(|problem| problem.shifted(start)));
         }
     }
     found.sort_by_key(|problem| problem.range.start);
     directives::apply(document, &mut found);
-    found.truncate(MOST_IN_A_FILE);
+    found.truncate(most_in(file));
     if found.iter().any(|problem| problem.earlier.is_some()) {
         JobKind::jobs_in(document.root()).for_each(|(_, _, job)| fold_pasted_job(job, &mut found));
     }
@@ -122,12 +120,6 @@ fn fold_pasted_job(job: Node, problems: &mut Vec<Problem>) {
     problems.retain_mut(|problem| {
         !is_repeat(problem) || message.take().map(|message| (problem.message, problem.help) = (message, help)).is_some()
     });
-}
-
-fn split_documents(text: &str) -> Vec<Range<usize>> {
-    let markers = text.match_indices("\n---").filter(|(at, _)| text[at + 4..].starts_with([' ', '\r', '\n']));
-    let cuts: Vec<usize> = [0].into_iter().chain(markers.map(|(at, _)| at + 1)).chain([text.len()]).collect();
-    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 fn in_document(document: &Document) -> Vec<Problem> {

@@ -10,14 +10,12 @@ use super::{derived, spelling, traced, values};
 use crate::base::edit::{Edit, Fix};
 use crate::base::finding::Finding;
 use crate::base::remedy::{Remedy, Step};
-use crate::base::source::{Encoding, paths};
+use crate::base::source::paths;
 use crate::generate::manifest::rules;
 use crate::lint::{self, Family, Fixing};
+use crate::syntax::edit::Declined;
 use crate::syntax::yaml::Document;
 use crate::tree::Snapshot;
-
-/// In one file. The rest get their turn once these are mended.
-const MOST_PROVEN: usize = 500;
 
 /// Without a snapshot, only a manifest can be mended.
 pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
@@ -33,8 +31,7 @@ pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
         }
     }
     let history = derived::History::default();
-    let in_file = |mut remedies: Vec<(usize, &Remedy)>| {
-        remedies.truncate(MOST_PROVEN);
+    let in_file = |remedies: Vec<(usize, &Remedy)>| {
         let (indexes, remedies): (Vec<_>, Vec<_>) = remedies.into_iter().unzip();
         indexes.into_iter().zip(prove(&remedies, snapshot, &history)).collect::<Vec<_>>()
     };
@@ -61,30 +58,32 @@ fn prove(
 ) -> Vec<Option<(Vec<Edit>, bool)>> {
     let file = &remedies[0].at.file;
     let changing = |edits: Option<Vec<Edit>>| edits.map(|edits| (edits, false));
+    let in_source = |edit: &dyn Fn(&Remedy) -> Option<Vec<Edit>>| {
+        remedies.iter().take(values::MOST_SLOW_PROOFS).map(|remedy| changing(edit(remedy))).collect()
+    };
     let Some(snapshot) = snapshot.filter(|it| it.manifests.iter().all(|it| it.manifest.file.path != file.path)) else {
-        return remedies.iter().map(|remedy| changing(traced::in_manifest(&remedy.at, remedy))).collect();
+        return in_source(&|remedy| traced::in_manifest(&remedy.at, remedy));
     };
     if snapshot.manifests.iter().any(|it| file.path.starts_with(it.manifest.template_directory()))
         && !paths::is_yaml(&file.path)
     {
-        return remedies.iter().map(|remedy| changing(traced::in_template(&remedy.at, remedy, true))).collect();
+        return in_source(&|remedy| traced::in_template(&remedy.at, remedy, true));
     }
-    let is_writable = matches!(file.encoding, Encoding::Utf8 | Encoding::Utf8WithBom);
-    let is_generated = snapshot.manifests.iter().any(|it| it.change_to(&file.path).is_some());
-    let known = snapshot.files.documents().find(|document| Arc::ptr_eq(&document.file, file)).cloned();
-    let document = std::sync::LazyLock::new(|| known.unwrap_or_else(|| Arc::new(Document::parse(file.clone()))));
-    let (mut spliced, mut changed) = (Vec::new().into_iter(), Vec::new().into_iter());
-    if is_writable && !is_generated {
-        spliced = spelling::prove(&document, remedies).into_iter();
-        changed = values::prove(&document, remedies).into_iter();
-    }
-    let one = |remedy: &&Remedy| {
-        let own = spliced.next().flatten().or(changing(changed.next().flatten()));
-        match &remedy.step {
-            Step::Regenerate(text) => derived::prove(&remedy.at.file, text, snapshot, history),
-            _ if is_generated => changing(traced::from_output(remedy, snapshot)),
-            _ => own,
-        }
+    let mut proven: Vec<_> = if snapshot.manifests.iter().any(|it| it.change_to(&file.path).is_some()) {
+        in_source(&|remedy| traced::from_output(remedy, snapshot))
+    } else if Declined::unless_writable(remedies[0].at.clone()).is_ok() {
+        let known = snapshot.files.documents().find(|document| Arc::ptr_eq(&document.file, file)).cloned();
+        let document = known.unwrap_or_else(|| Arc::new(Document::parse(file.clone())));
+        let both = spelling::prove(&document, remedies).into_iter().zip(values::prove(&document, remedies));
+        both.map(|(spliced, changed)| spliced.or(changing(changed))).collect()
+    } else {
+        Vec::new()
     };
-    remedies.iter().map(one).collect()
+    proven.resize(remedies.len(), None);
+    for (proof, remedy) in proven.iter_mut().zip(remedies) {
+        if let Step::Regenerate(text) = &remedy.step {
+            *proof = derived::prove(&remedy.at.file, text, snapshot, history);
+        }
+    }
+    proven
 }

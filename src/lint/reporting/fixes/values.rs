@@ -9,12 +9,16 @@ use crate::base::words::whole_words;
 use crate::syntax::edit::yaml::Editor;
 use crate::syntax::yaml::{Document, Kind, Node, Value};
 
+/// How many fixes in one file are proven by reading all of it again. The rest get their turn once these are made.
+pub const MOST_SLOW_PROOFS: usize = 500;
+
 /// A mistake in an anchored value is mended there, once, if every job that uses it has the finding.
-pub fn prove(document: &Document, remedies: &[&Remedy]) -> Vec<Option<Vec<Edit>>> {
-    let together = |remedies: &[&Remedy]| {
+pub fn prove<'r>(document: &Document, remedies: &[&'r Remedy]) -> Vec<Option<Vec<Edit>>> {
+    let mut slow_proofs = 0..MOST_SLOW_PROOFS;
+    let mut together = |remedies: &[&Remedy]| {
         let mut editor = Editor::new(document);
         remedies.iter().try_for_each(|remedy| carry_out(remedy, document, &mut editor))?;
-        editor.finish().ok()
+        editor.finish_quickly().or_else(|| slow_proofs.next().and_then(|_| editor.finish().ok()))
     };
     let mut alike = FxHashMap::<_, Vec<&Remedy>>::default();
     for remedy in remedies {
@@ -24,16 +28,17 @@ pub fn prove(document: &Document, remedies: &[&Remedy]) -> Vec<Option<Vec<Edit>>
             group.push(remedy);
         }
     }
-    // Writing a shared value out for one job would only copy the mistake's surroundings.
+    // Writing a shared value out for one job would leave the mistake in the others.
     alike.retain(|_, group| group.len() == 1 || group.iter().any(|it| it.at.alias().is_none()));
-    let proven: FxHashMap<_, _> = alike.iter().map(|(key, group)| (key, together(group))).collect();
-    remedies.iter().map(|remedy| proven.get(&(remedy.at.range(), &remedy.step))?.clone()).collect()
+    let mut proven = FxHashMap::default();
+    let edits_of = |remedy: &&'r Remedy| {
+        let (key, group) = alike.get_key_value(&(remedy.at.range(), &remedy.step))?;
+        proven.entry(key).or_insert_with(|| together(group)).clone()
+    };
+    remedies.iter().map(edits_of).collect()
 }
 
 fn carry_out<'d>(remedy: &Remedy, document: &'d Document, editor: &mut Editor<'d>) -> Option<()> {
-    if matches!(remedy.step, Step::Splice(_) | Step::Regenerate(_)) {
-        return None;
-    }
     let way = way_to(document.root(), &remedy.at)?;
     let (node, holder) = (way[0], *way.get(1)?);
     let value = |yaml: &str| Value::from(Document::of_text("", yaml).root());
@@ -63,7 +68,7 @@ fn carry_out<'d>(remedy: &Remedy, document: &'d Document, editor: &mut Editor<'d
         },
         Step::Append { key, yaml } if holder.get(key).is_present() => editor.push(holder.get(key), value(yaml)),
         Step::Append { key, yaml } => editor.set(holder, &[key], Value::list([value(yaml)])),
-        Step::Splice(_) | Step::Regenerate(_) => editor,
+        Step::Splice(_) | Step::Regenerate(_) => return None,
     };
     Some(())
 }
@@ -76,13 +81,12 @@ fn holds(outer: &Location, inner: &Location) -> bool {
 /// The value whose key or scalar is `at`, and then each one around it.
 fn way_to<'d>(node: Node<'d>, at: &Location) -> Option<Vec<Node<'d>>> {
     let written = at.alias().map_or(at.range(), |alias| alias.range());
-    let is_before = |child: &Node| child.alias().unwrap_or(child.extent()).end < written.start;
-    let mut way = node.children().filter(|child| !is_before(child)).find_map(|child| {
+    let mut way = node.children_at(written.start).find_map(|(_, child)| {
         let is_scalar = !matches!(child.kind(), Kind::List | Kind::Map);
         if node.kind() == Kind::Map && holds(&child.key_location(), at) || is_scalar && holds(&child.location(), at) {
             return Some(vec![child]);
         }
-        (child.alias().unwrap_or(child.extent()).start <= written.start).then(|| way_to(child, at))?
+        way_to(child, at)
     })?;
     way.push(node);
     Some(way)

@@ -82,6 +82,14 @@ impl<'d> Editor<'d> {
         proof::prove(self.document, &self.change, &edits).map(|()| edits)
     }
 
+    /// As [`finish`](Self::finish), if the edits lie in one item of a list and can be proven without reading the rest.
+    pub fn finish_quickly(&self) -> Option<Vec<Edit>> {
+        let is_editable = self.declined.is_none() && Declined::unless_writable(self.document.at(0)).is_ok();
+        let edits = (is_editable && !self.change.is_empty())
+            .then(|| splice::edits(self.document, &self.change, self.writer))?;
+        (proof::holds_in_one_item(self.document, &self.change, &edits)?).then_some(edits)
+    }
+
     fn add(&mut self, node: Node<'d>, addition: Addition) -> &mut Self {
         let (kind, name) = if addition.key.is_some() { (Kind::Map, "map") } else { (Kind::List, "list") };
         if node.is_set() && node.kind() != kind {

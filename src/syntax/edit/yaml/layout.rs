@@ -21,7 +21,7 @@ pub fn span(node: Node) -> Range<usize> {
     if let Some(alias) = node.alias() {
         return alias;
     }
-    let last = node.children().max_by_key(|child| child.alias().unwrap_or(child.extent()).start);
+    let last = node.children().max_by_key(|child| child.written().start);
     let end = match (node.style(), last.map(|last| span(last).end)) {
         (Style::Flow, end) => {
             let mut at = end.unwrap_or(extent.start);

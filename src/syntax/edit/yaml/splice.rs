@@ -22,7 +22,7 @@ pub fn edits(document: &Document, change: &Change, writer: Option<RowWriter>) ->
     let (file, root) = (&document.file, document.root());
     let is_ended = file.text.is_empty() || file.text.ends_with('\n');
     let mut splicer =
-        Splicer { file, text: &file.text, edits: Vec::new(), fates: FxHashMap::default(), is_ended, writer };
+        Splicer { file, text: &file.text, edits: Vec::new(), changed: FxHashMap::default(), is_ended, writer };
     if !splicer.inside(root, change) {
         let end = document.ignored_from.map_or(file.text.len(), |_| 0);
         let span = if root.is_set() { layout::span(root) } else { end..end };
@@ -43,8 +43,8 @@ struct Splicer<'d> {
     file: &'d Arc<SourceFile>,
     text: &'d str,
     edits: Vec<Edit>,
-    /// What becomes of the values passed so far, by where they are written, which their aliases will bring in.
-    fates: FxHashMap<(Range<usize>, bool), Fate>,
+    /// The values that have been changed so far, by where they are written. Their aliases change with them.
+    changed: FxHashMap<(Range<usize>, bool), (Node<'d>, &'d Change)>,
     /// Whether the last line has its line end.
     is_ended: bool,
     writer: Option<RowWriter>,
@@ -54,9 +54,16 @@ fn identity(node: Node) -> (Range<usize>, bool) {
     (node.extent(), node.kind() == Kind::Map)
 }
 
-impl Splicer<'_> {
+impl<'d> Splicer<'d> {
     /// Changes a list or map part by part, or says that it must be written anew.
-    fn inside(&mut self, node: Node, change: &Change) -> bool {
+    fn inside(&mut self, node: Node<'d>, change: &'d Change) -> bool {
+        // A change to one job need not look at the others.
+        let keeps_items = change.added.is_empty() && change.inside.values().all(|it| !it.is_removed);
+        if node.kind() == Kind::List && change.value.is_none() && keeps_items {
+            let items = change.inside.iter().filter_map(|(&index, inner)| Some((node.nth(index)?, inner)));
+            items.for_each(|(item, inner)| self.child(node, item, inner));
+            return true;
+        }
         let children: Vec<Node> = node.children().collect();
         let is_removed = |index: usize| change.inside.get(&index).is_some_and(|it| it.is_removed);
         let is_emptied = (0..children.len()).all(is_removed) && (change.added.is_empty() || children.is_empty());
@@ -99,13 +106,13 @@ impl Splicer<'_> {
 
     /// What an alias will bring in for `node`, after the changes to its anchor.
     fn brought(&self, node: Node) -> Fate {
-        self.fates.get(&identity(node)).cloned().unwrap_or_else(|| Change::default().fate(node))
+        self.changed.get(&identity(node)).map_or_else(|| Change::default().fate(node), |(node, it)| it.fate(*node))
     }
 
-    fn child(&mut self, parent: Node, node: Node, change: &Change) {
+    fn child(&mut self, parent: Node, node: Node<'d>, change: &'d Change) {
         let is_alias = node.alias().is_some();
         if node.document().has_aliases() && !is_alias && !change.is_empty() {
-            self.fates.insert(identity(node), change.fate(node));
+            self.changed.insert(identity(node), (node, change));
         }
         if change.is_removed || change.is_empty() && !node.document().has_aliases() {
             return;

@@ -11,8 +11,8 @@ use crate::model::workload::Workload;
 use crate::outside::{Question, needs};
 use crate::tree::Comparison;
 
-/// Each with whether some job is new to it. Without a change, all are.
-pub fn questions(
+/// Each question, and whether the change makes some job need its answer. Without a change, all are new.
+pub fn of_jobs(
     context: &Context,
     change: Option<&Comparison>,
     wants: impl Fn(&Job, &Rule) -> bool + Sync,

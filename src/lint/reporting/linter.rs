@@ -1,4 +1,4 @@
-//! What the rules make of one view under one set of settings, after levels and waivers.
+//! Runs the rules on one view under one set of settings, and applies levels and waivers.
 
 use jiff::civil::Date;
 
@@ -14,7 +14,7 @@ use crate::settings::{EffectiveSettings, Profile, Settings};
 use crate::tree::{Comparison, View};
 
 #[derive(Clone, Copy)]
-pub struct Examination<'a> {
+pub struct Linter<'a> {
     pub view: &'a View<'a>,
     pub change: Option<&'a Comparison<'a>>,
     pub settings: &'a Settings,
@@ -35,7 +35,7 @@ pub struct Outcome {
     pub lacked: Vec<Input>,
 }
 
-impl<'a> Examination<'a> {
+impl<'a> Linter<'a> {
     pub fn applies(&self, rule: &Rule, effective: &EffectiveSettings) -> bool {
         let profile = self.profile.or(effective.profile).unwrap_or_default();
         let has_boards = || {
