@@ -10,7 +10,7 @@ use crate::base::edit::{self, Edit, Fix};
 use crate::base::finding::{Finding, RuleName};
 use crate::base::remedy::Step;
 use crate::base::source::{Here, SourceFile};
-use crate::compare::keeps_every_value;
+use crate::compare::{OldNew, keeps_every_value};
 use crate::lint::Verdict;
 use crate::lint::check::{Request, judge};
 use crate::output::{Action, Change, Rendered, Writer};
@@ -78,12 +78,11 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
 
     let Attempt { draft, fixed, .. } = best;
     let draft = draft.unwrap_or(start);
-    let edit = |file: &Arc<SourceFile>| Change::edit(&file.edited(draft.originals[&file.path].clone()), file.clone());
-    // Each fix to generated files has passed the guard, so these are only recorded.
-    let manifests = draft.loaded.snapshots.iter().flat_map(|snapshot| &snapshot.manifests);
-    let in_step =
-        manifests.filter(|it| it.output.is_some() && it.changes.iter().all(|it| it.action == Action::Unchanged));
-    let _ = writer.write(&Vec::from_iter(draft.buffers.values().map(edit)), &Vec::from_iter(in_step), false)?;
+    // Each fix to generated files has passed the guard, so their manifests are given only to be recorded.
+    let changes = Vec::from_iter(draft.edited.values().map(|file| Change::edit(&file.old, file.new.clone())));
+    if let Err(findings) = writer.write(&changes, &Vec::from_iter(draft.in_step()), false)? {
+        return Ok(Verdict { findings, ..verdict });
+    }
     let mut verdict = judge(&draft.loaded, request, Some(&request.search), here)?;
     for finding in &mut verdict.findings {
         if let Some(reason) = left_out.get(&FindingKey::from(&*finding))
@@ -92,7 +91,7 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
             verdict.notes.push(format!("did not {title} at {}, since {reason}", finding.at.shown(here)));
         }
     }
-    Ok(Verdict { fixed, written: draft.buffers.into_keys().collect(), ..verdict })
+    Ok(Verdict { fixed, written: draft.edited.into_keys().collect(), ..verdict })
 }
 
 /// The safe fixes of a round must keep every value together, as each did alone. Only a derived file may change, and
@@ -102,12 +101,17 @@ fn prove_safe(chosen: &[Finding], here: &Here) -> Result<()> {
     let fixes = chosen.iter().filter(|it| !is_derived(it)).flat_map(|it| &it.fix).filter(|fix| fix.is_safe);
     let mut edits: Vec<Edit> = fixes.flat_map(|fix| fix.edits.clone()).collect();
     edits.dedup_by(|a, b| a.at.is_same(&b.at) && a.text == b.text);
-    let before: BTreeMap<&Path, _> = edits.iter().map(|edit| (edit.at.path(), &edit.at.file)).collect();
-    before.into_values().zip(edit::apply(&edits)).try_for_each(|(old, new)| {
+    for OldNew { old, new } in applied(&edits) {
         let keeps = keeps_every_value(&Document::parse(old.clone()), &Document::parse(new));
         ensure!(keeps, "together, the fixes to `{}` would change a value; mend it by hand", here.shown(&old.path));
-        Ok(())
-    })
+    }
+    Ok(())
+}
+
+/// Each file that the edits touch, before and after them.
+fn applied(edits: &[Edit]) -> Vec<OldNew<Arc<SourceFile>>> {
+    let before: BTreeMap<&Path, _> = edits.iter().map(|edit| (edit.at.path(), &edit.at.file)).collect();
+    edit::apply(edits).into_iter().map(|new| OldNew { old: before[&*new.path].clone(), new }).collect()
 }
 
 struct Fixer<'a> {
@@ -116,12 +120,24 @@ struct Fixer<'a> {
     stored: State,
 }
 
+/// Each file as it was first read, and with the fixes so far.
+type Edited = BTreeMap<PathBuf, OldNew<Arc<SourceFile>>>;
+
 /// The trees with some files changed in memory.
 struct Draft {
-    buffers: BTreeMap<PathBuf, Arc<SourceFile>>,
-    /// The text of each of those files when it was first read.
-    originals: BTreeMap<PathBuf, String>,
+    edited: Edited,
     loaded: Loaded,
+}
+
+impl Draft {
+    fn manifests(&self) -> impl Iterator<Item = &Rendered> {
+        self.loaded.snapshots.iter().flat_map(|snapshot| &snapshot.manifests).filter(|it| it.output.is_some())
+    }
+
+    /// The manifests whose output is up to date.
+    fn in_step(&self) -> impl Iterator<Item = &Rendered> {
+        self.manifests().filter(|it| it.changes.iter().all(|change| change.action == Action::Unchanged))
+    }
 }
 
 struct Attempt {
@@ -137,10 +153,9 @@ impl Fixer<'_> {
         finding.fix.as_ref().filter(|fix| fix.is_safe || self.allows_unsafe)
     }
 
-    fn load(&self, buffers: BTreeMap<PathBuf, Arc<SourceFile>>) -> Result<Draft> {
-        let state = self.stored.with_buffers(buffers.values().cloned());
-        let loaded = Loaded::in_state(&state, &self.request.search, &Options::default())?;
-        Ok(Draft { buffers, originals: BTreeMap::new(), loaded })
+    fn load(&self, edited: Edited) -> Result<Draft> {
+        let state = self.stored.with_buffers(edited.values().map(|file| file.new.clone()));
+        Ok(Draft { edited, loaded: Loaded::in_state(&state, &self.request.search, &Options::default())? })
     }
 
     /// Wherever they are: a fix within PATH may break something outside it.
@@ -232,26 +247,18 @@ impl Fixer<'_> {
 
     /// Output that was in step with its manifest stays so.
     fn apply(&self, draft: &Draft, edits: &[Edit]) -> Result<Draft> {
-        fn manifests(draft: &Draft) -> impl Iterator<Item = &Rendered> {
-            draft.loaded.snapshots.iter().flat_map(|snapshot| &snapshot.manifests).filter(|it| it.output.is_some())
-        }
-        let (mut buffers, mut originals) = (draft.buffers.clone(), draft.originals.clone());
-        for edit in edits {
-            originals.entry(edit.at.path().to_owned()).or_insert_with(|| edit.at.file.text.clone());
-        }
-        buffers.extend(edit::apply(edits).into_iter().map(|file| (file.path.clone(), file)));
-        let next = self.load(buffers.clone())?;
-        let was_in_step = |now: &&Rendered| {
-            let then = manifests(draft).find(|it| it.manifest.file.path == now.manifest.file.path);
-            then.is_some_and(|then| then.changes.iter().all(|change| change.action == Action::Unchanged))
+        let with = |mut edited: Edited, files: Vec<OldNew<Arc<SourceFile>>>| {
+            for file in files {
+                edited.entry(file.new.path.clone()).and_modify(|it| it.new = file.new.clone()).or_insert(file);
+            }
+            self.load(edited)
         };
-        let changes = manifests(&next).filter(was_in_step).flat_map(|rendered| &rendered.changes);
+        let next = with(draft.edited.clone(), applied(edits))?;
+        let was_in_step = |now: &&Rendered| draft.in_step().any(|it| it.manifest.file.path == now.manifest.file.path);
+        let changes = next.manifests().filter(was_in_step).flat_map(|rendered| &rendered.changes);
         let updates = changes.filter(|change| change.action == Action::Update);
-        let updates: Vec<_> = updates.filter_map(|change| change.before.clone().zip(change.after.clone())).collect();
-        for (before, after) in &updates {
-            originals.entry(before.path.clone()).or_insert_with(|| before.text.clone());
-            buffers.insert(after.path.clone(), after.clone());
-        }
-        Ok(Draft { originals, ..if updates.is_empty() { next } else { self.load(buffers)? } })
+        let updates =
+            Vec::from_iter(updates.filter_map(|it| Some(OldNew { old: it.before.clone()?, new: it.after.clone()? })));
+        if updates.is_empty() { Ok(next) } else { with(next.edited, updates) }
     }
 }
