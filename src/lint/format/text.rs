@@ -93,7 +93,12 @@ fn one_fault(finding: &Finding, repeats: &[&Finding], here: &Here) -> String {
     }
     let diff = finding.diff.clone().or_else(|| finding.fix.as_ref().map(fixes::diff));
     let diff = diff.as_deref().map(coloured_diff).unwrap_or_default();
-    format!("{}\n{diff}\n", Renderer::styled().render(&[group]))
+    // The renderer leads a second file with `:::`, but no printed line may start with `::`.
+    let line = |line: &str| match anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::: ") {
+        true => line.replacen(":::", "-->", 1) + "\n",
+        false => format!("{line}\n"),
+    };
+    format!("{}{diff}\n", Renderer::styled().render(&[group]).lines().map(line).collect::<String>())
 }
 
 fn show<'a>(group: Group<'a>, at: &Location, kind: AnnotationKind, label: Option<String>, here: &Here) -> Group<'a> {
