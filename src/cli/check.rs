@@ -82,6 +82,7 @@ impl Args {
             ..self.config.search(here)
         };
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let here = &here.against(self.base.clone().or_else(|| variable("PULL_BASE_SHA")).as_deref());
         let base = match self.pre_commit {
             // Git sets this variable for the hooks of a commit.
             true => Base::of_hook(

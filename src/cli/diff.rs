@@ -51,6 +51,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
+        let here = &here.against(self.base.as_deref());
         let request = match (self.base, self.old, self.new) {
             (Some(base), ..) => Request::Revisions { base, head: self.head },
             (None, Some(old), Some(new)) => Request::Directories(here.absolute(&old), here.absolute(&new)),

@@ -54,6 +54,17 @@ fn no_link_or_setting_reaches_a_private_file() {
 }
 
 #[test]
+fn a_change_cannot_expose_a_file_by_no_longer_ignoring_it() {
+    let tree = Sandbox::tree();
+    let base = tree.write(".gitignore", "private\n").commit("2026-01-01");
+    link(&tree, "config/jobs/x.yaml", "../../private").write(".gitignore", "").commit("2026-01-02");
+    tree.write("private", SECRET);
+    for command in ["check", "diff"] {
+        assert!(!printed(tree.run(&[command, "--base", &base]).says("edits `.gitignore`")).contains(CANARY));
+    }
+}
+
+#[test]
 fn a_committed_link_is_not_the_users_choice_even_if_it_is_named() {
     for target in ["../outside", "ignored"] {
         let tree = Sandbox::new();

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::git::Repository;
 use super::{Here, paths};
@@ -19,6 +19,7 @@ pub(super) struct Boundary {
     pub job_directory: Option<&'static str>,
     /// What each checkout keeps out of its commits, asked once.
     excluded: Mutex<BTreeMap<PathBuf, Arc<BTreeSet<PathBuf>>>>,
+    perhaps_ignored: OnceLock<BTreeSet<PathBuf>>,
 }
 
 pub(super) fn leads_out() -> io::Error {
@@ -28,7 +29,13 @@ pub(super) fn leads_out() -> io::Error {
 impl Boundary {
     pub fn around(directory: &Path, here: &Here) -> Self {
         let checkout = paths::git_root(directory).map(Path::to_owned);
-        Self { here: here.clone(), checkout, job_directory: None, excluded: Mutex::default() }
+        Self {
+            here: here.clone(),
+            checkout,
+            job_directory: None,
+            excluded: Mutex::default(),
+            perhaps_ignored: OnceLock::new(),
+        }
     }
 
     /// Where `path` leads, unless that is out of its tree or into git's own directory.
@@ -59,6 +66,19 @@ impl Boundary {
 
     fn root_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         path.ancestors().find(|root| self.job_directory.is_some_and(|jobs| root.join(jobs).is_dir()))
+    }
+
+    /// Why a file, named without links, is private. A change cannot expose one by taking it out of `.gitignore`.
+    pub fn why_private(&self, path: &Path) -> Option<&'static str> {
+        let ask = || Repository::containing(self.checkout.as_ref()?)?.perhaps_ignored_at(self.here.base.as_ref()?).ok();
+        if self.ignored_in(path.parent()?)(path) {
+            Some("git ignores it, or the file that it links to; add that to git, or name it on the command line")
+        } else if self.perhaps_ignored.get_or_init(|| ask().unwrap_or_default()).contains(path) {
+            let reason = "the change edits `.gitignore`, so only files that git tracks are read; `git add` it";
+            (!self.here.named().contains(path)).then_some(reason)
+        } else {
+            None
+        }
     }
 
     /// Tells whether git ignores a path in `directory`, which holds no link, and the user did not ask for it.

@@ -75,11 +75,9 @@ impl Source for Disk {
 
     fn bytes(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         let real = self.boundary.resolve(path)?;
-        if self.boundary.ignored_in(real.parent().unwrap_or(&real))(&real) && !self.holds_output(&real) {
-            return Err(io::Error::other(
-                "git ignores it, or the file that it links to; add that to git, or name it on the command line",
-            ));
+        match self.boundary.why_private(&real) {
+            Some(reason) if !self.holds_output(&real) => Err(io::Error::other(reason)),
+            _ => read(&real, limit),
         }
-        read(&real, limit)
     }
 }

@@ -209,6 +209,17 @@ impl Repository {
         Ok(self.files(&listing, |fields| Blob::new(fields.first()?, fields.get(2)?)))
     }
 
+    /// The untracked files, if the work since `base` has changed which files are ignored.
+    pub(super) fn perhaps_ignored_at(&self, base: &str) -> Result<BTreeSet<PathBuf>> {
+        let (untracked, tip) = (self.untracked()?, self.commit(base)?);
+        if untracked.is_empty() {
+            return Ok(untracked);
+        }
+        let start = self.merge_base(&tip, "HEAD")?.unwrap_or(tip);
+        let changed = self.paths(&["diff", "--name-only", "-z", "--no-renames", &start.0, "--"])?;
+        Ok(if changed.iter().any(|path| path.ends_with(".gitignore")) { untracked } else { BTreeSet::new() })
+    }
+
     pub fn untracked(&self) -> Result<BTreeSet<PathBuf>> {
         self.paths(&["ls-files", "--others", "--exclude-standard", "-z"])
     }

@@ -13,13 +13,19 @@ use super::paths::{clean, git_root, relative, resolve};
 pub struct Here {
     directory: Arc<Path>,
     named: Arc<RwLock<BTreeSet<PathBuf>>>,
+    /// The revision that the checkout is judged against, if the user or the pipeline names one.
+    pub(super) base: Option<Arc<str>>,
 }
 
 impl Here {
     pub fn new(directory: &Path) -> std::io::Result<Self> {
         // The `.` makes a file an error.
         let directory = directory.join(".").metadata().and_then(|_| directory.canonicalize())?;
-        Ok(Self { directory: directory.into(), named: Arc::default() })
+        Ok(Self { directory: directory.into(), named: Arc::default(), base: None })
+    }
+
+    pub fn against(&self, base: Option<&str>) -> Self {
+        Self { base: base.map(Into::into), ..self.clone() }
     }
 
     pub fn path(&self) -> &Path {
