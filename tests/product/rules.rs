@@ -199,6 +199,8 @@ fn every_rule_prints_its_diagnostic_for_its_bad_example() {
 fn every_rule_with_a_fix_mends_its_bad_example() {
     let failure = |(name, page): &(String, String)| {
         let flags = page.split_once("\nFix: `check ")?.1.split('`').next()?;
+        // Rendering this example changes a job, which no safe fix may.
+        let flags = if name == "manifest/stale" { "--fix --unsafe-fixes" } else { flags };
         let (tree, args) = set_up(example(page, "Bad"));
         let run = tree.run(&[&["check"], &args[..], &flags.split(' ').collect::<Vec<_>>()].concat());
         let is_left = tree.check(&args).findings(name).iter().any(|finding| finding["rule"] == **name);

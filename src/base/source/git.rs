@@ -216,7 +216,9 @@ impl Repository {
             return Ok(untracked);
         }
         let start = self.merge_base(&tip, "HEAD")?.unwrap_or(tip);
-        let changed = self.paths(&["diff", "--name-only", "-z", "--no-renames", &start.0, "--"])?;
+        let mut changed =
+            self.paths(&["diff-tree", "-r", "--name-only", "-z", "--no-renames", &start.0, "HEAD", "--"])?;
+        changed.extend(self.uncommitted()?);
         Ok(if changed.iter().any(|path| path.ends_with(".gitignore")) { untracked } else { BTreeSet::new() })
     }
 
