@@ -59,3 +59,21 @@ impl Page<'_> {
         )
     }
 }
+
+/// `content` under a heading that counts its items.
+pub fn section(title: &str, number: usize, content: &str) -> String {
+    format!("<section>\n<h2>{} <small>{number}</small></h2>\n{content}</section>\n", html(title))
+}
+
+/// A section of list items, or nothing without any.
+pub fn list(title: &str, items: Vec<String>) -> String {
+    if items.is_empty() {
+        String::new()
+    } else {
+        section(title, items.len(), &format!("<ul>\n{}</ul>\n", items.concat()))
+    }
+}
+
+pub fn job_names(jobs: &[String]) -> String {
+    jobs.iter().map(|job| format!("<span class=\"job\">{}</span> ", html(job))).collect()
+}

@@ -56,13 +56,13 @@ pub fn of<'a>(
         };
         let (directory, is_flat) = (directory.copied().unwrap_or(parent(path)), directory.is_none());
         let namesake = namesake(directory).filter(|_| named.is_some_and(|at| steps[at] != directory));
-        let candidate = candidates.entry(directory).or_insert_with(|| {
+        let it = candidates.entry(directory).or_insert_with(|| {
             let config = namesake.or_else(|| nearest(directory, configs));
             let is_inside = |beside: &Path| directory == beside || beside != top && directory.starts_with(beside);
             let is_with_config = namesake.is_some() || config.is_some_and(|it| is_inside(parent(it)));
             JobDirectory { path: directory, config, is_named: named.is_some(), is_with_config, is_flat, job_files: 0 }
         });
-        candidate.job_files += usize::from(*holding == Holding::Jobs);
+        it.job_files += usize::from(*holding == Holding::Jobs);
     }
     candidates.into_values().collect()
 }
@@ -77,31 +77,25 @@ pub fn choose<'a>(
     let rank = |it: &JobDirectory| (it.is_named || it.is_with_config, config.map(|config| depth(it.path, config)));
     let best = candidates.iter().filter(|it| counts(it) && it.job_files > 0).map(|it| (rank(it), it.job_files)).max();
     let (mut sets, mut strays) = (BTreeMap::<_, Vec<JobDirectory>>::new(), Vec::new());
-    for candidate in candidates {
-        if counts(&candidate)
-            && best.is_some_and(|(best, files)| rank(&candidate) >= best || candidate.job_files > files)
-        {
+    for it in candidates {
+        if counts(&it) && best.is_some_and(|(best, files)| rank(&it) >= best || it.job_files > files) {
             // Without a config to join them, only siblings are one instance.
-            sets.entry(config.is_none().then(|| parent(candidate.path))).or_default().push(candidate);
-        } else if candidate.job_files > 0 {
-            strays.push(candidate.path.to_owned());
+            sets.entry(config.is_none().then(|| parent(it.path))).or_default().push(it);
+        } else if it.job_files > 0 {
+            strays.push(it.path.to_owned());
         }
     }
-    (sets.into_values().filter(|set| set.iter().any(|candidate| candidate.job_files > 0)).collect(), strays)
+    (sets.into_values().filter(|set| set.iter().any(|it| it.job_files > 0)).collect(), strays)
 }
 
 /// Patterns that pick the files of `candidates` out of the directory that they share. One whole directory needs none.
 pub fn globs(top: &Path, candidates: &[JobDirectory]) -> Vec<String> {
-    let glob = |candidate: &JobDirectory| {
-        let directory = globset::escape(&paths::relative(candidate.path, top));
-        let glob = format!("{directory}/{}*.{{yaml,yml}}", if candidate.is_flat { "" } else { "**/" });
+    let glob = |it: &JobDirectory| {
+        let directory = globset::escape(&paths::relative(it.path, top));
+        let glob = format!("{directory}/{}*.{{yaml,yml}}", if it.is_flat { "" } else { "**/" });
         glob.trim_start_matches("./").to_owned()
     };
-    if matches!(candidates, [candidate] if !candidate.is_flat) {
-        Vec::new()
-    } else {
-        candidates.iter().map(glob).collect()
-    }
+    if matches!(candidates, [it] if !it.is_flat) { Vec::new() } else { candidates.iter().map(glob).collect() }
 }
 
 pub fn parent(path: &Path) -> &Path {
@@ -119,7 +113,7 @@ fn depth(a: &Path, b: &Path) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
-/// The candidate that shares the most directories with `path`, or else lies in the last of them, unless two do.
+/// The it that shares the most directories with `path`, or else lies in the last of them, unless two do.
 pub fn nearest<'c, P: AsRef<Path>>(path: &Path, candidates: &'c [P]) -> Option<&'c P> {
     let nearness = |it: &P| (depth(path, it.as_ref()), path.starts_with(parent(it.as_ref())));
     let best = candidates.iter().max_by_key(|it| nearness(it))?;

@@ -158,10 +158,7 @@ impl Search {
                 finder.manifest(manifest, None)?;
             }
             let layout = Layout::around(source, path);
-            let is_known = finder
-                .trees
-                .iter()
-                .any(|located| path.starts_with(&located.layout.jobs) || located.layout.top() == path)
+            let is_known = finder.trees.iter().any(|it| path.starts_with(&it.layout.jobs) || it.layout.top() == path)
                 || finder.is_template(path);
             let needs_search = manifest.is_none() && !is_known && (!self.paths.is_empty() || self.config.is_none());
             let trees = if needs_search || layout.root.is_some() { self.trees(source, path) } else { Vec::new() };
@@ -173,9 +170,7 @@ impl Search {
                 if let Some(lead) = beside(tree.top()).filter(|_| tree.is_found) {
                     finder.manifest(&lead, None)?;
                 }
-                let is_declared = |located: &LocatedTree| {
-                    !located.manifests.is_empty() && tree.jobs.starts_with(&located.layout.jobs)
-                };
+                let is_declared = |it: &LocatedTree| !it.manifests.is_empty() && tree.jobs.starts_with(&it.layout.jobs);
                 if !(tree.is_found && finder.trees.iter().any(is_declared)) {
                     finder.tree_at(tree);
                 }
@@ -183,7 +178,7 @@ impl Search {
         }
         // A manifest inside a tree may name another root, whose manifests are not searched for in turn.
         let roots: std::collections::BTreeSet<PathBuf> =
-            finder.trees.iter().filter_map(|located| located.layout.root.clone()).collect();
+            finder.trees.iter().filter_map(|it| it.layout.root.clone()).collect();
         for path in roots.iter().flat_map(|root| manifests_under(source, root)) {
             finder.manifest(&path, None)?;
         }
@@ -217,15 +212,9 @@ impl Search {
         finder.tree_at(layout).manifests.push(manifest);
         manifests_under(source, root).iter().for_each(|path| drop(finder.manifest(path, None)));
         let mut located = finder.trees.swap_remove(0);
-        let others = finder
-            .trees
-            .iter()
-            .filter(|other| other.layout.root == located.layout.root)
-            .flat_map(|other| &other.manifests);
-        located.other_manifests = others
-            .map(|it| it.file.path.clone())
-            .chain(finder.faults.iter().map(|it| it.at.path().to_owned()))
-            .collect();
+        let others = finder.trees.iter().filter(|it| it.layout.root == located.layout.root);
+        let sound = others.flat_map(|it| &it.manifests).map(|it| it.file.path.clone());
+        located.other_manifests = sound.chain(finder.faults.iter().map(|it| it.at.path().to_owned())).collect();
         located.other_manifests.dedup();
         located
     }
@@ -233,13 +222,13 @@ impl Search {
     /// The trees in another state of the files, where the manifests may be absent or broken.
     pub(super) fn in_state(&self, source: &dyn Source) -> Vec<LocatedTree> {
         let search = Self { config: self.config.clone().filter(|path| source.is_file(path)), ..self.clone() };
-        search.run(source).map(|(located_trees, _)| located_trees).unwrap_or_default()
+        search.run(source).map(|(trees, _)| trees).unwrap_or_default()
     }
 
     /// The tree at `layout` in another state of the files.
     pub(super) fn again(&self, source: &dyn Source, layout: &Layout) -> LocatedTree {
-        let same = self.in_state(source).into_iter().find(|located| located.layout.jobs == layout.jobs);
-        let manifests = same.map(|located| located.manifests).unwrap_or_default();
+        let same = self.in_state(source).into_iter().find(|it| it.layout.jobs == layout.jobs);
+        let manifests = same.map(|it| it.manifests).unwrap_or_default();
         LocatedTree { manifests, search: self.clone(), ..LocatedTree::bare(layout.clone()) }
     }
 }
@@ -259,7 +248,7 @@ impl<'a> Finder<'a> {
     }
 
     fn tree_at(&mut self, layout: Layout) -> &mut LocatedTree {
-        let position = self.trees.iter().position(|located| located.layout.jobs == layout.jobs).unwrap_or_else(|| {
+        let position = self.trees.iter().position(|it| it.layout.jobs == layout.jobs).unwrap_or_else(|| {
             self.trees.push(LocatedTree { search: self.search.clone(), ..LocatedTree::bare(layout) });
             self.trees.len() - 1
         });
@@ -267,10 +256,7 @@ impl<'a> Finder<'a> {
     }
 
     fn is_template(&self, path: &Path) -> bool {
-        self.trees
-            .iter()
-            .flat_map(|located| &located.manifests)
-            .any(|manifest| path.starts_with(manifest.template_directory()))
+        self.trees.iter().flat_map(|it| &it.manifests).any(|manifest| path.starts_with(manifest.template_directory()))
     }
 
     fn manifest(&mut self, path: &Path, out: Option<&Path>) -> Result<()> {

@@ -23,16 +23,16 @@ pub struct Sides<'a> {
 impl<'a> Sides<'a> {
     /// Each tree that `search` finds at `base`, or found as `snapshots` in the state `head`.
     pub fn all(search: &Search, base: &State, head: &State, snapshots: &[&'a Snapshot]) -> Result<Vec<Self>> {
-        let mut located_trees = search.in_state(&*base.source);
+        let mut trees = search.in_state(&*base.source);
         let is_in_base =
-            |located: &LocatedTree| base.commit.iter().all(|it| located.layout.top().starts_with(&it.repository.root));
-        located_trees.retain(|located| {
-            is_in_base(located) && (!located.manifests.is_empty() || base.source.kind(located.layout.top()).is_some())
+            |tree: &LocatedTree| base.commit.iter().all(|it| tree.layout.top().starts_with(&it.repository.root));
+        trees.retain(|tree| {
+            is_in_base(tree) && (!tree.manifests.is_empty() || base.source.kind(tree.layout.top()).is_some())
         });
         let sides = OldNew { old: base, new: head }.map(|state| (&*state.source, state.here().path()));
         let mut all = Vec::new();
-        for (old, new) in pair(located_trees, snapshots.to_vec(), |it| &it.files.layout, sides) {
-            let old = old.map(|located| Snapshot::load(base, located, &Options::default())).transpose()?;
+        for (old, new) in pair(trees, snapshots.to_vec(), |it| &it.files.layout, sides) {
+            let old = old.map(|tree| Snapshot::load(base, tree, &Options::default())).transpose()?;
             all.extend(match (old, new) {
                 (Some(old), Some(new)) => Some(Self::of(old, new)?),
                 (None, Some(new)) => Some(Self { old: new.in_state(base)?, new: Some(new), reread: Vec::new() }),
@@ -123,8 +123,8 @@ impl Snapshot {
 
     fn reloaded(&self, layout: Layout, options: &Options) -> Result<Self> {
         let manifests = self.manifests.iter().flat_map(|it| Manifest::parse(it.manifest.file.clone())).collect();
-        let located = LocatedTree { manifests, search: self.origin.0.clone(), ..LocatedTree::bare(layout) };
-        Self::load(&self.state, located, options)
+        let tree = LocatedTree { manifests, search: self.origin.0.clone(), ..LocatedTree::bare(layout) };
+        Self::load(&self.state, tree, options)
     }
 }
 
@@ -162,15 +162,15 @@ pub(super) fn pair<T>(
         [|a, b| a.jobs == b.jobs, |a, b| a.prow_config == b.prow_config, |_, _| true];
     for is_alike in tests {
         for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
-            let is_same = |located: &LocatedTree| {
-                let (old, new) = (located.layout.moved(sides.old.1, sides.new.1), layout_of(new));
-                let has_left = || has_yaml(sides.old.0, &located.layout) && !has_yaml(sides.new.0, &old);
+            let is_same = |tree: &LocatedTree| {
+                let (old, new) = (tree.layout.moved(sides.old.1, sides.new.1), layout_of(new));
+                let has_left = || has_yaml(sides.old.0, &tree.layout) && !has_yaml(sides.new.0, &old);
                 is_alike(&old, new)
                     && (is_same_place(&old, new) || old.root.is_none() || new.root.is_none() || has_left())
             };
             *partner = old.iter().position(is_same).map(|at| old.remove(at));
         }
     }
-    let gone = old.into_iter().map(|located| (Some(located), None));
+    let gone = old.into_iter().map(|tree| (Some(tree), None));
     pairs.into_iter().map(|(old, new)| (old, Some(new))).chain(gone).collect()
 }

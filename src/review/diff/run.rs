@@ -106,12 +106,8 @@ fn compare(
     jobs.iter_mut().zip(left_behind).for_each(|(job, siblings)| job.left_behind = siblings);
     // With `--head` or `--board` the move is merged already, so git says when the stay ended.
     let is_past = snapshots.new.state.commit.is_some() || !boards.is_empty();
-    record::consult(
-        &comparer,
-        jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job)),
-        is_past,
-        today,
-    );
+    let shown = jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job));
+    record::consult(&comparer, shown, is_past, today);
     let ladder = &change.settings.tree.ladder;
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));

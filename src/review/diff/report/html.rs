@@ -4,7 +4,7 @@ use super::fold::gather;
 use super::line::{Item, Line, Style};
 use super::outline::{Outline, Topic};
 use crate::base::markup::html;
-use crate::base::page::Page;
+use crate::base::page::{Page, job_names, list};
 use crate::base::words::count;
 use crate::review::diff::model::{Diff, Matrix, OldNew, Row, SpotChange};
 
@@ -14,7 +14,8 @@ const FEW_CELLS: usize = 24;
 
 pub fn write(outline: &Outline, diff: &Diff) -> String {
     let sections = |wanted: fn(Topic) -> bool| -> String {
-        outline.sections.iter().filter(|(topic, _)| wanted(**topic)).map(|(it, items)| section(*it, items)).collect()
+        let sections = outline.sections.iter().filter(|(topic, _)| wanted(**topic));
+        sections.map(|(topic, items)| list(topic.title(), items.iter().map(item).collect())).collect()
     };
     let (first, rest) = (sections(|it| it <= Topic::Coverage), sections(|it| it > Topic::Coverage));
     // A matrix that stays as it was is only background.
@@ -33,15 +34,9 @@ pub fn write(outline: &Outline, diff: &Diff) -> String {
     page.write()
 }
 
-fn section(topic: Topic, items: &[Item]) -> String {
-    let (title, number) = (topic.title(), items.len());
-    let items: String = items.iter().map(item).collect();
-    format!("<section>\n<h2>{title} <small>{number}</small></h2>\n<ul>\n{items}</ul>\n</section>\n")
-}
-
 fn item(item: &Item) -> String {
     let details: String = item.details.iter().map(|it| format!("<p class=\"detail\">{}</p>", line(it))).collect();
-    let names: String = item.jobs.iter().map(|job| format!("<span class=\"job\">{}</span> ", html(job))).collect();
+    let names = job_names(&item.jobs);
     let jobs = match item.jobs.len() {
         0 => String::new(),
         1..=FEW_JOBS => format!("<p class=\"jobs\">{names}</p>"),

@@ -1,7 +1,7 @@
 //! `--format html`.
 
 use crate::base::markup::html;
-use crate::base::page::Page;
+use crate::base::page::{Page, job_names, list, section};
 use crate::base::words::count;
 use crate::generate::render::grid::{Grid, Row, Spot};
 use crate::promotion::evidence::{Outcome, PASS_RATE, RUN_TIME, Report, Run};
@@ -32,18 +32,6 @@ pub fn write(overview: &Overview) -> String {
         body: &body,
     };
     page.write()
-}
-
-fn section(title: &str, number: usize, content: &str) -> String {
-    format!("<section>\n<h2>{} <small>{number}</small></h2>\n{content}</section>\n", html(title))
-}
-
-fn list(title: &str, items: Vec<String>) -> String {
-    if items.is_empty() {
-        String::new()
-    } else {
-        section(title, items.len(), &format!("<ul>\n{}</ul>\n", items.concat()))
-    }
 }
 
 fn table(class: &str, headings: &str, rows: &str) -> String {
@@ -83,7 +71,7 @@ fn board(group: &Group, overview: &Overview) -> String {
     let rows: String = overview.members(group).map(|it| job(it, group, overview)).collect();
     let mut content = if rows.is_empty() { "No jobs.".to_owned() } else { table("desk", &headings, &rows) };
     for (words, jobs) in group.drift.iter().flat_map(|drift| drift.lists()) {
-        let names: String = jobs.iter().map(|job| format!("<span class=\"job\">{}</span> ", html(job))).collect();
+        let names = job_names(jobs);
         let (words, board) = (html(&words), keywords(&group.title));
         content += &format!("<details class=\"jobs item\"><summary>{words}{board}</summary>{names}</details>\n");
     }
