@@ -15,7 +15,7 @@ use crate::settings::{Ladder, Stage, Track};
 use crate::syntax::yaml::{Node, Value};
 use crate::tree::View;
 
-/// The job's standing on the track that the order is about. Of a presubmit's variants, the one on the ladder.
+/// Where the job stands on the ladder that it is to move on. If several share the name, the one on a ladder is meant.
 pub fn find<'a>(order: &Order, view: &'a View<'a>) -> Result<Standing<'a>> {
     let namesakes = view.jobs().iter().filter(|job| job.name == order.job);
     let standing =
@@ -76,7 +76,7 @@ pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), Stri
             demand.location().shown(view.tree.source.here())
         ));
     }
-    // Its forks may still block merges, and their one tab must stay while they do.
+    // Its forks for release branches share its tab, which stays on the board while any of them is required.
     let is_fork_required =
         view.jobs().iter().any(|other| other.name == job.name && other.id != job.id && other.is_merge_blocking());
     let ladder = &Ladder {
@@ -162,7 +162,7 @@ fn at_stage(job: Node, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
     value
 }
 
-/// The release team hears of a blocking tab's failures, and of no other's.
+/// Adds the release team's address to a tab that becomes blocking, and takes it from any other.
 fn with_alert(mut tab: Value, to: Stage, ladder: &Ladder) -> Value {
     let listed = tab.get("alert_options").get("alert_mail_to_addresses").text().to_owned();
     let addresses = stage::alerted(

@@ -43,7 +43,7 @@ pub fn run(order: &Order, here: &Here) -> Result<Outcome> {
         !is_written && snapshot.manifests.iter().any(|it| !it.manifest.ledger.under([&*order.job]).is_empty())
     };
     let is_faulty = |snapshot: &Snapshot| snapshot.findings.iter().any(Finding::is_error);
-    // A manifest that cannot be rendered may be the one that holds the job.
+    // The manifest that renders the job is meant; else one with its ledger; else a broken one, which may hold it.
     let claim = |it: &Result<Snapshot, _>| {
         it.as_ref().map_or([false, false, true], |it| [has_job(it), has_entry(it), is_faulty(it)])
     };
@@ -111,7 +111,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     })
 }
 
-/// Only the ladder and its criteria refuse a move, and they refuse none that goes down.
+/// Judges the move and writes it. Only `promotion/` errors stop a promotion, and nothing stops a demotion.
 fn conclude(
     order: &Order,
     plan: &Plan,
@@ -124,7 +124,7 @@ fn conclude(
     let refuses = |finding: &Finding| finding.is_error() && Family::of(finding.rule) == Family::Promotion;
     if matches!(plan.purpose, Purpose::Promotion { .. }) && findings.iter().any(refuses) {
         findings.retain(|finding| Family::of(finding.rule) == Family::Promotion);
-        // The edits are not on disk for the reader to find.
+        // A line that the move would have added is not on disk, so a finding there points to the job instead.
         let job = old.jobs().iter().find(|job| job.name == order.job);
         let at = job.map(|job| old.generator(job.id).map_or_else(|| job.location(), |it| it.job.at.clone()));
         for finding in findings.iter_mut().filter(|it| edits.iter().any(|file| file.path == it.at.path())) {
@@ -150,7 +150,7 @@ fn conclude(
 
 /// Runs are read only for a move that nothing else refuses.
 fn judge(order: &Order, old: &View, after: &Snapshot) -> Result<Verdict> {
-    // A waiver counts as part of this move until it is committed. A demotion does not wait for git.
+    // A waiver that HEAD lacks counts as added for this move. If git fails, the move is judged without HEAD.
     let head = Commit::head(after.files.layout.top()).ok().flatten().filter(|_| !old.waivers().is_empty());
     let head = head.map(|head| old.snapshot.at(head)).transpose()?;
     let (head, new) = (head.as_ref().map(View::mended), View::of(after));

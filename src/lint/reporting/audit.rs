@@ -202,7 +202,7 @@ impl<'a> Audit<'a> {
     fn findings_before(&self, change: &Comparison, facts: Option<&Facts>, now: &[&Finding]) -> Vec<Finding> {
         let rules: FxHashSet<_> = now.iter().map(|finding| finding.rule).collect();
         let jobs: FxHashSet<&str> = now.iter().filter_map(|finding| finding.job_name()).collect();
-        // Whether a waiver was idle shows only once everything has run.
+        // To know whether a waiver was unused, every rule must run on every job.
         let wants_all = rules.contains(&UNUSED_WAIVER.name);
         let wants_rule = |rule: &Rule| wants_all || rules.contains(&rule.name);
         let wants_job = |job: &Job| wants_all || jobs.contains(change.renames.get(job.name).unwrap_or(&job.name));

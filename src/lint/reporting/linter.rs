@@ -62,7 +62,7 @@ impl<'a> Linter<'a> {
             let first = findings.len();
             for (objection, at) in assess(it) {
                 let finding = of_job(it, &objection, at);
-                // How a move was recorded matters only once nothing else stands against it.
+                // A false `imported` is reported only if the move has no other error.
                 let is_moot =
                     matches!(objection, Objection::FalseImport(..)) && findings[first..].iter().any(Finding::is_error);
                 if waivers.excuse(&finding, &Step::of(it)) {
@@ -86,7 +86,7 @@ impl<'a> Linter<'a> {
         outcome
     }
 
-    /// The waivers that waived nothing. Not every outside fact can be had in every run, so theirs never count.
+    /// The waivers that waived nothing, except those of rules about outside facts, which may not have been asked for.
     pub fn unused(&self, waivers: &Waivers, ran: &[&Rule]) -> impl Iterator<Item = Finding> {
         let has_run = |rule: &Rule| !matches!(rule.check, Check::Outside) && ran.iter().any(|it| it.name == rule.name);
         waivers.unused(has_run).into_iter().filter_map(|finding| self.levelled(finding))

@@ -23,7 +23,7 @@ pub struct Tracked<'a> {
     /// Its manifest, if that speaks only for its own jobs.
     confined_to: Option<&'a Rendered>,
     is_used: bool,
-    /// Whether it names a finding that is not its manifest's to waive.
+    /// Whether it matches a finding outside its manifest's own jobs, which it cannot waive.
     pub falls_short: bool,
     spent_on: Option<(Stage, Option<Date>)>,
 }
@@ -33,8 +33,8 @@ pub struct Step<'n> {
     pub names: Vec<&'n str>,
     pub to: Stage,
     pub date: Option<Date>,
-    /// For a move in a ledger: the merged moves up that a merged waiver may have been spent on. A ledger
-    /// does not show which of them needed one, since git may have dated them later than it does.
+    /// For a move in a ledger: the job's earlier promotions. An old waiver that fits one of them counts as used up,
+    /// since the ledger alone cannot tell which of them needed it.
     pub earlier: Option<Vec<(Stage, Option<Date>)>>,
 }
 
@@ -49,7 +49,7 @@ impl<'n> Step<'n> {
     }
 }
 
-/// What a finding has in common with each waiver that may cover it.
+/// What waivers are looked up by.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Job(JobId),
@@ -123,7 +123,7 @@ impl<'a> Waivers<'a> {
                 Reach::Job(own, _) => job.is_none_or(|job| job == own),
                 Reach::Line(_) => true,
             };
-            // The release criteria are the tree's, and give way only job by job.
+            // A nested manifest may waive a release criterion only for a single job.
             let is_own = |home: &Rendered| {
                 owner(finding, self.view).is_some_and(|owner| owner.manifest.name == home.manifest.name)
                     && (Family::of(rule) != Family::Promotion || waiver.only_job().is_some())
@@ -135,7 +135,7 @@ impl<'a> Waivers<'a> {
         found
     }
 
-    /// Whether a waiver that `counts` accepts covers a finding that is no objection to a move.
+    /// Whether a waiver that `counts` accepts covers the finding. Findings about moves go to [`Self::excuse`].
     pub fn waive(&mut self, finding: &Finding, counts: impl Fn(&Tracked) -> bool) -> bool {
         let mut found = self.covering(finding.rule, finding, finding.job_name().into_iter());
         found.retain(|&at| self.all[at].rule.waiving != Waiving::PerMove && counts(&self.all[at]));
@@ -188,7 +188,7 @@ impl<'a> Waivers<'a> {
 }
 
 impl Tracked<'_> {
-    /// One that the change adds for many jobs is a setting, and cannot judge that change.
+    /// Whether the change adds it for many jobs. Like a loosened setting, it then counts only once it is merged.
     pub fn is_new_blanket(&self) -> bool {
         let is_blanket = self.waiver.reach == Reach::Manifest && self.waiver.only_job().is_none();
         self.is_added && is_blanket && Family::of(self.rule.name) != Family::Manifest

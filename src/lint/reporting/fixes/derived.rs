@@ -6,20 +6,23 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::base::edit::{self, Edit};
-use crate::base::source::{Encoding, SourceFile};
+use crate::base::source::SourceFile;
 use crate::compare::Content;
 use crate::output::{Action, Rendered};
 use crate::tree::Snapshot;
 
 /// For each manifest that was asked about, what [`rendering_is_safe`] said.
-pub type History = Mutex<FxHashMap<String, Option<bool>>>;
+pub type Renderings = Mutex<FxHashMap<String, Option<bool>>>;
 
 /// The edits, and whether they leave what runs as it is and keep every comment.
-pub fn prove(file: &Arc<SourceFile>, text: &str, snapshot: &Snapshot, history: &History) -> Option<(Vec<Edit>, bool)> {
+pub fn prove(
+    file: &Arc<SourceFile>,
+    text: &str,
+    snapshot: &Snapshot,
+    renderings: &Renderings,
+) -> Option<(Vec<Edit>, bool)> {
     let stored = snapshot.state.source.read(&file.path).ok();
-    if stored.as_ref().map_or("", |stored| &stored.text) != file.text
-        || !matches!(file.encoding, Encoding::Utf8 | Encoding::Utf8WithBom)
-    {
+    if stored.as_ref().map_or("", |stored| &stored.text) != file.text {
         return None;
     }
     if file.path == snapshot.files.layout.fixture() {
@@ -29,7 +32,7 @@ pub fn prove(file: &Arc<SourceFile>, text: &str, snapshot: &Snapshot, history: &
     // A job may have moved between files, so a manifest's are written all or none.
     let rendered = snapshot.manifests.iter().find(|rendered| rendered.change_to(&file.path).is_some())?;
     let is_safe =
-        *history.lock().ok()?.entry(rendered.manifest.name.clone()).or_insert_with(|| rendering_is_safe(rendered));
+        *renderings.lock().ok()?.entry(rendered.manifest.name.clone()).or_insert_with(|| rendering_is_safe(rendered));
     Some((edit::between(file, &text.replace("\r\n", "\n").replace('\n', file.line_ending())), is_safe?))
 }
 

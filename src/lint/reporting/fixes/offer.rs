@@ -30,10 +30,10 @@ pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
             by_file.entry(remedy.at.path()).or_default().push((index, remedy));
         }
     }
-    let history = derived::History::default();
+    let renderings = derived::Renderings::default();
     let in_file = |remedies: Vec<(usize, &Remedy)>| {
         let (indexes, remedies): (Vec<_>, Vec<_>) = remedies.into_iter().unzip();
-        indexes.into_iter().zip(prove(&remedies, snapshot, &history)).collect::<Vec<_>>()
+        indexes.into_iter().zip(prove(&remedies, snapshot, &renderings)).collect::<Vec<_>>()
     };
     // Loading another revision uses the threads itself, so that is not done from one of them.
     let is_derived =
@@ -54,7 +54,7 @@ pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
 fn prove(
     remedies: &[&Remedy],
     snapshot: Option<&Snapshot>,
-    history: &derived::History,
+    renderings: &derived::Renderings,
 ) -> Vec<Option<(Vec<Edit>, bool)>> {
     let file = &remedies[0].at.file;
     let changing = |edits: Option<Vec<Edit>>| edits.map(|edits| (edits, false));
@@ -69,9 +69,10 @@ fn prove(
     {
         return in_source(&|remedy| traced::in_template(&remedy.at, remedy, true));
     }
+    let is_writable = Declined::unless_writable(remedies[0].at.clone()).is_ok();
     let mut proven: Vec<_> = if snapshot.manifests.iter().any(|it| it.change_to(&file.path).is_some()) {
         in_source(&|remedy| traced::from_output(remedy, snapshot))
-    } else if Declined::unless_writable(remedies[0].at.clone()).is_ok() {
+    } else if is_writable {
         let known = snapshot.files.documents().find(|document| Arc::ptr_eq(&document.file, file)).cloned();
         let document = known.unwrap_or_else(|| Arc::new(Document::parse(file.clone())));
         let both = spelling::prove(&document, remedies).into_iter().zip(values::prove(&document, remedies));
@@ -80,9 +81,9 @@ fn prove(
         Vec::new()
     };
     proven.resize(remedies.len(), None);
-    for (proof, remedy) in proven.iter_mut().zip(remedies) {
+    for (proof, remedy) in proven.iter_mut().zip(remedies).filter(|_| is_writable) {
         if let Step::Regenerate(text) = &remedy.step {
-            *proof = derived::prove(&remedy.at.file, text, snapshot, history);
+            *proof = derived::prove(&remedy.at.file, text, snapshot, renderings);
         }
     }
     proven
