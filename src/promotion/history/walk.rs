@@ -107,7 +107,7 @@ impl<'a> Walk<'a> {
     fn touched_stages(&mut self) -> Vec<(usize, Option<Stage>)> {
         let open = self.trails.iter_mut().enumerate().filter(|(_, trail)| trail.is_open && !trail.is_hidden);
         let touched =
-            open.filter_map(|(at, it)| std::mem::take(&mut it.is_touched).then(|| (Arc::as_ptr(&it.file), at)));
+            open.filter_map(|(at, it)| std::mem::take(&mut it.is_touched).then_some((Arc::as_ptr(&it.file), at)));
         let (by_file, mut stages) = (grouped(touched), Vec::new());
         let main = self.main.as_deref().map(Document::root);
         for trails in by_file.into_values() {
