@@ -68,18 +68,16 @@ pub fn edit_toml(text: &str) {
     let Some((line, text)) = text.split_once('\n') else { return };
     let path: Vec<_> = line.split('.').take(8).map(|step| step.parse().map_or(Step::Key(step), Step::Index)).collect();
     let file = Arc::new(SourceFile::new("", text));
-    let editor = || syntax::edit::toml::Editor::new(&file);
-    let outcomes = [
-        editor().set(&path, line).finish(),
-        editor().remove(&path).finish(),
-        editor().rename(&path, line).finish(),
-        editor().replace(&path, "a", line).finish(),
-        editor().push(&path, line).finish(),
-        editor().append(&path, &[(line, line.into())]).finish(),
-        editor().open(&path).finish(),
-    ];
-    for edited in outcomes.iter().flatten().flat_map(|edits| edit::apply(edits)) {
-        assert!(syntax::toml::parse(&edited).is_ok(), "{:?}", edited.text);
+    let Ok(content) = syntax::toml::parse(&file) else { return };
+    if path.iter().any(|step| matches!(step, Step::Index(100..))) {
+        return;
+    }
+    for value in [line.into(), Value::default(), Value::list([line.into()]), Value::map([(line, line.into())])] {
+        let mut wanted = content.clone();
+        *syntax::edit::toml::path::slot(&mut wanted, path.iter().copied()) = value;
+        if let Ok(edited) = syntax::edit::toml::edited(&file, &wanted) {
+            assert!(syntax::toml::parse(&edited).is_ok(), "{:?}", edited.text);
+        }
     }
 }
 

@@ -4,3 +4,4 @@ pub mod fix;
 pub mod init;
 pub mod promote;
 pub mod render;
+pub mod update;

@@ -126,6 +126,17 @@ pub fn printable_json(value: &impl serde::Serialize) -> String {
     shown.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b") + "\n"
 }
 
+/// Both texts without the words that they start and end with alike, but for one if nothing would be left.
+pub fn differing_words<'t>(before: &'t str, after: &'t str) -> (&'t str, &'t str) {
+    let words = |text: &'t str| text.split_inclusive([' ', '\n', ',']).collect::<Vec<_>>();
+    let (old, new) = (words(before), words(after));
+    let most = old.len().min(new.len()).saturating_sub(1);
+    let head = old.iter().zip(&new).take(most).take_while(|(a, b)| a == b).count();
+    let tail = old.iter().rev().zip(new.iter().rev()).take(most - head).take_while(|(a, b)| a == b).count();
+    let (head, tail) = (old[..head].concat().len(), old[old.len() - tail..].concat().len());
+    (&before[head..before.len() - tail], &after[head..after.len() - tail])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::common::{Config, Status, Today, for_each_manifest, refuse};
 use super::printing::print;
 use crate::actions::render::Target;
+use crate::actions::update;
 use crate::base::source::Here;
 use crate::import;
 
@@ -39,9 +40,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
         let Some(into) = self.into else {
-            // Committed edits are what this takes in, so none stands in its way.
             let (config, out) = (self.config.search(here).config, self.out.map(|out| here.absolute(&out)));
-            return for_each_manifest(&Target::all(config, out, true, here), here, |it| import::update::run(it, here));
+            return for_each_manifest(&Target::all(config, out, false, here), here, |it| update::run(it, here));
         };
         let inputs = self.paths.iter().map(|path| here.absolute(path)).collect();
         match import::run(inputs, &here.absolute(&into), self.today.date(), here)? {

@@ -72,7 +72,8 @@ impl<'c> Versions<Option<&'c Item>> {
 }
 
 impl<'v> Versions<&'v Value> {
-    fn merged(self, position: Position, conflicts: &mut Vec<String>) -> Value {
+    /// Adds to `conflicts` the keys that both sides changed.
+    pub fn merged(self, position: Position, conflicts: &mut Vec<String>) -> Value {
         let Self { base, ours, theirs } = self;
         if position.is_same(base, theirs) || position.is_same(ours, theirs) {
             return ours.clone();

@@ -8,7 +8,7 @@ use crate::base::edit::{self, Edit};
 use crate::base::finding::Finding;
 use crate::base::source::Location;
 use crate::lint::{self, Waiving};
-use crate::syntax::edit::toml::{Editor, Step};
+use crate::syntax::edit::toml;
 use crate::syntax::yaml::{Document, Value};
 use crate::tree::Snapshot;
 
@@ -56,7 +56,8 @@ fn waiver(finding: &Finding, snapshot: &Snapshot) -> Option<Vec<Edit>> {
     // Without a job, an entry would waive far more than this finding.
     let mut fields = vec![("rule", finding.rule.0.into()), ("job", finding.job_name()?.into()), ("reason", "".into())];
     fields.extend(needs_link.then(|| ("link", "".into())));
-    Editor::new(&rendered.manifest.file).append(&[Step::Key("waiver")], &fields).finish().ok()
+    let manifest = &rendered.manifest.file;
+    Some(edit::between(manifest, &toml::appended(manifest, "waiver", vec![Value::map(fields)]).ok()?.text))
 }
 
 fn comment(finding: &Finding, snapshot: &Snapshot) -> Option<Vec<Edit>> {

@@ -10,7 +10,6 @@ use rustc_hash::FxHashSet;
 use super::draft::Draft;
 use super::input::Input;
 use super::table::Table;
-use super::text::Style;
 use super::{families, matrix, mixins, naming, placement, runners, snippets, text};
 use crate::base::finding::Finding;
 use crate::base::source::{Source, SourceFile};
@@ -18,6 +17,7 @@ use crate::compare::{Content, Difference, Hints};
 use crate::generate::manifest::{FILE_NAME, Manifest};
 use crate::generate::render::{self, Target};
 use crate::model::tree::Tree;
+use crate::syntax::edit::toml::spelling::Style;
 use crate::syntax::yaml::Document;
 use crate::tree::View;
 

@@ -161,7 +161,7 @@ fn is_keyed_by_name(env: &Value) -> bool {
     !names.is_empty() && names.len() == env.items().len()
 }
 
-fn env_setting(variable: &Value) -> Setting {
+pub fn env_setting(variable: &Value) -> Setting {
     let mut rest = variable.clone();
     rest.remove("name");
     let value = if rest.keys().eq(["value"]) { rest.get("value").clone() } else { rest };

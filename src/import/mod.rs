@@ -20,6 +20,7 @@ mod runners;
 mod snippets;
 mod table;
 mod text;
-pub mod update;
+mod write_back;
 
 pub use run::run;
+pub use write_back::{JobChange, write_back, write_presets};

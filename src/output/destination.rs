@@ -23,7 +23,11 @@ pub struct Destination {
 impl Destination {
     /// Any version of the manifest, with its templates from `source`.
     pub fn render(&self, manifest: &Manifest, source: &dyn Source) -> Result<Output, Vec<Finding>> {
-        let Self { layout, releases, other_boards, .. } = self;
-        render::render(manifest, &Target { source, layout, releases, other_boards })
+        render::render(manifest, &Target { source, ..self.target() })
+    }
+
+    pub fn target(&self) -> Target<'_> {
+        let Self { source, layout, releases, other_boards, .. } = self;
+        Target { source: &**source, layout, releases, other_boards }
     }
 }

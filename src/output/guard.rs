@@ -1,6 +1,7 @@
 //! What may be replaced. Whatever a file holds beyond the nearest known rendering, and the new rendering
 //! would not keep, is somebody's work.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::known::{Known, Rendering, file_at};
 use super::{Action, Change, Rendered};
 use crate::base::finding::{self, Finding};
-use crate::base::source::{Location, SourceFile, damage};
+use crate::base::source::{Here, Location, SourceFile, damage};
 use crate::compare::{Content, Difference, OldNew, Versions};
 use crate::generate::manifest::rules;
 use crate::generate::render::{header, is_mark, mark_above};
@@ -30,15 +31,31 @@ impl Rendered {
 
     /// For each file, the known rendering that it was edited from. That is the base of a three-way merge of the
     /// stored files with the new rendering. `None` if nothing is known.
-    pub fn nearest_rendering(&self) -> Result<Option<Vec<Arc<SourceFile>>>> {
-        let guard = Guard { rendered: self, known: self.known()? };
-        let base = |change: &Change| match (&change.before, change.action) {
-            (Some(stored), Action::Update | Action::Remove) => guard.nearest(stored, change, false),
-            (None, _) => Ok(change.after.clone().filter(|_| guard.known.is_deleted(&change.path))),
-            (stored, _) => Ok(stored.clone()),
+    pub fn edited_from(&self) -> Result<Option<Vec<Arc<SourceFile>>>> {
+        let (guard, owned) = (Guard { rendered: self, known: self.known()? }, &self.destination.owned);
+        let new = Vec::from_iter(self.output.iter().flat_map(|output| &output.files).map(|it| it.file.clone()));
+        let deleted = new.iter().filter(|it| file_at(owned, &it.path).is_none() && guard.known.is_deleted(&it.path));
+        let base = |stored: &Arc<SourceFile>| {
+            let path = &stored.path;
+            if self.change_to(path).is_some_and(|change| change.action == Action::Unchanged) {
+                return Ok(Some(stored.clone()));
+            }
+            let change = Change::new(path.clone(), Action::Update, Some(stored.clone()), file_at(&new, path).cloned());
+            // A file that has held HEAD's rendering is not an earlier one: whatever looks so was reverted by hand.
+            let is_same = |[old, new]: [Arc<SourceFile>; 2]| {
+                guard.content(Some(&old)).differences(&guard.content(Some(&new)), &self.hints()).is_empty()
+            };
+            guard.nearest(stored, &change, false, !guard.known.beside_latest(path).into_iter().any(is_same))
         };
-        let files = self.own_changes().map(base).filter_map(Result::transpose);
+        let deleted = deleted
+            .map(|file| guard.known.latest().find_map(|it| file_at(&it, &file.path).cloned()).unwrap_or(file.clone()));
+        let files = owned.iter().map(base).filter_map(Result::transpose).chain(deleted.map(Ok));
         (!guard.known.is_blind()).then(|| files.collect()).transpose()
+    }
+
+    /// Makes a copy of a file that is about to be replaced, and says where.
+    pub fn keep_copy(&self, file: &SourceFile, here: &Here) -> Result<PathBuf> {
+        self.known()?.record.keep(file, here)
     }
 }
 
@@ -87,7 +104,7 @@ impl Guard<'_> {
         let base = if change.action == Action::Adopt {
             Some(stored.clone())
         } else {
-            self.nearest(stored, change, is_conflict)?
+            self.nearest(stored, change, is_conflict, true)?
         };
         if !base.as_ref().is_some_and(|base| Arc::ptr_eq(base, stored)) {
             work.extend(self.lost_edits(base.as_ref(), stored, change).into_iter().map(|edit| {
@@ -115,7 +132,13 @@ impl Guard<'_> {
     }
 
     /// `stored` itself if it is a known rendering. With none known, the new rendering stands in.
-    fn nearest(&self, stored: &Arc<SourceFile>, change: &Change, is_conflict: bool) -> Result<Option<Arc<SourceFile>>> {
+    fn nearest(
+        &self,
+        stored: &Arc<SourceFile>,
+        change: &Change,
+        is_conflict: bool,
+        may_be_old: bool,
+    ) -> Result<Option<Arc<SourceFile>>> {
         let (content, hints) = (std::cell::LazyCell::new(|| self.content(Some(stored))), self.rendered.hints());
         let distance = |file: Option<&Arc<SourceFile>>| match file {
             Some(file) if file.text.lines().eq(stored.text.lines()) => 0,
@@ -141,7 +164,7 @@ impl Guard<'_> {
             let bumps = || file.into_iter().flat_map(|file| bumped_to.iter().filter_map(|new| self.bumped(file, new)));
             far == 0 || bumps().any(|it| distance(Some(&it)) == 0)
         };
-        if self.known.latest().any(&mut is_exact) || self.known.earlier()?.any(&mut is_exact) {
+        if self.known.latest().any(&mut is_exact) || may_be_old && self.known.earlier()?.any(&mut is_exact) {
             return Ok(Some(stored.clone()));
         }
         Ok(best.map_or_else(|| change.after.clone(), |(_, file)| file))

@@ -12,7 +12,7 @@ use super::Destination;
 use super::record::Record;
 use crate::base::limits;
 use crate::base::source::git::{ObjectId, Repository};
-use crate::base::source::{Disk, Revision, SourceFile, paths};
+use crate::base::source::{Disk, Revision, Source, SourceFile, paths};
 use crate::compare::Versions;
 use crate::generate::manifest::Manifest;
 use crate::generate::render::{Output, header};
@@ -72,6 +72,19 @@ impl<'a> Known<'a> {
         }
         let merges = meetings.into_iter().filter_map(|[ours, theirs]| self.merged(&ours, &theirs));
         Ok(versions.into_iter().filter_map(|version| self.at(&version)).chain(merges))
+    }
+
+    /// What HEAD's manifest renders at `path`, beside the file as git has it: at HEAD, and when the manifest last changed.
+    pub fn beside_latest(&self, path: &Path) -> Vec<[Arc<SourceFile>; 2]> {
+        let Some((repository, head)) = &self.of_manifest else { return Vec::new() };
+        let inputs = [self.manifest.file.path.clone(), self.manifest.template_directory()];
+        let changed = repository.versions(&[head], &inputs, 1).into_iter().flatten().map(|(commit, _)| commit);
+        let disk = Disk::around(self.manifest.directory(), self.destination.source.here());
+        let pair = |commit: ObjectId| {
+            let stored = Revision::open(repository, &commit, &disk).ok()?.read(path).ok()?;
+            Some([file_at(&self.at(head)?, path)?.clone(), stored]).filter(|_| path.starts_with(&repository.root))
+        };
+        changed.chain([head.clone()]).filter_map(pair).collect()
     }
 
     /// `None` if the manifest was not there, or not sound.

@@ -40,6 +40,12 @@ pub fn parse(file: &Arc<SourceFile>) -> Result<Value, SyntaxError> {
     Ok(Reader { file }.table(document.as_table(), Some(0..0)))
 }
 
+/// The comments of a file.
+pub fn comments(text: &str) -> impl Iterator<Item = &str> {
+    let tokens = toml_parser::Source::new(text).lex().filter(|it| it.kind() == toml_parser::lexer::TokenKind::Comment);
+    tokens.map(|token| text[token.span().start()..token.span().end()].trim_end())
+}
+
 fn help_for(message: &str, file: &SourceFile, offset: usize) -> &'static str {
     let key = file.line(file.line_of(offset)).split('=').next().unwrap_or_default().trim();
     if ["date", "from", "until", "expires"].contains(&key) {

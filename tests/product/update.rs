@@ -41,6 +41,9 @@ labels.preset-ssh = "true"
 env.KEY = "/etc/key"
 "#;
 
+const ROOT_WAS: &str = r#"-  '--test-args=--feature-gates=A=true --kubelet-flags="--v=1 --root=/"',"#;
+const ROOT_IS: &str = r#"+  '--test-args=--feature-gates=A=true --kubelet-flags="--v=1 --root=/x"',"#;
+
 fn rendered() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.manifest(MATRIX).edit("jobs.toml", "\n[defaults]", "layout = \"keep\"\n\n[defaults]").render();
@@ -78,7 +81,8 @@ fn a_change_to_every_job_that_shares_a_line_changes_that_line() {
         (":v1", ":v2", &[r#"-image = "example.com/runner:v1""#, r#"+image = "example.com/runner:v2""#][..]),
         ("80m", "90m", &[r#"-timeout = "80m""#, r#"+timeout = "90m""#]),
         ("zone=b", "zone=c", &[r#"-flags.zone = "b" # quota"#, r#"+flags.zone = "c" # quota"#]),
-        ("zone=b", "zone=a", &[r#"-flags.zone = "b" # quota"#]),
+        ("zone=b", "zone=a", &[r#"-flags.zone = "b" # quota"#, r#"+flags.zone = "a" # quota"#]),
+        ("--root=/", "--root=/x", &[ROOT_WAS, ROOT_IS]),
         (
             "Runs on",
             "Tests",
@@ -97,10 +101,10 @@ fn a_change_to_one_job_is_one_setting_on_it() {
     for (find, replace, setting) in [
         ("interval: 1h", "interval: 2h", r#"interval = "2h""#),
         ("A=true", "A=true,B=false", "flags.test-args.feature-gates.B = false"),
-        ("--v=1", "--v=4", r#"flags.test-args.kubelet-flags.v = "4""#),
-        (" --root=/", "", r#"remove.flags.test-args.kubelet-flags = ["root"]"#),
+        ("--v=1", "--v=4", r#"kubelet.v = "4""#),
+        (" --root=/", "", r#"remove.kubelet = ["root"]"#),
         (r"Flaky\]", r"Flaky\]|\[Slow\]", r"add.skip = ['\[Slow\]']"),
-        ("- run\n", "- run\n      - --up\n", r#"replace.args.run = ["run", "--up"]"#),
+        ("- run\n", "- run\n      - --up\n", r#"insert.after.run = ["--up"]"#),
         ("value: /root", "value: /home", r#"env.HOME = "/home""#),
         ("base_ref: main", "base_ref: next", r#"replace.extra_refs."example/app".base_ref = "next""#),
         ("  cluster: k8s-infra-prow-build\n", "", "remove.cluster = true"),
@@ -150,7 +154,7 @@ fn what_a_manifest_cannot_take_leaves_everything_as_it_is() {
         update(&sandbox).exits(code).says(says);
         assert_eq!(sandbox.snapshot(), before);
     }
-    update(rendered().remove("config")).exits(2).says("run `jobgen render` first");
+    update(Sandbox::new().manifest(MATRIX)).exits(2).says("run `jobgen render` first");
     let shipped = Sandbox::shipped();
     let boards = shipped.render().snapshot().into_keys().find(|path| path.contains("testgrids")).unwrap();
     update(shipped.edit(&boards, "test_group_name: ", "test_group_name: x")).exits(1).says("generated boards");
@@ -178,6 +182,92 @@ fn a_change_to_the_manifest_that_is_not_rendered_yet_is_kept() {
     sandbox.commit("2026-01-05");
     sandbox.edit(JOBS, "zone=b", "zone=c").commit("2026-01-06");
     update(sandbox.edit("jobs.toml", "zone = \"b\"", "zone = \"d\"")).exits(1).says("both here and in the manifest");
+}
+
+#[test]
+fn a_value_changed_on_both_sides_is_refused_in_git_and_out_of_it() {
+    for is_in_git in [false, true] {
+        let sandbox = rendered();
+        if is_in_git {
+            sandbox.commit("2026-01-05");
+        }
+        let before = sandbox.edit(JOBS, "80m", "70m").edit("jobs.toml", "80m", "60m").snapshot();
+        update(&sandbox).exits(1).says("`timeout` was changed both here and in the manifest");
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn outside_git_a_change_to_the_manifest_stays_or_a_copy_is_kept() {
+    let sandbox = rendered();
+    update(sandbox.edit("jobs.toml", "80m", "60m")).exits(0).says("They are kept");
+    assert!(sandbox.read(JOBS).contains("60m"));
+    let changed = sandbox.remove(".jobgen").edit("jobs.toml", "60m", "50m").read("jobs.toml");
+    update(&sandbox).exits(0).says("kept the old manifest as .jobgen/replaced/");
+    assert_eq!(copies(&sandbox), [changed]);
+}
+
+fn copies(sandbox: &Sandbox) -> Vec<String> {
+    let files = std::fs::read_dir(sandbox.path(".jobgen/replaced")).unwrap();
+    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+#[test]
+fn no_comment_is_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.manifest(MATRIX).render().append(JOBS, "# Mine.\n").edit("jobs.toml", "80m", "60m");
+    update(&sandbox).exits(0);
+    assert!(sandbox.read(JOBS).contains("# Mine.") && sandbox.read(JOBS).contains("60m"));
+
+    let sandbox = rendered();
+    let added = taken(
+        sandbox.write(
+            JOBS,
+            sandbox
+                .read(JOBS)
+                .replace("- run\n", "- run\n      - --up\n")
+                .replace("\n        - run\n      - --up", "\n        - run\n        - --up"),
+        ),
+    );
+    assert_eq!(added, [r#"+  "--up","#]);
+    let (text, manifest) = (sandbox.read(JOBS), sandbox.read("jobs.toml"));
+    update(sandbox.edit(JOBS, job_text(&text, "ci-serial"), "")).exits(0).says("a comment went with what it was about");
+    assert!(!sandbox.read("jobs.toml").contains("The slow one"));
+    assert_eq!(copies(&sandbox), [manifest]);
+}
+
+fn job_text<'t>(file: &'t str, name: &str) -> &'t str {
+    file.split("\n\n").find(|job| job.contains(&format!("- name: {name}\n"))).unwrap()
+}
+
+#[test]
+fn a_rename_with_a_flag_change_keeps_the_former_name() {
+    let sandbox = rendered();
+    edit_job(&sandbox, "ci-serial", "--v=1", "--v=4").edit(JOBS, "ci-serial", "ci-slow");
+    let expected =
+        ["-[periodic.ci-serial]", "+[periodic.ci-slow]", r#"+formerly = ["ci-serial"]"#, r#"+kubelet.v = "4""#];
+    assert_eq!(taken(&sandbox), expected);
+}
+
+#[test]
+fn a_copied_files_jobs_come_and_a_deleted_files_jobs_go() {
+    let (sandbox, copy) = (rendered(), "config/jobs/copy.yaml");
+    let (text, manifest) = (sandbox.read(JOBS), sandbox.read("jobs.toml"));
+    let header: String = text.split_inclusive('\n').take(2).collect();
+    let job = job_text(&text, "ci-serial").replace("ci-serial", "ci-copy").replace("zone=b", "zone=c");
+    let added = taken(sandbox.write(copy, format!("{header}periodics:\n{job}\n")));
+    assert!(added.contains(&format!("+file = \"{copy}\"")) && sandbox.path(copy).exists(), "{added:?}");
+    taken(sandbox.remove(copy));
+    assert!(sandbox.read("jobs.toml") == manifest && !sandbox.path(copy).exists());
+}
+
+#[test]
+fn an_edit_that_goes_back_to_an_earlier_rendering_is_taken_in() {
+    let sandbox = rendered();
+    sandbox.commit("2026-01-05");
+    sandbox.edit("jobs.toml", "80m", "60m").render().commit("2026-01-06");
+    sandbox.write(JOBS, sandbox.read(JOBS).replace("60m", "80m")).commit("2026-01-07");
+    assert_eq!(taken(&sandbox), [r#"-timeout = "60m""#, r#"+timeout = "80m""#]);
 }
 
 /// One edit to a list of jobs, chosen by three numbers.

@@ -13,7 +13,8 @@ use crate::generate::render::Generated;
 use crate::output::Rendered;
 use crate::promotion::{Clock, Objection, Standing, Step};
 use crate::settings::Stage;
-use crate::syntax::edit::toml::Editor;
+use crate::syntax::edit::toml;
+use crate::syntax::yaml::{Data, Value};
 use crate::tree::View;
 
 pub struct Plan {
@@ -30,15 +31,11 @@ pub struct NewEntry {
 impl Plan {
     /// The manifest with the new entries, and every other byte as it is.
     pub fn entered_in(&self, manifest: &Arc<SourceFile>, order: &Order) -> Result<Arc<SourceFile>> {
-        let (mut editor, job, link) = (Editor::new(manifest), &*order.job, &*order.link);
-        for NewEntry { to, date } in &self.entries {
-            let (to, date) = (to.map_or(RETIRED, Stage::name), date.to_string().parse()?);
-            editor.append(
-                &["promotion".into()],
-                &[("job", job.into()), ("to", to.into()), ("date", date), ("link", link.into())],
-            );
-        }
-        Ok(editor.edited()?)
+        let entry = |NewEntry { to, date }: &NewEntry| {
+            let (to, date) = (to.map_or(RETIRED, Stage::name).into(), Data::Number(date.to_string().into()).into());
+            Value::map([("job", (*order.job).into()), ("to", to), ("date", date), ("link", (*order.link).into())])
+        };
+        Ok(toml::appended(manifest, "promotion", self.entries.iter().map(entry).collect())?)
     }
 }
 

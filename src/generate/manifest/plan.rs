@@ -13,6 +13,7 @@ use crate::base::words::nearest;
 use crate::syntax::yaml::Value;
 
 /// A cell that is left out, and why.
+#[derive(Clone)]
 pub struct Excluded {
     pub subject: Subject,
     pub reason: String,

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -45,6 +46,11 @@ pub struct Generated {
 impl Generated {
     pub fn name(&self) -> &str {
         &self.subject.name
+    }
+
+    /// Whether a place in the rendering lies in it.
+    pub fn is_at(&self, at: &Location) -> bool {
+        self.lines.contains(&at.line()) && self.file == at.path()
     }
 
     /// Its name and its former names.
@@ -91,15 +97,47 @@ pub struct Builder<'a> {
     pub in_effect: InEffect,
 }
 
+/// One job of a manifest, which can be built on its own.
+pub struct Recipe<'a> {
+    pub planned: &'a Planned<'a>,
+    pub(super) kept: Option<&'a Kept>,
+    pub(super) builder: &'a Builder<'a>,
+}
+
+/// A job as it would be rendered.
+pub struct Preview {
+    /// With its `file` and `repo` among its fields.
+    pub job: Value,
+    /// How many tabs it has on the manifest's own boards.
+    pub tabs: usize,
+}
+
+impl Recipe<'_> {
+    /// What the job would be with these layers in place of its own.
+    pub fn preview(&self, layers: Vec<&Value>) -> Fallible<Preview> {
+        let planned = Planned { layers, ..self.planned.clone() };
+        let (Built { job, tabs, .. }, mut value) = self.builder.try_build(&planned, self.kept, None)?;
+        let place = [("file", paths::relative(&job.file, self.builder.layout.top())), ("repo", job.repo)];
+        let place = place.into_iter().filter(|(_, text)| !text.is_empty());
+        value.entries_mut().splice(0..0, place.map(|(key, text)| (key.into(), text.into())));
+        Ok(Preview { job: value, tabs: tabs.len() })
+    }
+}
+
 impl Builder<'_> {
     pub fn build(&self, planned: &Planned, kept: Option<&Kept>) -> Fallible<Built> {
-        self.try_build(planned, kept).map_err(|mut fault| {
+        self.try_build(planned, kept, Some(&self.in_effect)).map(|(built, _)| built).map_err(|mut fault| {
             fault.about(planned.subject.name.as_str());
             fault
         })
     }
 
-    fn try_build(&self, planned: &Planned, kept: Option<&Kept>) -> Fallible<Built> {
+    fn try_build(
+        &self,
+        planned: &Planned,
+        kept: Option<&Kept>,
+        in_effect: Option<&InEffect>,
+    ) -> Fallible<(Built, Value)> {
         let kind = planned.subject.kind;
         let mut vars = planned.vars();
         let (file, repo) = match kept {
@@ -108,8 +146,8 @@ impl Builder<'_> {
         };
         *vars.slot("repo") = repo.as_str().into();
         let editor = self.compose(planned, kept, &vars)?;
-        let overridden =
-            self.in_effect.lost_settings(&planned.layers, &editor, |layers| self.with(planned, kept, &vars, layers));
+        let with = |layers: Vec<&Value>| self.with(planned, kept, &vars, layers);
+        let overridden = in_effect.map(|it| it.lost_settings(&planned.layers, &editor, with)).unwrap_or_default();
         let Editor { job: mut value, mut attempts, .. } = editor;
         // A released job had these edits made already, so finding nothing to do is no fault.
         attempts.iter_mut().for_each(|attempt| attempt.found |= planned.released_by.is_some());
@@ -134,7 +172,8 @@ impl Builder<'_> {
             yaml.comment(&released::mark(planned, axis, &value, &self.boards), indent);
         }
         let tabs = self.boards.take_tabs(&mut value);
-        let is_first = self.first_presubmits.get(job.name()).is_some_and(|first| std::ptr::addr_eq(*first, planned));
+        let first = self.first_presubmits.get(job.name()).filter(|_| kind == JobKind::Presubmit);
+        let is_first = first.is_some_and(|first| Arc::ptr_eq(&first.subject.cell, &planned.subject.cell));
         // TestGrid makes a presubmit's test group only if an annotation asks for it.
         if is_first && !tabs.is_empty() && value.get("annotations").get(DASHBOARDS).is_null() {
             *value.slot("annotations").slot(CREATE_GROUP) = "true".into();
@@ -146,16 +185,8 @@ impl Builder<'_> {
             if value.get("agent").text() == "jenkins" { &["annotations"] } else { &["name", "annotations"] };
         let acts = value.entries().iter().filter(|(field, _)| !idle.contains(&&**field));
         let behaviour = hash((kind, &job.repo, acts.collect::<Vec<_>>()));
-        Ok(Built {
-            job,
-            yaml,
-            tabs,
-            attempts,
-            overridden,
-            warnings,
-            branches: hash([value.get("branches"), value.get("skip_branches")]),
-            behaviour,
-        })
+        let branches = hash([value.get("branches"), value.get("skip_branches")]);
+        Ok((Built { job, yaml, tabs, attempts, overridden, warnings, branches, behaviour }, value))
     }
 
     /// The template's output, or the kept job, under all of its layers.
@@ -186,14 +217,14 @@ impl Builder<'_> {
     }
 
     /// A warning for each setting that is overridden in every job that it reaches.
-    pub fn overridden(&self, live: &[(&Planned, &Option<Kept>)], jobs: &[Built]) -> Vec<Finding> {
+    pub fn overridden(&self, live: &[Recipe], jobs: &[Built]) -> Vec<Finding> {
         let mut reported = rustc_hash::FxHashSet::default();
         let lost =
             live.iter().zip(jobs).flat_map(|(job, built)| built.overridden.iter().map(move |id| (job, built, *id)));
-        let report = |(&(planned, kept), built, id): (&(&Planned, &Option<Kept>), &Built, usize)| {
+        let report = |(&Recipe { planned, kept, .. }, built, id): (&Recipe, &Built, usize)| {
             let mut vars = planned.vars();
             *vars.slot("repo") = built.job.repo.as_str().into();
-            let compose = |layers: Vec<&Value>| self.with(planned, kept.as_ref(), &vars, layers);
+            let compose = |layers: Vec<&Value>| self.with(planned, kept, &vars, layers);
             Setting::report(id, &planned.layers, built.job.name(), compose)
         };
         lost.filter(|(.., id)| !self.in_effect.contains(*id) && reported.insert(*id))

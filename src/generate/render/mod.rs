@@ -20,13 +20,13 @@ mod template;
 use rayon::prelude::*;
 
 pub use files::OutputFile;
-pub use job::Generated;
+pub use job::{Generated, Preview, Recipe};
 pub use released::{is_mark, mark_above};
 
 use crate::base::finding::{self, Finding};
 use crate::base::limits;
 use crate::base::source::Source;
-use crate::generate::manifest::{Excluded, Manifest, Plan, Planned, Subject, fault, rules};
+use crate::generate::manifest::{Excluded, Manifest, Plan, Subject, fault, rules};
 use crate::model::prow::JobKind;
 use crate::settings::Layout;
 use crate::syntax::yaml::Document;
@@ -57,13 +57,47 @@ pub struct Output {
 /// More than anyone mends at once. One fault in a shared layer would otherwise repeat for every job.
 const FAULTS_KEPT: usize = 200;
 
+fn sorted(mut faults: Vec<Finding>) -> Vec<Finding> {
+    finding::sort(&mut faults);
+    faults.truncate(FAULTS_KEPT);
+    faults
+}
+
 pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Finding>> {
-    let tidy = |mut faults: Vec<Finding>| {
-        finding::sort(&mut faults);
-        faults.truncate(FAULTS_KEPT);
-        faults
-    };
-    let mut plan = Plan::new(manifest).map_err(tidy)?;
+    prepare(manifest, target, |plan, builder, live| {
+        let has_fresh_release = live.iter().any(|job| job.planned.released_by.is_some() && job.kept.is_none());
+        let mut findings = plan.unmatched();
+        let jobs = build_all(builder, live, &mut findings);
+        if findings.is_empty() {
+            findings = audit::audit(manifest, plan, builder.templates, &jobs);
+            findings.extend(builder.overridden(live, &jobs));
+            findings.extend(overridden::choices(live.iter().map(|job| job.planned)));
+        }
+        if findings.iter().any(Finding::is_error) {
+            return Err(sorted(findings));
+        }
+        let (files, jobs) = files::lay_out(builder, jobs).map_err(|fault| vec![*fault])?;
+        let retired = plan.jobs.iter().filter(|job| job.is_retired);
+        let retired = retired.map(|job| (job.subject.clone(), job.former_names.clone())).collect();
+        Ok(Output { files, jobs, excluded: plan.excluded.clone(), retired, warnings: findings, has_fresh_release })
+    })
+}
+
+/// Gives `work` a recipe for each job that [`render`] would give, in the same order.
+pub fn with_recipes<T>(
+    manifest: &Manifest,
+    target: &Target,
+    work: impl FnOnce(&[Recipe]) -> Result<T, Vec<Finding>>,
+) -> Result<T, Vec<Finding>> {
+    prepare(manifest, target, |_, _, recipes| work(recipes))
+}
+
+fn prepare<T>(
+    manifest: &Manifest,
+    target: &Target,
+    work: impl FnOnce(&Plan, &job::Builder, &[Recipe]) -> Result<T, Vec<Finding>>,
+) -> Result<T, Vec<Finding>> {
+    let mut plan = Plan::new(manifest).map_err(sorted)?;
     let templates = template::Templates::load(manifest, target.source)?;
     let kept = released::keep(&mut plan, target.releases).map_err(|fault| vec![*fault])?;
     let presubmits = plan.jobs.iter().filter(|job| job.subject.kind == JobKind::Presubmit && !job.is_retired);
@@ -75,40 +109,18 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
         first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
         in_effect: overridden::InEffect::default(),
     };
-
-    let live: Vec<_> = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired).collect();
-    let has_fresh_release = live.iter().any(|(job, kept)| job.released_by.is_some() && kept.is_none());
-    let mut findings = plan.unmatched();
-    let jobs = build_all(&builder, &live, &mut findings);
-    if findings.is_empty() {
-        findings = audit::audit(manifest, &plan, &templates, &jobs);
-        findings.extend(builder.overridden(&live, &jobs));
-        findings.extend(overridden::choices(live.iter().map(|(job, _)| *job)));
-    }
-    if findings.iter().any(Finding::is_error) {
-        return Err(tidy(findings));
-    }
-    let (files, jobs) = files::lay_out(&builder, jobs).map_err(|fault| vec![*fault])?;
-    let retired = plan
-        .jobs
-        .iter()
-        .filter(|job| job.is_retired)
-        .map(|job| (job.subject.clone(), job.former_names.clone()))
-        .collect();
-    Ok(Output { files, jobs, excluded: plan.excluded, retired, warnings: findings, has_fresh_release })
+    let live = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired);
+    let live = live.map(|(planned, kept)| Recipe { planned, kept: kept.as_ref(), builder: &builder });
+    work(&plan, &builder, &Vec::from_iter(live))
 }
 
 /// Builds in growing batches, so that a fault or a limit stops the work early, and at the same job every time.
-fn build_all(
-    builder: &job::Builder,
-    mut jobs: &[(&Planned, &Option<released::Kept>)],
-    faults: &mut Vec<Finding>,
-) -> Vec<job::Built> {
+fn build_all(builder: &job::Builder, mut jobs: &[Recipe], faults: &mut Vec<Finding>) -> Vec<job::Built> {
     let (mut built, mut size) = (Vec::new(), 0);
     while !jobs.is_empty() && faults.len() < FAULTS_KEPT && faults.iter().all(|fault| fault.rule != rules::TOO_LARGE) {
         let batch;
         (batch, jobs) = jobs.split_at((built.len() + faults.len()).clamp(8, 128).min(jobs.len()));
-        for outcome in batch.par_iter().map(|(job, kept)| builder.build(job, kept.as_ref())).collect::<Vec<_>>() {
+        for outcome in batch.par_iter().map(|job| builder.build(job.planned, job.kept)).collect::<Vec<_>>() {
             match outcome {
                 Ok(job) => {
                     size += job.yaml.text.len();

@@ -25,8 +25,12 @@ fn in_yaml(text: &str, change: impl for<'d> Fn(&mut yaml::Editor<'d>, Node<'d>))
     })
 }
 
-fn in_toml(text: &str, change: impl Fn(&mut toml::Editor) -> &mut toml::Editor) -> String {
-    outcome(text, |file| change(&mut toml::Editor::new(&file)).finish())
+fn in_toml(text: &str, change: impl Fn(&mut Value)) -> String {
+    outcome(text, |file| {
+        let mut wanted = crate::syntax::toml::parse(&file).ok().unwrap();
+        change(&mut wanted);
+        toml::edited(&file, &wanted).map(|after| edit::between(&file, &after.text))
+    })
 }
 
 #[test]
@@ -95,23 +99,30 @@ fn a_lone_carriage_return_does_not_pass_for_indentation() {
 fn toml_keeps_its_spelling() {
     let text =
         "v = 1 # c\nl = [\n  'a', # d\n  'b'\n]\n\n[t.u]\nd.e = 1\ni = { a = 1, b.c = 2 }\n\n[[p]]\nx = 1\n\n[z]\n";
-    let check = |old: &str, new: &str, change: fn(&mut toml::Editor) -> &mut toml::Editor| {
-        assert_eq!(in_toml(text, change), text.replacen(old, new, 1));
+    let set = |old: &str, new: &str, path: &str, value: Value| {
+        let steps = || path.split('.').map(|step| step.parse().map_or(Key(step), Index));
+        assert_eq!(in_toml(text, |it| *toml::path::slot(it, steps()) = value.clone()), text.replacen(old, new, 1));
     };
-    check("1 # c", "2 # c", |it| it.set(&[Key("v")], 2));
-    check("v =", "\"a b\" =", |it| it.rename(&[Key("v")], "a b"));
-    check("'a'", "'x'", |it| it.replace(&[Key("l"), Index(0)], "a", "x"));
-    check("'b'\n", "'b',\n  3,\n", |it| it.push(&[Key("l")], 3));
-    check("  'a', # d\n", "", |it| it.remove(&[Key("l"), Index(0)]));
-    check("d.e = 1\n", "d.e = 1\nd.f = 2\n", |it| it.set(&["t", "u", "d", "f"].map(Key), 2));
-    check("d.e = 1\n", "", |it| it.remove(&["t", "u", "d", "e"].map(Key)));
-    check("b.c = 2", "b.c = 2, b.d = 3", |it| it.set(&["t", "u", "i", "b", "d"].map(Key), 3));
-    check(", b.c = 2", "", |it| it.remove(&["t", "u", "i", "b", "c"].map(Key)));
-    check("\n[[p]]", "\n[t.w]\nk = 1\n\n[[p]]", |it| it.set(&["t", "w", "k"].map(Key), 1));
-    check("[z]\n", "[z]\nk = 1\n", |it| it.set(&["z", "k"].map(Key), 1));
-    check("x = 1\n", "x = 1\n\n[[p]]\nx = 2\n", |it| it.append(&[Key("p")], &[("x", 2.into())]));
-    check("\n[[p]]\nx = 1\n", "", |it| it.remove(&[Key("p"), Index(0)]));
-    assert!(in_toml(text, |it| it.rename(&[Key("v")], "l")).ends_with("by hand"));
+    let (yes, none) = (|| Value::from(true), Value::default);
+    set("1 # c", "true # c", "v", yes());
+    set("'a'", "'x'", "l.0", "x".into());
+    set("'b'\n", "'b',\n  true,\n", "l.2", yes());
+    set("  'a', # d\n", "", "l.0", none());
+    set("  'b'\n", "  \"x\",\n  'b'\n", "l", Value::list(["a", "x", "b"].map(Value::from)));
+    set("d.e = 1\n", "d.e = 1\nd.f = true\n", "t.u.d.f", yes());
+    set("d.e = 1\n", "", "t.u.d.e", none());
+    set("b.c = 2", "b.c = 2, b.d = true", "t.u.i.b.d", yes());
+    set(", b.c = 2", "", "t.u.i.b.c", none());
+    set("a = 1, ", "", "t.u.i.a", none());
+    set("\n[[p]]", "\n[t.w]\nk = true\n\n[[p]]", "t.w.k", yes());
+    set("[z]\n", "[z]\nk = true\n", "z.k", yes());
+    set("x = 1\n", "x = 1\n\n[[p]]\nx = true\n", "p.1.x", yes());
+    set("\n[[p]]\nx = 1\n", "", "p.0", none());
+    let rename = |key: &'static str| in_toml(text, |it| it.entries_mut()[0].0 = key.into());
+    assert_eq!(rename("a b"), text.replacen("v =", "\"a b\" =", 1));
+    assert!(rename("l").ends_with("by hand"));
+    let tables = "[a.b]\n[a.b.c]\nd = 1\n";
+    assert_eq!(in_toml(tables, |it| it.slot("a").entries_mut()[0].0 = "x".into()), tables.replace("a.b", "a.x"));
 }
 
 /// Makes one random change somewhere inside `value`.

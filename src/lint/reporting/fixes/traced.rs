@@ -1,10 +1,10 @@
 //! Remedies for a manifest, and for generated jobs, which are mended where the mistake was made.
 
-use crate::base::edit::Edit;
+use crate::base::edit::{self, Edit};
 use crate::base::remedy::{Remedy, Step};
 use crate::base::source::Location;
 use crate::base::words::whole_words;
-use crate::syntax::edit::toml::{Editor, Step as PathStep};
+use crate::syntax::edit::toml::{Step as PathStep, edited, path};
 use crate::syntax::toml;
 use crate::syntax::yaml::Value;
 use crate::tree::Snapshot;
@@ -34,49 +34,34 @@ pub fn in_template(origin: &Location, remedy: &Remedy, is_variable: bool) -> Opt
 
 /// The word must stand exactly once in what is written at `origin`.
 pub fn in_manifest(origin: &Location, remedy: &Remedy) -> Option<Vec<Edit>> {
-    let (manifest, mut editor) = (toml::parse(&origin.file).ok()?, Editor::new(&origin.file));
+    let manifest = toml::parse(&origin.file).ok()?;
     let word = match &remedy.step {
         Step::Replace { old, .. } => old,
         Step::Remove { outward: false } => remedy.at.text(),
         _ => return None,
     };
-    let mut found = Vec::new();
-    walk(&manifest, origin, false, &mut Vec::new(), &mut |path, value| {
-        found.extend((path.last() == Some(&PathStep::Key(word))).then(|| (path.to_vec(), None)));
-        found.extend(whole_words(value.text(), word).map(|at| (path.to_vec(), Some((value.text(), at)))));
+    let (mut found, mut written) = (Vec::new(), None);
+    path::walk(&manifest, &mut |path, value| {
+        if written.is_none() && value.origin.as_ref().is_some_and(|own| own.is_same(origin)) {
+            written = Some(path.to_vec());
+        }
+        if written.as_ref().is_some_and(|top| path.starts_with(top)) {
+            found.extend((path.last() == Some(&PathStep::Key(word))).then(|| (path.to_vec(), None)));
+            found.extend(whole_words(value.text(), word).map(|at| (path.to_vec(), Some((value.text(), at)))));
+        }
     });
     let [(path, place)] = &found[..] else { return None };
+    let ((last, parent), mut wanted) = (path.split_last()?, manifest.clone());
+    let parent = path::slot(&mut wanted, parent.iter().copied());
     match (&remedy.step, place) {
-        (Step::Replace { new, .. }, None) => editor.rename(path, new),
-        (Step::Replace { new, .. }, Some((text, at))) if text.find(word) == Some(*at) => {
-            editor.replace(path, word, new)
+        (Step::Replace { new, .. }, None) => {
+            parent.entries_mut().iter_mut().find(|it| &*it.0 == word)?.0 = (&**new).into()
         }
         (Step::Replace { new, .. }, Some((text, at))) => {
-            editor.replace(path, &text[..at + word.len()], &format!("{}{new}", &text[..*at]))
+            *path::slot(parent, [*last]) = format!("{}{new}{}", &text[..*at], &text[at + word.len()..]).into()
         }
-        (_, None) => editor.remove(path),
-        (_, Some((text, _))) if *text == word && matches!(path.last(), Some(PathStep::Index(_))) => editor.remove(path),
-        _ => return None,
+        (_, Some((text, _))) if *text != word || !matches!(last, PathStep::Index(_)) => return None,
+        _ => *path::slot(parent, [*last]) = Value::default(),
     };
-    editor.finish().ok()
-}
-
-/// Visits the value at `origin`, and all that it holds.
-fn walk<'v>(
-    value: &'v Value,
-    origin: &Location,
-    is_inside: bool,
-    path: &mut Vec<PathStep<'v>>,
-    visit: &mut impl FnMut(&[PathStep<'v>], &'v Value),
-) {
-    let is_inside = is_inside || value.origin.as_ref().is_some_and(|own| own.is_same(origin));
-    if is_inside {
-        visit(path, value);
-    }
-    let items = value.items().iter().enumerate().map(|(index, item)| (PathStep::Index(index), item));
-    for (step, child) in items.chain(value.entries().iter().map(|(key, entry)| (PathStep::Key(key), entry))) {
-        path.push(step);
-        walk(child, origin, is_inside, path, visit);
-        path.pop();
-    }
+    Some(edit::between(&origin.file, &edited(&origin.file, &wanted).ok()?.text))
 }

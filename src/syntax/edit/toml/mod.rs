@@ -1,7 +1,9 @@
-//! Edits a TOML file by key path.
+//! Makes a TOML file mean another value, by the smallest edits.
 
 mod editor;
-mod text;
+mod inline;
+pub mod path;
+pub mod spelling;
 
-pub use editor::Editor;
-pub use text::Step;
+pub use editor::{appended, edited};
+pub use path::Step;
