@@ -13,6 +13,7 @@ use super::protocol::{self, Position};
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::source::{Encoding, Here, Location, SourceFile};
+use crate::generate::manifest::FILE_NAME;
 use crate::lint::Audit;
 use crate::tree::{Loaded, Options, Search, Snapshot, State, View};
 
@@ -102,11 +103,17 @@ impl Session {
     }
 
     fn check(&self, directory: &Path, files: &[PathBuf], before: Option<&Project>, today: Date) -> Result<Project> {
+        // A manifest in the editor's workspace may render into a tree below it, as with `check DIRECTORY` run there.
+        let is_below = directory != self.here.path() && directory.starts_with(self.here.path());
+        let has_manifest_above = is_below && self.here.path().join(FILE_NAME).is_file();
+        let start = if has_manifest_above { self.here.path() } else { directory };
+        let search =
+            Search { paths: Vec::from_iter(has_manifest_above.then(|| directory.to_owned())), ..Search::default() };
         let state = match before {
             Some(before) => before.state.beside(directory),
-            None => State::around(directory, &Here::new(directory)?),
+            None => State::around(directory, &Here::new(start)?),
         };
-        let loaded = Rc::new(Loaded::in_state(&self.with_buffers(&state), &Search::default(), &Options::default())?);
+        let loaded = Rc::new(Loaded::in_state(&self.with_buffers(&state), &search, &Options::default())?);
         let mut findings = loaded.faults.clone();
         for snapshot in &loaded.snapshots {
             let view = View::of(snapshot);
