@@ -15,6 +15,16 @@ pub enum Severity {
     Warning,
 }
 
+/// What mending a finding would change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// What runs, what is tested or who is told.
+    Behaviour,
+    /// None of those.
+    TidyUp,
+}
+
 /// `family/problem`. Rule names are a public contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct RuleName(pub &'static str);
@@ -41,6 +51,7 @@ pub struct JobRef {
 pub struct Finding {
     pub rule: RuleName,
     pub severity: Severity,
+    pub effect: Effect,
     pub job: Option<JobRef>,
     pub at: Location,
     /// What is wrong. It holds no path or line, so that `--base` knows a finding that has moved, and
@@ -79,6 +90,7 @@ impl Finding {
         Self {
             rule,
             severity: Severity::Error,
+            effect: Effect::Behaviour,
             job: None,
             at,
             message,
@@ -130,6 +142,18 @@ impl Finding {
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
         self
+    }
+
+    /// For a rule whose findings matter in some cases only.
+    pub fn tidies_if(&mut self, only_tidies: bool) -> &mut Self {
+        if only_tidies {
+            self.effect = Effect::TidyUp;
+        }
+        self
+    }
+
+    pub fn is_tidy_up(&self) -> bool {
+        self.effect == Effect::TidyUp
     }
 
     pub fn is_error(&self) -> bool {

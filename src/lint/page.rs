@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{AppliesTo, Family, Fixing, Rule, rules};
+use crate::base::finding::Effect;
 
 pub fn of(rule: &Rule) -> String {
     let language = |example: &str| if example.starts_with("# in jobs.toml") { "toml" } else { "yaml" };
@@ -18,7 +19,11 @@ pub fn of(rule: &Rule) -> String {
         AppliesTo::Kubernetes => " Only in the `kubernetes` profile.",
         AppliesTo::Others => " Only in the `general` profile.",
     };
-    format!("### {}\n\n**{}**: {}.{only}\n\n{}\n\n{fix}{bad}\n{good}", rule.name, rule.severity, rule.summary, rule.why)
+    let tidies = if rule.effect == Effect::TidyUp { " A tidy-up." } else { "" };
+    format!(
+        "### {}\n\n**{}**: {}.{tidies}{only}\n\n{}\n\n{fix}{bad}\n{good}",
+        rule.name, rule.severity, rule.summary, rule.why
+    )
 }
 
 fn in_family(family: Family) -> impl Iterator<Item = &'static Rule> {

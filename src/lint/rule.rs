@@ -1,7 +1,7 @@
 //! What a rule is. One declaration feeds the checker, `jobgen explain`, `docs/rules.md` and a test.
 
 use super::{Context, Input};
-use crate::base::finding::{Finding, RuleName, Severity};
+use crate::base::finding::{Effect, Finding, RuleName, Severity};
 use crate::base::source::Location;
 use crate::model::prow::Job;
 use crate::model::workload::{Text, Workload};
@@ -12,6 +12,8 @@ pub struct Rule {
     pub name: RuleName,
     /// `Error` unless the declaration says otherwise. A rule may also set it for one finding.
     pub severity: Severity,
+    /// `Behaviour` unless the declaration says otherwise. See also [`Finding::tidies_if`].
+    pub effect: Effect,
     /// The fault, in one line.
     pub summary: &'static str,
     /// What goes wrong, in Markdown.
@@ -64,6 +66,7 @@ impl Rule {
     pub const WAIVABLE: Self = Self {
         name: RuleName(""),
         severity: Severity::Error,
+        effect: Effect::Behaviour,
         summary: "",
         why: "",
         needs: &[],

@@ -207,7 +207,7 @@ fn every_rule_with_a_fix_mends_its_bad_example() {
         Some(is_left.then(|| format!("{name}:\n{:.1500}{}", run.stdout, run.stderr)))
     };
     let outcomes: Vec<_> = pages().par_iter().filter_map(failure).collect();
-    assert!(outcomes.len() > 40 || std::env::var("RULE").is_ok(), "only {} rules have a fix", outcomes.len());
+    assert!(outcomes.len() > 35 || std::env::var("RULE").is_ok(), "only {} rules have a fix", outcomes.len());
     assert!(outcomes.iter().all(Option::is_none), "{}", outcomes.into_iter().flatten().collect::<String>());
 }
 

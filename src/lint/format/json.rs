@@ -28,6 +28,7 @@ fn finding(finding: &Finding, here: &Here) -> serde_json::Value {
     json!({
         "rule": finding.rule,
         "severity": finding.severity,
+        "effect": finding.effect,
         "job": finding.job_name(),
         "file": here.shown(finding.at.path()),
         "line": finding.at.line(),

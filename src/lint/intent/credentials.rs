@@ -1,6 +1,5 @@
 //! Jobs that lack the credentials that they use.
 
-use super::remedies::labelled;
 use crate::lint::prelude::*;
 use crate::model::workload::checkout::within;
 use crate::model::workload::tools::{TOOLS, is_among};
@@ -17,7 +16,6 @@ const MISSING_CREDENTIALS: Rule = Rule {
     bad: "# in the container of a periodic\nargs: [kubetest, --provider=gce]",
     good: "# in a periodic\nlabels: {preset-k8s-ssh: \"true\"}\n# in its container\nargs: [kubetest, --provider=gce]",
     check: Check::Workload(missing_credentials),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::KUBERNETES_ONLY
 };
 
@@ -41,7 +39,7 @@ fn missing_credentials(workload: &Workload, report: &mut Report) {
         let help =
             preset.map_or(format!("add the preset of the other {name} jobs"), |it| format!("add the label `{it}`"));
         let message = format!("the job uses {name}, but has no preset for it");
-        report.add(cause, message, help).remedy(preset.map(|preset| labelled(job, preset)));
+        report.add(cause, message, help);
     }
 }
 

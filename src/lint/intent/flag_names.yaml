@@ -41,8 +41,7 @@ Kubetest2:
     help: write `--test-args`, after the bare `--`
   - flags: [test_args]
     help: use `--focus-regex`, `--skip-regex` and `--test-args`
-# kubetest2, pkg/testers/node/node.go, from the version that has `--use-binaries-from-package`.
-# `build-binaries` is known by use.
+# kubetest2 at bebdb64, pkg/testers/node/node.go.
 NodeTester:
   flags: [boskos-acquire-timeout-seconds, boskos-heartbeat-interval-seconds, boskos-location, build-binaries,
     delete-instances, focus-regex, gcp-project, gcp-project-type, gcp-zone, image-config-dir, image-config-file,
@@ -63,9 +62,9 @@ NodeTester:
     help: remove it; `--test=node` says as much
   - flags: [kubelet-flags, feature-gates, container-runtime-endpoint, service-feature-gates, system-spec-name]
     help: move it into `--test-args`
-# kubetest2, pkg/testers/ginkgo/ginkgo.go, after 2023. kOps' tester wraps that one. `provider` is known by use.
+# kubetest2 at bebdb64, pkg/testers/ginkgo/ginkgo.go. kOps' tester wraps that one.
 ClusterTester:
-  flags: [env, focus-regex, ginkgo-args, parallel, provider, skip-regex, test-args, test-package-dir,
+  flags: [env, focus-regex, ginkgo-args, label-filter, parallel, provider, skip-regex, test-args, test-package-dir,
     test-package-marker, test-package-url, test-package-version, timeout, use-binaries-from-path, use-built-binaries]
   has_no_others: true
   needs_two_dashes: true
@@ -75,12 +74,11 @@ ClusterTester:
   misplaced:
   - flags: [test_args]
     help: use `--focus-regex`, `--skip-regex` and `--test-args`
-  - flags: [label-filter]
-    help: give it inside `--ginkgo-args`
 # Kubernetes 1.37, test/e2e_node/remote.
 NodeLauncher:
   flags: [image-config-dir, image-config-file, image-project, images, instance-metadata, instance-type,
     kubelet-config-file, node-env, system-spec-name]
+  lists: [node-env]
 # Ginkgo 2.37, types/config.go.
 Ginkgo:
   # 2.37 keeps Ginkgo 1's too.
@@ -131,4 +129,4 @@ Other:
     max-requests-inflight, minStartupPods, networking, node-count, node-os-distro, node-size, report-dir,
     runtime-config, scratch-bucket, skip-regex, testconfig, test-configs, test-overrides, testoverrides, timeout,
     with-git-dir]
-  lists: [feature-gates, kubelet-flags, runtime-config, testconfig, testoverrides]
+  lists: [feature-gates, kubelet-flags, runtime-config, testconfig, test-configs, testoverrides, test-overrides]

@@ -14,7 +14,7 @@ const MALFORMED_FLAG: Rule = Rule {
     summary: "a flag is misspelt, fused with its neighbour or given to the wrong program",
     why: "The runner or the kubelet exits on a flag that it does not know, or a value silently swallows the next flag. \
           Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags, and the values of \
-          `--timeout` and `--feature-gates` are read.",
+          `--timeout` and `--feature-gates` are read. Tools gain flags, so a name that a program is not known to have is a warning.",
     bad: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --node-test-args=--standalone-mode]",
     good: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --test-args=--standalone-mode]",
     check: Check::Workload(malformed_flag),
@@ -26,11 +26,13 @@ struct Complaint {
     message: String,
     help: String,
     remedy: Option<Remedy>,
+    /// Whether it rests on a list of flags, which the program may have outgrown.
+    is_by_list: bool,
 }
 
 impl Complaint {
     fn new(message: String, help: impl Into<String>) -> Self {
-        Self { message, help: help.into(), remedy: None }
+        Self { message, help: help.into(), remedy: None, is_by_list: false }
     }
 
     fn mended_by(self, remedy: Remedy) -> Self {
@@ -48,9 +50,11 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
                 true => &[one_dash, wrong_name, wrong_value],
                 false => &[almost_a_flag],
             };
-            if let Some(Complaint { message, help, remedy }) = checks.iter().find_map(|check| check(call, argument)) {
+            if let Some(Complaint { message, help, remedy, is_by_list }) =
+                checks.iter().find_map(|check| check(call, argument))
+            {
                 let finding = report.add(&argument.written, message, help).remedy(remedy);
-                if call.program == Program::Other {
+                if is_by_list || call.program == Program::Other {
                     finding.severity(Warning);
                 }
             } else if is_unknown(call, argument) {
@@ -172,7 +176,10 @@ fn one_dash(call: &Call, flag: &Argument) -> Option<Complaint> {
 
 fn wrong_name(call: &Call, flag: &Argument) -> Option<Complaint> {
     let (program, name, known) = (call.program, flag.name(), KnownFlags::of(call.program));
-    let complaint = |help: String| Complaint::new(format!("{} has no flag `{}`", program.name(), flag.flag()), help);
+    let complaint = |help: String| Complaint {
+        is_by_list: true,
+        ..Complaint::new(format!("{} has no flag `{}`", program.name(), flag.flag()), help)
+    };
     if let Some(right) = known.own_names.get(name) {
         return Some(complaint(format!("write `--{right}`")).mended_by(renamed(flag, right)));
     }
@@ -186,7 +193,9 @@ fn wrong_name(call: &Call, flag: &Argument) -> Option<Complaint> {
         !is_same && !is_plural
     });
     let meant = meant.map(str::to_owned).or_else(|| unknown_to_ginkgo(name))?;
-    Some(complaint(format!("did you mean `--{meant}`?")).mended_by(renamed(flag, &meant)))
+    // A program that is not known may well have both.
+    let remedy = (program != Program::Other).then(|| renamed(flag, &meant));
+    Some(Complaint { remedy, ..complaint(format!("did you mean `--{meant}`?")) })
 }
 
 fn renamed(flag: &Argument, name: &str) -> Remedy {

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::remedies::{labelled, privileged, respelt};
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::tools::{TOOLS, is_among};
@@ -79,7 +78,6 @@ const DOCKER_NOT_STARTED: Rule = Rule {
             docker_not_started(workload, launch, report);
         }
     }),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::KUBERNETES_ONLY
 };
 
@@ -115,10 +113,9 @@ fn docker_not_started(workload: &Workload, launch: &Launch, report: &mut Report)
         && !has_its_own()
     {
         let help = format!("put `{wrapper}` first in `command`, or remove `{DIND}` if the job needs no Docker");
-        let remedy = respelt(launch.container, first, &[wrapper, first.text()], format!("start through `{wrapper}`"));
         report
             .add(first, format!("Docker is not started, because the command bypasses `{wrapper}`"), help)
-            .remedy(Some(remedy).filter(|_| !first.text().starts_with('-')));
+            .tidies_if(user.is_none());
     } else if !is_asked_for {
         let mounts = Some(job.label("preset-kind-volume-mounts")).filter(|label| label.text() == "true");
         let user = user.map(|it| (it.location(), &**it)).or(mounts.map(|it| (it.key_location(), it.key())));
@@ -128,9 +125,7 @@ fn docker_not_started(workload: &Workload, launch: &Launch, report: &mut Report)
         if let Some((at, user)) = user.filter(|_| !has_its_own() && !may_be_asked_for()) {
             let help =
                 format!("add the label `{DIND}: \"true\"`, and start through `{wrapper}` in a privileged container");
-            report
-                .add(at, format!("`{user}` needs Docker here, which the job does not ask for"), help)
-                .remedy(labelled(job, DIND));
+            report.add(at, format!("`{user}` needs Docker here, which the job does not ask for"), help);
         }
     }
 }
@@ -153,13 +148,10 @@ const NEEDS_PRIVILEGE: Rule = Rule {
             let security = launch.container.node.get("securityContext");
             if !security.get("privileged").is_true() && !security.get("capabilities").is_filled() {
                 let message = format!("what `{user}` sets up here works only in a privileged container");
-                report
-                    .add(user, message, "give the container `securityContext: {privileged: true}`")
-                    .remedy(privileged(launch.container));
+                report.add(user, message, "give the container `securityContext: {privileged: true}`");
             }
         }
     }),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
@@ -198,7 +190,7 @@ fn image_tag(context: &Context, report: &mut Report) {
         let help = meant.as_ref().map_or("add `:` and a version".to_owned(), |meant| format!("write `{meant}`"));
         for (job, at) in users {
             let remedy = meant.as_ref().map(|meant| Remedy::replace(*at, image, meant));
-            report.add(*at, &*message, &*help).about(*job).remedy(remedy);
+            report.add(*at, &*message, &*help).about(*job).remedy(remedy).tidies_if(meant.is_none());
         }
     }
 }

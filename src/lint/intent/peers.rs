@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::images::{DIND, asks_for_docker};
-use super::remedies::labelled;
 use crate::base::words::count;
 use crate::lint::prelude::*;
 use crate::model::workload::tools::TOOLS;
@@ -22,7 +21,6 @@ const UNLIKE_PEERS: Rule = Rule {
     good: "# in a postsubmit\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nargs: [make, e2e]\n\
            securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, lint]",
     check: Check::Tree(unlike_peers),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::KUBERNETES_ONLY
 };
 
@@ -56,7 +54,7 @@ fn unlike_peers(context: &Context, report: &mut Report) {
         let help = |what: &str| format!("{what}, as in the {} that run it", count(all.len() - 1, "other job"));
         if let Some(&User { job, at, .. }) = only(all, |user| !user.has_docker).filter(|it| !has_known_need(it.job)) {
             let message = format!("every other job that runs `{script}` has Docker");
-            report.add(at, message, help(&format!("add the label `{DIND}`"))).about(job).remedy(labelled(job, DIND));
+            report.add(at, message, help(&format!("add the label `{DIND}`"))).about(job);
         }
         // A repository that all jobs but one clone is cloned by at least one of the first two.
         let mut repos: Vec<_> = all[..2].iter().flat_map(|user| repos_of(user.job)).collect();

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::remedies::privileged;
 use crate::base::words::{certainly_meant, misspelling_of, nearest, quoted};
 use crate::lint::prelude::*;
-use crate::model::prow::Container;
 use crate::model::workload::checkout::bootstrap_timeout;
-use crate::model::workload::{Cloner, Program, Text, Workload};
+use crate::model::workload::{Cloner, Facility, Need, Program, Text, Workload};
 use crate::syntax::grammar::duration::Duration;
 
 pub const RULES: &[Rule] =
@@ -34,6 +32,7 @@ const TIMEOUT_EXCEEDS_JOB: Rule = Rule {
 const TIMEOUT_EQUALS_JOB: Rule = Rule {
     name: RuleName("intent/timeout-equals-job"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a runner's timeout is the same as the job's",
     why: "The runner's clock starts later than the job's, so its limit can never fire first. The effect is that of \
           `intent/timeout-exceeds-job`.",
@@ -46,6 +45,7 @@ const TIMEOUT_EQUALS_JOB: Rule = Rule {
 const TIMEOUT_NEAR_JOB: Rule = Rule {
     name: RuleName("intent/timeout-near-job"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a runner's timeout is less than five minutes short of the job's",
     why: "The runner's clock starts after the job's set-up, and it needs time after its limit to collect logs. \
           Jobs of less than half an hour are not judged.",
@@ -139,11 +139,11 @@ const DIND_NOT_PRIVILEGED: Rule = Rule {
     severity: Warning,
     summary: "Docker is started in a container that is not privileged",
     why: "With `preset-dind-enabled`, `runner.sh` and `wrapper.sh` start a Docker daemon, which needs a privileged container. \
-          They carry on when it fails, so the job breaks at its first use of Docker, or only loses time if it has none.",
+          They carry on when it fails, so the job breaks at its first use of Docker, or only loses time if it has none. \
+          Where no use of Docker is seen, it is a tidy-up.",
     bad: "# in a periodic\nlabels: {preset-dind-enabled: \"true\"}",
     good: "# in a periodic\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nsecurityContext: {privileged: true}",
     check: Check::Workload(dind_not_privileged),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
@@ -159,11 +159,11 @@ fn dind_not_privileged(workload: &Workload, report: &mut Report) {
         None if label.text() == "true" => (label.key_location(), label.key()),
         _ => return,
     };
+    let is_needed = workload.demands.iter().any(|demand| *demand.need == Need::Pod(Facility::Docker));
     let help = format!(
-        "give the container `securityContext: {{privileged: true}}`, or remove `{setting}` if it needs no Docker"
+        "remove `{setting}`, or if the job needs Docker, give the container `securityContext: {{privileged: true}}`"
     );
-    let remedy = workload.commands.wrapped().find(|it| !is_privileged(*it)).map(|node| privileged(Container { node }));
-    report.add(at, "Docker cannot start, because the container is not privileged", help).remedy(remedy);
+    report.add(at, "Docker cannot start, because the container is not privileged", help).tidies_if(!is_needed);
 }
 
 const UNDEFINED_PRESET: Rule = Rule {
@@ -171,7 +171,7 @@ const UNDEFINED_PRESET: Rule = Rule {
     severity: Warning,
     summary: "a preset label selects no preset",
     why: "The label adds nothing, so the credentials or settings that it stands for are absent. Presets are gathered from the \
-          Prow config and from every job file.",
+          Prow config and from every job file. A label that is like no preset's is a tidy-up.",
     needs: &[Input::Checkout],
     bad: "# in a periodic\nlabels: {preset-service-acount: \"true\"}",
     good: "# in a periodic\nlabels: {preset-service-account: \"true\"}",
@@ -202,7 +202,11 @@ fn undefined_preset(context: &Context, report: &mut Report) {
                     Correction::Removal => Some(Remedy::remove(label.key_location(), key)),
                     Correction::Unsure => None,
                 };
-                report.add(label.key_location(), &*message, &*help).about(job).remedy(remedy);
+                report
+                    .add(label.key_location(), &*message, &*help)
+                    .about(job)
+                    .remedy(remedy)
+                    .tidies_if(matches!(mend, Correction::Removal));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Remedies that several rules offer.
 
 use crate::base::remedy::Remedy;
-use crate::model::prow::{Container, Job};
+use crate::model::prow::Container;
 use crate::syntax::yaml::Node;
 
 /// Puts some items in the place of one of a container's `command` or `args`.
@@ -12,16 +12,4 @@ pub fn respelt(container: Container, item: Node, items: &[&str], title: impl Int
     let texts: Vec<_> =
         list.items().flat_map(|it| if it.holds(item) { items.to_vec() } else { vec![it.text()] }).collect();
     Remedy { title: title.into(), ..Remedy::set(list.key_location(), keys, serde_json::json!(texts).to_string()) }
-}
-
-pub fn privileged(container: Container) -> Remedy {
-    Remedy::set(container.image().key_location(), &["securityContext", "privileged"], "true")
-}
-
-/// Adds a preset's label to those that a job has.
-pub fn labelled(job: &Job, preset: &str) -> Remedy {
-    let own = job.get("labels").entries().map(|label| (label.key(), label.text())).filter(|(key, _)| *key != preset);
-    let labels: Vec<_> = own.chain([(preset, "true")]).map(|(key, value)| format!("{key:?}: {value:?}")).collect();
-    let remedy = Remedy::set(job.get("name"), &["labels"], format!("{{{}}}", labels.join(", ")));
-    Remedy { title: format!("add the label `{preset}`"), ..remedy }
 }

@@ -16,6 +16,7 @@ pub const INVALID_WAIVER: Rule = Rule {
 pub const UNUSED_WAIVER: Rule = Rule {
     name: RuleName("manifest/unused-waiver"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a waiver waives nothing",
     why: "Left in place, it would hide the fault if that came back.",
     bad: "# in jobs.toml\n[periodic.ci-soak]\n[[waiver]]\nrule = \"manifest/identical-jobs\"\nreason = \"Compares two build clusters.\"",

@@ -119,6 +119,7 @@ const BLOCKING_TAB_WITHOUT_ALERT: Rule = Rule {
 
 const UNDESCRIBED_RELEASE_TAB: Rule = Rule {
     name: RuleName("policy/undescribed-release-tab"),
+    effect: TidyUp,
     summary: "a written tab on one of master's release dashboards has no description",
     why: "The release team must be able to tell what a job covers and who owns it. A tab made from a job always gets one.",
     bad: "# in config/testgrids/a.yaml\ndashboards:\n- name: sig-release-master-informing\n  dashboard_tab:\n  - name: unit\n    test_group_name: ci-kubernetes-unit",

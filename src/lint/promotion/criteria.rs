@@ -45,6 +45,7 @@ const MISSING_ALERT_EMAIL: Rule = Rule {
 const MISSING_DESCRIPTION: Rule = Rule {
     name: RuleName("promotion/missing-description"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a periodic on a master release board has no description",
     why: "The release team reads it to learn what a red tab means. An error for a job that is moving up.",
     bad: on_board!("informing"),
@@ -56,6 +57,7 @@ const MISSING_DESCRIPTION: Rule = Rule {
 const MISSING_OWNER: Rule = Rule {
     name: RuleName("promotion/missing-owner"),
     severity: Warning,
+    effect: TidyUp,
     summary: "the description of a periodic on a master release board names no owner",
     why: "The release team looks for `OWNER:` to learn whom to ask about a failure. An error for a job that is moving up.",
     bad: on_board!("informing", "  description: Runs the soak tests"),

@@ -67,6 +67,7 @@ fn context_policy<'a>(context: &Context<'a>, report: &mut Report) {
 const LONG_JOB_NAME: Rule = Rule {
     name: RuleName("prow/long-job-name"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a job's name is longer than a label can be",
     why: "Prow cuts the name to 63 bytes in the labels of the job's pods, so a selector cannot tell such jobs apart. \
           test-infra turns this check off.",
@@ -84,6 +85,7 @@ const LONG_JOB_NAME: Rule = Rule {
 const UNUSED_CLONE_SETTING: Rule = Rule {
     name: RuleName("prow/unused-clone-setting"),
     severity: Warning,
+    effect: TidyUp,
     summary: "a periodic has settings for cloning a repository of its own",
     why: "A periodic clones only its `extra_refs`, each by its own settings. test-infra turns this check off.",
     bad: "# in a periodic\nclone_depth: 1\n# checked with --profile general",

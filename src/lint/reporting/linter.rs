@@ -4,7 +4,7 @@ use jiff::civil::Date;
 
 use super::levels::{self, settings_for};
 use super::waivers::{Step, Tracked, Waivers};
-use crate::base::finding::Finding;
+use crate::base::finding::{Effect, Finding};
 use crate::lint::promotion::moves::{TOO_SOON, of_job, of_tab};
 use crate::lint::{self, Check, Context, Family, Input, Rule, registry};
 use crate::model::prow::Job;
@@ -96,7 +96,9 @@ impl<'a> Linter<'a> {
     pub fn levelled(&self, finding: Finding) -> Option<Finding> {
         let effective = settings_for(&finding, self.view, self.settings);
         let rule = lint::rule(finding.rule.0).filter(|rule| self.applies(rule, effective))?;
-        Some(Finding { severity: levels::severity(&finding, rule, effective)?, ..finding })
+        let mut finding = Finding { severity: levels::severity(&finding, rule, effective)?, ..finding };
+        finding.tidies_if(rule.effect == Effect::TidyUp);
+        Some(finding)
     }
 
     /// Once under the tree's policy, and again for each manifest that has a policy of its own.

@@ -79,7 +79,7 @@ needs:
   with: [--extract-source]
   unless: [--extract]
   companion: [kubetest refuses `--extract-source` without `--extract`, 'add `--extract`, or remove it']
-# kubetest2, kubetest2-gce/deployer/deployer.go and pkg/testers/{node/node,ginkgo/ginkgo}.go.
+# kubetest2 at bebdb64, kubetest2-gce/deployer/{deployer,build}.go and pkg/testers/{node/node,ginkgo/ginkgo}.go.
 - {programs: [kubetest2-tester-node], with: [--use-dockerized-build], pod: docker}
 - {programs: [kubetest2-tester-node], with: [--gcp-zone], cloud: GCE}
 - {programs: [kubetest2-tester-node], with: [--repo-root=.], starts_in: [kubernetes, provider-aws-test-infra]}
@@ -92,9 +92,9 @@ needs:
   unless: [--build, cp, ln, mv, tar, make]
   companion: [nothing builds the binaries that the tester is to use, 'add `--build` before the bare `--`, or remove the flag']
 - programs: [kubetest2]
-  with: [gce, --up]
+  with: [gce, --build]
   unless: [--legacy-mode, --repo-root=$*, --repo-root=/*, --repo-root=..*, cloud-provider-gcp]
-  companion: [the GCE deployer takes Kubernetes' checkout only with `--legacy-mode`, add `--legacy-mode`]
+  companion: [the GCE deployer builds Kubernetes' checkout only with `--legacy-mode`, add `--legacy-mode`]
 
 # By use. A job has a cloud's credentials if one of its labels holds one of the `words`.
 clouds:

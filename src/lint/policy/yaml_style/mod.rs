@@ -22,6 +22,7 @@ pub const RULES: &[Rule] = &[YAML_STYLE];
 
 const YAML_STYLE: Rule = Rule {
     name: RuleName("policy/yaml-style"),
+    effect: TidyUp,
     summary: "a file under `config/jobs` does not pass yamllint",
     why: "test-infra refuses repeated keys, trailing spaces, tabs, Windows line ends, a missing final newline, more than two \
           blank lines in a row or any at either end, and stray spaces around `{}`, `[]`, `:`, `,` and `-`. That holds for \
