@@ -24,10 +24,11 @@ fn main() {
         return measure::bare_parse(directory.as_ref());
     }
     args.retain(|arg| !arg.starts_with('-'));
-    let parts: [(&str, fn()); 9] = [
+    let parts: [(&str, fn()); 10] = [
         ("check", check),
         ("search", search),
         ("history", history),
+        ("edit", edit),
         ("lsp", lsp),
         ("tree", tree),
         ("matrix", matrix),
@@ -136,6 +137,33 @@ fn history() {
     );
     ratio("status / git log", status, log);
     assert!(sandbox.run(&["diff", "--base", "HEAD"]).stdout.contains("informing"));
+}
+
+fn edit() {
+    let sandbox = Sandbox::new();
+    real_tree(&sandbox, ".");
+    sandbox.commit("2026-01-01");
+    let many = ["--where", "file=config/jobs/kubernetes-sigs", "--where", "name~^pull-"];
+    let listed = sandbox.run(&[&["list", "--format", "json"], &many[..]].concat()).json();
+    let jobs = listed["jobs"].as_array().unwrap().iter();
+    let by_hand = jobs.filter(|job| !sandbox.read(job["file"].as_str().unwrap()).starts_with('#'));
+    let mut names: Vec<&str> = by_hand.map(|job| job["name"].as_str().unwrap()).collect();
+    names.truncate(1_000);
+    let dry_run = ["edit", "--dry-run", "env.GOMAXPROCS=7"];
+    let (one, thousand) = ([&dry_run[..], &["ci-node-crio-conformance"]].concat(), [&dry_run[..], &names].concat());
+    sandbox.run(&thousand).exits(0);
+    sandbox.edit("config/jobs/kubernetes/sig-node/crio.yaml", "interval: 1h", "interval: 2h");
+    let [check, one, thousand] = compare(
+        &sandbox,
+        5,
+        [
+            Subject::jobgen("`check --base`", &["check", "--base", "HEAD"]),
+            Subject::jobgen("`edit` of one job", &one),
+            Subject::jobgen("`edit` of 1,000 jobs", &thousand),
+        ],
+    );
+    ratio("edit of one job / check --base", one, check);
+    ratio("edit of 1,000 jobs / check --base", thousand, check);
 }
 
 fn lsp() {

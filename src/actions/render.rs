@@ -104,17 +104,7 @@ fn changes(snapshot: &Snapshot) -> impl Iterator<Item = &Change> {
 
 /// A line for each file that changes, and a total.
 fn summary(snapshot: &Snapshot) -> String {
-    let line = |change: &Change| {
-        let verb = match change.action {
-            Action::Create => "created",
-            Action::Update => "updated",
-            Action::Adopt => "adopted",
-            Action::Remove => "removed",
-            Action::Unchanged => return None,
-        };
-        Some(format!("{verb} {}\n", printable(&snapshot.state.here().shown(&change.path))))
-    };
-    let lines: Vec<String> = changes(snapshot).filter_map(line).collect();
+    let lines: Vec<String> = changes(snapshot).filter_map(|change| change.summary(snapshot.state.here())).collect();
     let is_fresh = snapshot.manifests.iter().flat_map(|it| &it.output).any(|output| output.has_fresh_release);
     let fresh = if is_fresh { "rendered released jobs afresh, from the manifest as it is now\n" } else { "" };
     let (jobs, unchanged) = (count(snapshot.generated().count(), "job"), changes(snapshot).count() - lines.len());

@@ -1,4 +1,4 @@
-//! Rows of plain text, laid out for a terminal or as Markdown.
+//! Rows of plain text, laid out for a terminal, as Markdown or as CSV.
 
 use crate::base::markup;
 use crate::base::words::printable;
@@ -23,6 +23,16 @@ impl Table {
             format!("{}\n", cells.trim_end())
         };
         rows.iter().map(line).collect()
+    }
+
+    /// A cell that a spreadsheet would take for a formula starts with an apostrophe, which marks it as text.
+    pub fn csv(&self) -> String {
+        let cell = |cell: &String| {
+            let mark = if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            let is_plain = !cell.contains([',', ';', '"', '\n', '\r', '\t']);
+            if is_plain { format!("{mark}{cell}") } else { format!("\"{mark}{}\"", cell.replace('"', "\"\"")) }
+        };
+        self.0.iter().map(|row| Vec::from_iter(row.iter().map(cell)).join(",") + "\n").collect()
     }
 
     pub fn markdown(&self) -> String {

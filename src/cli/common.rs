@@ -12,6 +12,7 @@ use crate::base::source::Here;
 use crate::base::words::count;
 use crate::generate::manifest;
 use crate::lint::format;
+use crate::select::{Condition, Selector};
 use crate::tree::Search;
 
 /// How a command that could run ended.
@@ -37,6 +38,23 @@ pub struct Config {
 impl Config {
     pub fn search(&self, here: &Here) -> Search {
         Search { config: self.config.as_deref().map(|path| here.absolute(path)), ..Search::default() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Conditions {
+    /// Only jobs for which this holds: KEY=VALUE (`*` is any text), KEY!=VALUE or KEY~REGEX; may be repeated
+    ///
+    /// KEY is a key of a manifest's layer (cluster, image, memory, env.NAME, flags.NAME, ...), or one of kind, repo,
+    /// branch, file, board, stage, runtime, cgroup, driver, uses (a file that the job reads) and changed (a path
+    /// that starts it).
+    #[arg(long = "where", value_name = "COND")]
+    conditions: Vec<Condition>,
+}
+
+impl Conditions {
+    pub fn selector(self, names: Vec<String>) -> Selector {
+        Selector { names, conditions: self.conditions }
     }
 }
 

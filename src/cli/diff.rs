@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::common::{Status, Today};
+use super::common::{Conditions, Status, Today};
 use super::printing::{print, print_coloured, tell};
 use crate::base::source::Here;
 use crate::base::words::printable;
-use crate::review::diff::{self, Request};
+use crate::review::diff::{self, Request, Scope};
 use crate::review::format::Format;
 
 /// Show what a change does, starting with what blocks a release or a merge
@@ -40,6 +40,8 @@ pub struct Args {
     /// Only what touches this TestGrid board; may be repeated
     #[arg(long = "board", value_name = "NAME")]
     boards: Vec<String>,
+    #[command(flatten)]
+    conditions: Conditions,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Exit with 1 if anything changes, or a file cannot be read
@@ -57,7 +59,12 @@ impl Args {
             (None, Some(old), Some(new)) => Request::Directories(here.absolute(&old), here.absolute(&new)),
             _ => bail!("say what to compare: `--base REV`, or two directories"),
         };
-        let diff = diff::run(&request, &self.boards, self.today.date(), here)?;
+        let diff = diff::run(
+            &request,
+            &Scope { boards: self.boards, selector: self.conditions.selector(Vec::new()) },
+            self.today.date(),
+            here,
+        )?;
         let print = if self.format == Format::Text { print_coloured } else { print };
         print(&diff.to_format(self.format))?;
         // These formats go to a file or a program, and whoever runs the command must hear of it too.

@@ -8,15 +8,15 @@ use crate::base::source::Here;
 use crate::lint::page;
 use crate::review::explain;
 
-/// Explain a rule, or show a generated job and where each of its values came from
+/// Explain a rule, or show when and what a job runs, and where each of its values comes from
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   jobgen explain                                 List the rules
   jobgen explain promotion/too-soon              One rule, with a bad and a good example
-  jobgen explain pull-kubernetes-node-crio-e2e   One job of the manifest")]
+  jobgen explain pull-kubernetes-node-crio-e2e   One job, generated or written by hand")]
 pub struct Args {
-    /// A rule, or a job of the manifest; without one, list the rules
+    /// A rule or a job; without one, list the rules
     #[arg(value_name = "RULE|JOB")]
     subject: Option<String>,
     /// Print every rule's page

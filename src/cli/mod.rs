@@ -3,10 +3,12 @@
 mod check;
 mod common;
 mod diff;
+mod edit;
 mod evidence;
 mod explain;
 mod import;
 mod init;
+mod list;
 mod lsp;
 mod moves;
 mod printing;
@@ -50,6 +52,10 @@ enum Command {
     Check(check::Args),
     Diff(diff::Args),
     Status(status::Args),
+    List(list::Args),
+    Edit(edit::Edit),
+    Copy(edit::Copy),
+    Remove(edit::Remove),
     Promote(moves::Promote),
     Demote(moves::Demote),
     Evidence(evidence::Args),
@@ -87,6 +93,10 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Check(args) => args.run(here),
         Command::Diff(args) => args.run(here),
         Command::Status(args) => args.run(here),
+        Command::List(args) => args.run(here),
+        Command::Edit(args) => args.run(here),
+        Command::Copy(args) => args.run(here),
+        Command::Remove(args) => args.run(here),
         Command::Promote(args) => args.run(here),
         Command::Demote(args) => args.run(here),
         Command::Evidence(args) => args.run(here),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::common::{Config, Status, Today, refuse};
+use super::common::{Conditions, Config, Status, Today, refuse};
 use super::evidence::OptIn;
 use super::printing::{print, tell, warn};
 use crate::base::source::Here;
@@ -29,6 +29,8 @@ pub struct Args {
     #[arg(long = "board", value_name = "NAME")]
     boards: Vec<String>,
     #[command(flatten)]
+    conditions: Conditions,
+    #[command(flatten)]
     evidence: OptIn,
     #[command(flatten)]
     config: Config,
@@ -42,7 +44,7 @@ impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
         let request = Request {
             search: self.config.search(here),
-            jobs: self.jobs,
+            selector: self.conditions.selector(self.jobs),
             boards: self.boards,
             evidence: self.evidence.request(&self.today, here),
             today: self.today.date(),

@@ -40,6 +40,13 @@ pub struct Item {
 }
 
 impl Item {
+    /// `place` is its file and its repository, which may be empty.
+    pub fn new(part: Part, mut value: Value, place: [&str; 2], at: Location) -> Self {
+        let place = ["file", "repo"].into_iter().zip(place).filter(|(_, text)| !text.is_empty());
+        value.entries_mut().splice(0..0, place.map(|(key, text)| (key.into(), text.into())));
+        Self { part, value, at }
+    }
+
     /// Empty unless it is a job.
     pub fn name(&self) -> &str {
         if matches!(self.part, Part::Job(_)) { self.value.get("name").text() } else { "" }
@@ -65,11 +72,9 @@ impl Content {
     /// Each item's `file` starts from `root`.
     pub fn of<'f>(files: impl IntoIterator<Item = &'f Arc<SourceFile>>, root: &Path) -> Self {
         let documents: Vec<_> = files.into_iter().map(|file| Arc::new(Document::parse(file.clone()))).collect();
-        let item = |part: Part, node: Node, mut value: Value, repo: &str| {
-            let place = [("file", paths::relative(node.document().path(), root)), ("repo", repo.to_owned())];
-            let place = place.into_iter().filter(|(_, text)| !text.is_empty());
-            value.entries_mut().splice(0..0, place.map(|(key, text)| (key.into(), text.into())));
-            Item { part, value, at: node.get("name").or(node).location() }
+        let item = |part: Part, node: Node, value: Value, repo: &str| {
+            let file = paths::relative(node.document().path(), root);
+            Item::new(part, value, [&file, repo], node.get("name").or(node).location())
         };
         let (roots, mut items) = (documents.iter().map(|document| document.root()), Vec::new());
         for (kind, list, job) in roots.clone().flat_map(JobKind::jobs_in) {

@@ -55,6 +55,17 @@ pub fn differences(trees: OldNew<&Tree>, jobs: OldNew<&Job>, decorations: &Decor
         .collect()
 }
 
+/// A job as Prow runs it.
+pub fn job(tree: &Tree, job: &Job) -> Value {
+    let shape = schema::shape(job.kind.name());
+    let value = |name| match name {
+        "spec" => pod(job, shape.under(name)),
+        "decoration_config" => decoration(job, shape.under(name)),
+        _ => defaulted(job, name, shape.under(name), tree.prow.pod_namespace()),
+    };
+    Value::map(shape.field_names().map(|name| (name, value(name))).filter(|(_, value)| !value.is_null()))
+}
+
 struct Pair<'j> {
     jobs: OldNew<&'j Job<'j>>,
     namespaces: OldNew<&'j str>,

@@ -71,7 +71,7 @@ impl<'c> Versions<Option<&'c Item>> {
     }
 }
 
-impl<'v> Versions<&'v Value> {
+impl Versions<&Value> {
     /// Adds to `conflicts` the keys that both sides changed.
     pub fn merged(self, position: Position, conflicts: &mut Vec<String>) -> Value {
         let Self { base, ours, theirs } = self;

@@ -31,8 +31,11 @@ fn read<'a>(node: Node<'a>, position: Position<'a>, is_left_out: &dyn Fn(Positio
             let value = read(entry, inner, is_left_out);
             (!is_field || entry.is_set() && !is_shadowed && !is_left_out(inner, &value)).then_some((inner.key, value))
         })),
-        _ if position.shape.scalar() == Some(Scalar::Text) => node.text().into(),
-        _ => node.into(),
+        _ => {
+            let scalar: Value =
+                if position.shape.scalar() == Some(Scalar::Text) { node.text().into() } else { node.into() };
+            Value { origin: Some(node.location()), ..scalar }
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! The only writer: what a manifest would change, what may be replaced, edits in place, and all files or none.
 
+mod addition;
 mod alignment;
+mod anchors;
 mod change;
 mod destination;
 pub mod fixture;
@@ -13,6 +15,7 @@ mod rendered;
 mod rewrite;
 mod writer;
 
+pub use addition::NewJob;
 pub use change::{Action, Change};
 pub use destination::Destination;
 pub use rendered::{Generator, Rendered};

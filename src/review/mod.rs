@@ -4,4 +4,5 @@ pub mod diff;
 pub mod evidence;
 pub mod explain;
 pub mod format;
+pub mod list;
 pub mod status;

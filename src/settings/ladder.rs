@@ -49,6 +49,10 @@ impl Ladder {
         Some(board.as_str()).filter(|board| !board.is_empty())
     }
 
+    pub fn has_board(&self, board: &str) -> bool {
+        Stage::ALL.into_iter().any(|stage| self.board(stage) == Some(board))
+    }
+
     /// The stage of a periodic that is on these boards.
     pub fn stage_on<'b>(&self, boards: impl Iterator<Item = &'b str>) -> Stage {
         let stage_of =

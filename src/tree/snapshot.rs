@@ -93,7 +93,11 @@ impl Snapshot {
 
     /// The same tree once some files are edited.
     pub fn after(&self, edits: &[Change]) -> Result<Self> {
-        self.in_state(&self.state.with_buffers(edits.iter().filter_map(|change| change.after.clone())))
+        let mut overlay = Overlay::new(self.state.source.clone());
+        edits.iter().for_each(|change| change.lay_over(&mut overlay));
+        let mut state = self.state.clone();
+        state.source = Arc::new(overlay);
+        self.in_state(&state)
     }
 
     pub fn at(&self, commit: Commit) -> Result<Self> {
@@ -229,12 +233,7 @@ fn render_all(
         }
         let output = output.map_err(|faults| findings.extend(faults)).ok();
         let rendered = Rendered::new(manifest, destination, output, overlay, options.adopt, findings);
-        for change in &rendered.changes {
-            match &change.after {
-                Some(file) => overlay.write(file.clone()),
-                None => overlay.remove(&change.path),
-            }
-        }
+        rendered.changes.iter().for_each(|change| change.lay_over(overlay));
         rendered
     };
     manifests.into_iter().map(render).collect()

@@ -75,7 +75,7 @@ fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
 /// Removes the original's release boards, alerts, fork marks, tab name, triggers and context from a canary.
 pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Value) {
     let gates = |board: &str| {
-        Stage::ALL.iter().any(|stage| ladder.board(*stage) == Some(board))
+        ladder.has_board(board)
             || board.starts_with(&preset.release.board_prefix)
             || board.ends_with("-blocking")
             || board.ends_with("-informing")

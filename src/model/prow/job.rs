@@ -9,6 +9,7 @@ use crate::base::words::nearest;
 use crate::settings::{Preset, Track, Version};
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;
+use crate::syntax::grammar::go_regex::GoRegex;
 use crate::syntax::yaml::Node;
 use crate::syntax::yaml::shape::{Mismatch, MismatchKind};
 
@@ -232,6 +233,53 @@ impl<'a> Job<'a> {
         let extra =
             |node: Node<'a>| Ref { org: node.get("org").text(), repo: node.get("repo").text(), node, is_own: false };
         own.into_iter().chain(self.get("extra_refs").items().map(extra))
+    }
+
+    /// The repository that a periodic starts in.
+    fn first_ref(&self) -> Option<Ref<'a>> {
+        self.refs().find(|it| it.node.get("workdir").is_true()).or(self.refs().next())
+    }
+
+    /// The `org/repo` that the job is for: the one that starts it, or that a periodic starts in.
+    pub fn own_repo(&self) -> Option<String> {
+        let cloned = || self.first_ref().map(|it| format!("{}/{}", it.org, it.repo));
+        if self.kind == JobKind::Periodic { cloned() } else { Some(self.repo.to_owned()).filter(|it| !it.is_empty()) }
+    }
+
+    /// The branches of that repository which the job names, without the marks of a pattern. One that names none
+    /// is for the default branch, though it may run on others too.
+    pub fn named_branches(&self) -> Vec<String> {
+        let plain = |pattern: &str| pattern.trim_matches(['^', '$']).trim_end_matches(".*").replace('\\', "");
+        match (self.kind, self.branches()) {
+            (JobKind::Periodic, _) => self.first_ref().map(|it| it.base_ref().text().to_owned()).into_iter().collect(),
+            (_, branches) if branches.only.is_filled() => branches.only.texts().map(plain).collect(),
+            (_, branches) => self.trunks().filter(|it| branches.runs_on(it)).map(str::to_owned).collect(),
+        }
+    }
+
+    /// The names that a default branch may have.
+    fn trunks(&self) -> impl Iterator<Item = &'static str> {
+        self.conventions.policy.main_branches.iter().map(String::as_str)
+    }
+
+    /// Whether it runs on its repository's default branch, or clones none.
+    pub fn is_for_trunk(&self) -> bool {
+        self.trunks().any(|trunk| match self.kind {
+            JobKind::Periodic => self.first_ref().is_none_or(|it| it.base_ref().text() == trunk),
+            _ => self.branches().runs_on(trunk),
+        })
+    }
+
+    /// Whether a pull request or a push that changes only `path` starts it.
+    pub fn is_started_by(&self, path: &str) -> bool {
+        let triggers = self.triggers();
+        let matches = |pattern: Node| GoRegex::new(pattern.text()).is_ok_and(|regex| regex.is_match(path));
+        match triggers.path_filters() {
+            _ if triggers.always_run.is_true() => true,
+            [only, _] if only.is_filled() => matches(only),
+            [_, unless] if unless.is_filled() => !matches(unless),
+            _ => self.kind == JobKind::Postsubmit && !triggers.always_run.is_set(),
+        }
     }
 
     /// The items of `testgrid-dashboards`, trimmed. An empty item is kept, as TestGrid keeps it.

@@ -15,6 +15,7 @@ pub mod selection;
 mod text;
 pub mod tools;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use crate::model::flags::Role;
@@ -125,6 +126,18 @@ impl<'a> Workload<'a> {
 
     pub fn machines(&self) -> &[Machine] {
         self.image_config.as_ref().map_or(&[], |config| &config.machines)
+    }
+
+    /// The files of the config's own repository that the job reads, by path from its root: those that it names,
+    /// those that its machines boot with, and those that any of them names in turn.
+    pub fn files(&self) -> BTreeSet<String> {
+        let config = self
+            .image_config
+            .iter()
+            .flat_map(|config| config.resolved.as_deref().into_iter().chain([&*config.written]));
+        let booted = self.machines().iter().flat_map(|machine| &machine.files).map(String::as_str);
+        let named = self.paths.iter().map(|path| &*path.resolved).chain(config).chain(booted).filter_map(meant_path);
+        self.repository.with_those_named_in(named.map(str::to_owned).collect())
     }
 
     /// The minor version of the Kubernetes under test: that of its release branch, or else what master was

@@ -1,6 +1,6 @@
 //! The files of test-infra that jobs name, each read once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -17,6 +17,7 @@ pub struct Repository<'a> {
     files: Memo<Option<Arc<SourceFile>>>,
     image_configs: Memo<Option<Machines>>,
     existence: Memo<bool>,
+    named_in: Memo<Arc<[String]>>,
 }
 
 /// What an image config boots, or why it is not YAML.
@@ -36,7 +37,14 @@ struct Image {
 
 impl<'a> Repository<'a> {
     pub fn new(source: &'a dyn Source, root: Option<&'a Path>) -> Self {
-        Self { source, root, files: Memo::default(), image_configs: Memo::default(), existence: Memo::default() }
+        Self {
+            source,
+            root,
+            files: Memo::default(),
+            image_configs: Memo::default(),
+            existence: Memo::default(),
+            named_in: Memo::default(),
+        }
     }
 
     /// Whether the jobs come with their Prow config.
@@ -54,6 +62,30 @@ impl<'a> Repository<'a> {
         let root = self.root.filter(|_| paths::stays_inside(directory));
         let entries = root.and_then(|root| self.source.entries(&root.join(directory)).ok()).unwrap_or_default();
         entries.iter().map(|(path, _)| paths::file_name(path).to_owned()).collect()
+    }
+
+    /// These files, and those that they name in turn, by a path or URL through test-infra or as a file beside them.
+    pub fn with_those_named_in(&self, mut pending: Vec<String>) -> BTreeSet<String> {
+        let mut found = BTreeSet::new();
+        while let Some(path) = pending.pop() {
+            if !found.contains(&path) {
+                pending.extend(self.named_in.get(&path, || self.files_named_in(&path)).iter().cloned());
+                found.insert(path);
+            }
+        }
+        found
+    }
+
+    fn files_named_in(&self, path: &str) -> Arc<[String]> {
+        let Some(file) = self.read(path) else { return Arc::default() };
+        let directory = path.rsplit_once('/').map_or("", |(directory, _)| directory);
+        let lines = file.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)));
+        let named = words.filter(|word| word.contains('.')).filter_map(|word| match meant_path(word) {
+            Some(path) => Some(path.trim_start_matches("master/").to_owned()),
+            None => Some(format!("{directory}/{}", word.strip_prefix("./").or(word.strip_prefix('/'))?)),
+        });
+        named.filter(|path| self.read(path).is_some()).collect()
     }
 
     /// What the image config at `path` boots, if it can be read.

@@ -17,4 +17,5 @@ mod settings;
 mod siblings;
 mod unrendered;
 
-pub use run::{Request, run};
+pub use model::Diff;
+pub use run::{Request, Scope, of_edit, run};

@@ -16,6 +16,7 @@ use crate::base::words::ensure_known;
 use crate::compare::OldNew;
 use crate::model::prow::Job;
 use crate::output::Action;
+use crate::select::{Facts, Selector};
 use crate::syntax::yaml::FaultKind;
 use crate::tree::{Commit, Comparison, Search, Snapshot, State, View};
 
@@ -28,9 +29,23 @@ pub enum Request {
     Directories(PathBuf, PathBuf),
 }
 
-/// With `boards`, only what touches one of them.
-pub fn run(request: &Request, boards: &[String], today: Date, here: &Here) -> Result<Diff> {
-    let mut notes = Vec::new();
+/// What a diff is narrowed to, if anything.
+#[derive(Default)]
+pub struct Scope {
+    /// Only what touches one of these.
+    pub boards: Vec<String>,
+    /// Only the jobs that it selects, before or after.
+    pub selector: Selector,
+}
+
+/// What a command is about to do to a tree.
+pub fn of_edit(snapshots: OldNew<&Snapshot>, today: Date) -> Diff {
+    let between = OldNew { old: "before", new: "after" }.map(str::to_owned);
+    Diff { is_rendered: true, notes: Vec::new(), ..compare(snapshots, false, &between, &Scope::default(), today) }
+}
+
+pub fn run(request: &Request, scope: &Scope, today: Date, here: &Here) -> Result<Diff> {
+    let (boards, mut notes) = (&scope.boards, Vec::new());
     let (places, between) = match request {
         Request::Revisions { base, head } => {
             let checkout = State::around(here.path(), here);
@@ -68,7 +83,7 @@ pub fn run(request: &Request, boards: &[String], today: Date, here: &Here) -> Re
         }
     }
     let compare =
-        |snapshots: &OldNew<Snapshot>| compare(snapshots.as_ref(), has_broken_manifest, &between, boards, today);
+        |snapshots: &OldNew<Snapshot>| compare(snapshots.as_ref(), has_broken_manifest, &between, scope, today);
     let mut diffs = Vec::new();
     for stored in &instances {
         let mut diff = compare(stored);
@@ -87,7 +102,7 @@ fn compare(
     snapshots: OldNew<&Snapshot>,
     has_broken_manifest: bool,
     between: &OldNew<String>,
-    boards: &[String],
+    Scope { boards, selector }: &Scope,
     today: Date,
 ) -> Diff {
     let (here, between, mut notes) = (snapshots.new.state.here(), between.clone(), snapshots.new.whereabouts());
@@ -98,6 +113,10 @@ fn compare(
     let mut unreadable = set_aside_unreadable(snapshots, &mut pairs);
     let releases = ReleaseChanges::of(&change, &pairs);
     releases.follow(&mut pairs);
+    let facts = change.views().map(Facts::of);
+    pairs.retain(|pair| {
+        facts.as_ref().zip(*pair).either(|(facts, job)| job.is_some_and(|it| selector.selects(facts, it)))
+    });
     let nodes = NodeFiles::new(trees);
     let comparer = JobComparer { change: &change, trees, nodes: &nodes, decorations: Default::default() };
     let compare = |pair: &OldNew<_>| comparer.job(*pair).map(|job| (releases.explain(*pair, job), *pair));
@@ -132,6 +151,10 @@ fn compare(
         notes,
     };
     boards::narrow(&mut diff, trees, ladder);
+    if !selector.is_empty() {
+        diff.waivers.retain(|waiver| diff.jobs.iter().any(|job| waiver.covers_job(Some(&job.name))));
+        (diff.testgrid, diff.prow, diff.matrices) = Default::default();
+    }
     diff
 }
 

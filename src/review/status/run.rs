@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{anyhow, ensure};
+use anyhow::anyhow;
 use jiff::civil::Date;
 
 use super::job::JobStatus;
@@ -11,18 +11,17 @@ use super::{boards, releases};
 use crate::base::finding::Refusable;
 use crate::base::source::Here;
 use crate::base::words::ensure_known;
-use crate::generate::manifest::matches_glob;
 use crate::lint::Audit;
 use crate::promotion::evidence::{self, Subject};
 use crate::promotion::{Clock, Standing};
 use crate::review::evidence::subjects;
+use crate::select::{Facts, Selector};
 use crate::settings::{Ladder, Track, Version};
 use crate::tree::{Loaded, Options, Search, View};
 
 pub struct Request {
     pub search: Search,
-    /// Names, in which `*` stands for any text.
-    pub jobs: Vec<String>,
+    pub selector: Selector,
     pub boards: Vec<String>,
     pub evidence: Option<evidence::Request>,
     pub today: Date,
@@ -42,7 +41,7 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
         job.runs = Some(runs.map_err(|error| format!("{error:#}")));
     }
     let mut groups = boards::group(&jobs, &request.boards, request.today);
-    for group in groups.iter_mut().filter(|_| request.jobs.is_empty()) {
+    for group in groups.iter_mut().filter(|_| request.selector.is_empty()) {
         group.drift = group.board.as_ref().and_then(|board| boards::drift(board, &views));
     }
     let mut overview = Overview {
@@ -69,28 +68,21 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
 
 impl Request {
     fn is_narrowed(&self) -> bool {
-        !self.jobs.is_empty() || !self.boards.is_empty()
+        !self.selector.is_empty() || !self.boards.is_empty()
     }
 
     /// A mistake in a name must not read as an empty board.
     fn vet(&self, views: &[View]) -> anyhow::Result<()> {
-        let names = views.iter().flat_map(View::jobs).map(|job| job.name);
-        for pattern in &self.jobs {
-            if pattern.contains('*') {
-                ensure!(names.clone().any(|name| matches_glob(pattern, name)), "no job matches `{pattern}`");
-            } else {
-                ensure_known("job", pattern, names.clone())?;
-            }
-        }
+        self.selector.ensure_names_among(views.iter().flat_map(View::jobs))?;
         let boards = views.iter().flat_map(|view| view.tree.boards());
         self.boards.iter().try_for_each(|board| ensure_known("board", board, boards.clone()))
     }
 
     /// Unless it is narrowed: what is generated, on a release board, or above the first stage.
-    fn wants(&self, it: &Standing) -> bool {
+    fn wants<'a>(&self, facts: &Facts<'a>, it: &Standing<'a>) -> bool {
         let mut boards = it.view.tree.boards_of(it.job);
         if self.is_narrowed() {
-            (self.jobs.is_empty() || self.jobs.iter().any(|pattern| matches_glob(pattern, it.job.name)))
+            self.selector.selects(facts, it.job)
                 && (self.boards.is_empty() || boards.any(|board| self.boards.iter().any(|wanted| wanted == board)))
         } else {
             it.view.generator(it.job.id).is_some()
@@ -100,9 +92,9 @@ impl Request {
     }
 
     fn gather(&self, view: &View, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
-        let (settings, today) = (&view.snapshot.settings, self.today);
+        let (settings, today, facts) = (&view.snapshot.settings, self.today, Facts::of(view));
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
-        let wanted: Vec<_> = all.filter(|it| self.wants(it)).map(|it| (it, it.for_release())).collect();
+        let wanted: Vec<_> = all.filter(|it| self.wants(&facts, it)).map(|it| (it, it.for_release())).collect();
         let versions = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
         let ladders: BTreeMap<Version, Ladder> = versions
             .map(|version| (version, view.tree.preset().release.ladder(version, &settings.tree.ladder)))

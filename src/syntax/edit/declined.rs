@@ -15,7 +15,7 @@ impl Declined {
     }
 
     /// The edit was tried, and did not read back as it should.
-    pub(super) fn unproven(at: impl Into<Location>) -> Self {
+    pub fn unproven(at: impl Into<Location>) -> Self {
         Self::new(at, "the way this is written allows no edit that changes nothing else; make the change by hand")
     }
 

@@ -106,7 +106,11 @@ impl<'d> Splicer<'d> {
 
     /// What an alias will bring in for `node`, after the changes to its anchor.
     fn brought(&self, node: Node) -> Fate {
-        self.changed.get(&identity(node)).map_or_else(|| Change::default().fate(node), |(node, it)| it.fate(*node))
+        let Some(&(anchored, change)) = self.changed.get(&identity(node)) else { return Change::default().fate(node) };
+        // An alias of the value alone stands under a key of its own.
+        change
+            .fate(anchored)
+            .map(|(key, value)| (if anchored.key() == node.key() { key } else { node.key().into() }, value))
     }
 
     fn child(&mut self, parent: Node, node: Node<'d>, change: &'d Change) {

@@ -1,0 +1,43 @@
+//! `jobgen list`.
+
+use anyhow::Result;
+
+use super::common::{Conditions, Config, Status, refuse};
+use super::printing::{print, warn};
+use crate::base::source::Here;
+use crate::review::list::{self, Format};
+use crate::select::Key;
+
+/// List jobs, generated or written by hand, with any of their values
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen list --where uses=jobs/e2e_node/crio/crio.ign --show stage --show timeout
+  jobgen list --where repo=kubernetes/kubernetes --where changed=pkg/kubelet/kubelet.go
+  jobgen list 'ci-node-*' --show cpu --show memory --format csv > sizes.csv")]
+pub struct Args {
+    /// Only these jobs; `*` stands for any text
+    #[arg(value_name = "JOB")]
+    jobs: Vec<String>,
+    #[command(flatten)]
+    conditions: Conditions,
+    /// Add a column for this key; may be repeated
+    #[arg(long, value_name = "KEY")]
+    show: Vec<Key>,
+    #[command(flatten)]
+    config: Config,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+impl Args {
+    pub fn run(self, here: &Here) -> Result<Status> {
+        match list::run(&self.conditions.selector(self.jobs), &self.show, &self.config.search(here), here)? {
+            Ok(listing) => {
+                warn(&listing.unreadable);
+                print(&listing.to_format(self.format)).map(|()| Status::Fine)
+            }
+            Err(faults) => refuse(&faults, "the manifest cannot be rendered", here),
+        }
+    }
+}
