@@ -6,3 +6,6 @@
   files: \.(ya?ml|hbs)$|(^|/)jobs\.toml$
   always_run: true # deleting a file can break others
   require_serial: true
+  # Without these it would also run for commit messages, checkouts and rebases.
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

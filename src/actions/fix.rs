@@ -1,4 +1,4 @@
-//! `check --fix`: applies fixes in memory until none is left, sees that no error came of them, and writes.
+//! `check --fix`: applies in memory the fixes that `check` shows, sees that no error came of them, and writes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -54,9 +54,10 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
     let roots = Loaded::find(&request.search, here, &Options::default())?.or_fail()?.snapshots;
     roots.iter().for_each(|snapshot| writer.lock(snapshot.files.layout.top()));
 
-    let fixer = Fixer { request, allows_unsafe, stored: State::around(anchor, here) };
+    let mut fixer = Fixer { request, allows_unsafe, stored: State::around(anchor, here), shown: BTreeSet::new() };
     let start = fixer.load(BTreeMap::new())?;
     let verdict = judge(&start.loaded, request, Some(&request.search), here)?;
+    fixer.shown.extend(verdict.findings.iter().filter_map(|it| Some((it.into(), it.fix.as_ref()?.title.clone()))));
     if !verdict.findings.iter().any(|finding| fixer.fix_of(finding).is_some()) {
         return Ok(verdict);
     }
@@ -94,10 +95,13 @@ pub fn fix(request: &Request, allows_unsafe: bool, here: &Here) -> Result<Verdic
     Ok(Verdict { fixed, written: draft.edited.into_keys().collect(), ..verdict })
 }
 
+fn is_derived(finding: &Finding) -> bool {
+    finding.remedy.as_ref().is_some_and(|it| matches!(it.step, Step::Regenerate(_)))
+}
+
 /// The safe fixes of a round must keep every value together, as each did alone. Only a derived file may change, and
 /// only to what its source says.
 fn prove_safe(chosen: &[Finding], here: &Here) -> Result<()> {
-    let is_derived = |it: &Finding| it.remedy.as_ref().is_some_and(|it| matches!(it.step, Step::Regenerate(_)));
     let fixes = chosen.iter().filter(|it| !is_derived(it)).flat_map(|it| &it.fix).filter(|fix| fix.is_safe);
     let mut edits: Vec<Edit> = fixes.flat_map(|fix| fix.edits.clone()).collect();
     edits.dedup_by(|a, b| a.at.is_same(&b.at) && a.text == b.text);
@@ -118,6 +122,8 @@ struct Fixer<'a> {
     request: &'a Request,
     allows_unsafe: bool,
     stored: State,
+    /// The fixes that were offered before any was made, by their titles.
+    shown: BTreeSet<(FindingKey, String)>,
 }
 
 /// Each file as it was first read, and with the fixes so far.
@@ -149,8 +155,10 @@ struct Attempt {
 }
 
 impl Fixer<'_> {
+    /// A finding that only another fix brings to light is left for the reader to see. Derived files follow their sources.
     fn fix_of<'f>(&self, finding: &'f Finding) -> Option<&'f Fix> {
-        finding.fix.as_ref().filter(|fix| fix.is_safe || self.allows_unsafe)
+        let was_shown = |fix: &&Fix| is_derived(finding) || self.shown.contains(&(finding.into(), fix.title.clone()));
+        finding.fix.as_ref().filter(|fix| fix.is_safe || self.allows_unsafe).filter(was_shown)
     }
 
     fn load(&self, edited: Edited) -> Result<Draft> {
@@ -180,7 +188,7 @@ impl Fixer<'_> {
                 new_errors = self.errors(draft)?;
                 let now = tally(&new_errors);
                 new_errors.retain(|it| now.get(&it.into()) > old_errors.get(&it.into()));
-                // A new error may have a fix of its own, even outside PATH: a fixed presubmit makes the fixture stale.
+                // A fixed presubmit makes the fixture stale, even outside PATH.
                 (chosen, edits) = self.choose(&new_errors, left_out);
             }
             if chosen.is_empty() || round == MOST_ROUNDS {

@@ -1,5 +1,8 @@
 //! What a rule reports.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use serde::Serialize;
 
 use crate::base::edit::Fix;
@@ -65,6 +68,10 @@ pub struct Finding {
     pub field: Option<&'static str>,
     /// A unified diff that shows the fault.
     pub diff: Option<String>,
+    /// The part of its file in which other findings would only follow from this one.
+    pub explains: Option<Range<usize>>,
+    /// Whether the reader neither just introduced it nor asked for its file.
+    pub is_background: bool,
     pub remedy: Option<Box<Remedy>>,
     /// The remedy as proven edits, once the finding is reported.
     pub fix: Option<Fix>,
@@ -98,6 +105,8 @@ impl Finding {
             related: Vec::new(),
             field: None,
             diff: None,
+            explains: None,
+            is_background: false,
             remedy: None,
             fix: None,
         }
@@ -175,6 +184,19 @@ impl From<&str> for JobRef {
     fn from(name: &str) -> Self {
         Self { name: name.to_owned(), id: None, at: None }
     }
+}
+
+/// Drops the findings that another one explains.
+pub fn drop_consequences(findings: &mut Vec<Finding>) {
+    let mut parts = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for (finding, part) in findings.iter().filter_map(|it| Some((it, it.explains.clone()?))) {
+        parts.entry(finding.at.path().to_owned()).or_default().insert(part.start, part.end);
+    }
+    let is_explained = |at: &Location| {
+        let part = parts.get(at.path()).and_then(|parts| parts.range(..=at.range().start).next_back());
+        part.is_some_and(|(_, end)| at.range().start < *end)
+    };
+    findings.retain(|it| it.explains.is_some() || !it.places().any(is_explained));
 }
 
 /// Puts findings in reading order and drops exact repeats. One that was reached through an alias then

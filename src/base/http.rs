@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::config::ConfigBuilder;
+use ureq::http::HeaderMap;
 use ureq::tls::{Certificate, TlsConfig, TlsProvider};
 use ureq::typestate::AgentScope;
 
@@ -23,4 +24,18 @@ pub fn config(stall: Duration) -> ConfigBuilder<AgentScope> {
         .http_status_as_error(false)
         .max_redirects(0)
         .user_agent(concat!("jobgen/", env!("CARGO_PKG_VERSION")))
+}
+
+/// Whether the same request may succeed later.
+pub fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..=599)
+}
+
+/// The pause that a reply asks for, in seconds or as a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let value = headers.get("Retry-After")?.to_str().ok()?;
+    value.parse().map(Duration::from_secs).ok().or_else(|| {
+        let until = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
+        until.duration_since(jiff::Timestamp::now()).try_into().ok()
+    })
 }

@@ -35,13 +35,14 @@ fn letters(word: &str) -> u64 {
     word.bytes().fold(0, |set, byte| set | 1 << (byte % 64))
 }
 
-/// The nearest candidate, if it is only a typo away, has the same numbers, and no other is as near.
+/// The nearest candidate, if it is only a typo away, has the same numbers and operators, and no other is as near.
 pub fn certainly_meant<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + Clone) -> Option<&'a str> {
     let near = nearest(word, candidates.clone())?;
     let distance = |other: &str| strsim::osa_distance(&word.to_lowercase(), &other.to_lowercase());
     let rival = nearest(word, candidates.into_iter().filter(|other| *other != near));
-    let has_same_numbers = word.matches(char::is_numeric).eq(near.matches(char::is_numeric));
-    (distance(near) <= 3 && has_same_numbers && rival.is_none_or(|it| distance(it) > distance(near))).then_some(near)
+    let is_telling = |c: char| c.is_numeric() || "<>=!*?+|^$".contains(c);
+    let says_the_same = word.matches(is_telling).eq(near.matches(is_telling));
+    (distance(near) <= 3 && says_the_same && rival.is_none_or(|it| distance(it) > distance(near))).then_some(near)
 }
 
 /// Where `word` stands in `text`, other than as part of a longer name. Dashes may lead it, as they do a flag.

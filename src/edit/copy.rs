@@ -5,11 +5,11 @@ use super::{JobChange, Plan, Refusal, Wanted, lines};
 use crate::base::words::some_of;
 use crate::compare::as_written;
 use crate::generate::manifest::Line;
-use crate::generate::render::header;
 use crate::generate::render::layer::edit_comma_list;
 use crate::model::prow::{Job, JobKind, Triggers, schema};
 use crate::model::testgrid::annotation::{self, ALERT_EMAIL, DASHBOARDS, TAB_NAME};
 use crate::model::twin;
+use crate::output::other_generator;
 use crate::syntax::yaml::Value;
 use crate::tree::View;
 
@@ -149,7 +149,7 @@ fn convert<'a>(
 /// Where the twins of the jobs in the original's file stand; else a file beside it with such jobs; else its own.
 fn file_for<'a>(view: &'a View<'a>, job: &'a Job<'a>, kind: JobKind, repo: &str) -> &'a std::path::Path {
     let stems: Vec<String> = view.jobs().iter().filter(|it| it.path() == job.path()).map(twin::key).collect();
-    let is_writable = |it: &&Job| header::other_generator(&it.node.document().file.text).is_none();
+    let is_writable = |it: &&Job| other_generator(&it.node.document().file).is_none();
     let near = view.jobs().iter().filter(|it| it.kind == kind && it.path().parent() == job.path().parent());
     let near = near.filter(|it| it.is_for_trunk() == job.is_for_trunk() && it.own_repo().as_deref() == Some(repo));
     let near = near.filter(is_writable);

@@ -3,6 +3,7 @@
 use super::{Context, Input};
 use crate::base::finding::{Effect, Finding, RuleName, Severity};
 use crate::base::source::Location;
+use crate::base::words::count;
 use crate::model::prow::Job;
 use crate::model::workload::{Text, Workload};
 use crate::settings::Profile;
@@ -215,7 +216,13 @@ impl<'r> Report<'r> {
     /// Reports why a file is not YAML, after `lead`, and says whether that is so.
     pub fn add_syntax_error(&mut self, file: &Document, lead: &str) -> bool {
         let Some(fault) = &file.fault else { return false };
-        self.add(file.at(fault.offset), format!("{lead}: {}", fault.message), fault.help);
+        let finding = self.add(file.at(fault.offset), format!("{lead}: {}", fault.message), fault.help);
+        if let Some((line, spaces)) = file.misindented_line() {
+            finding.help = format!("start line {line} with {}, and the file parses", count(spaces, "space"));
+            if line != finding.at.line() {
+                finding.related(Location::of_line(&file.file, line), "indented too little");
+            }
+        }
         true
     }
 }

@@ -106,7 +106,7 @@ fn includes(layout: &Layout) -> impl Fn(&PathBuf) -> bool {
     let globs = prow::globs(layout.include.iter().map(String::as_str));
     move |path| {
         let under = |top: &Path| path.strip_prefix(top).unwrap_or(path);
-        let is_aside = |part: &str| recognise::TEST_DATA.contains(&part) || part.starts_with('.');
+        let is_aside = |part: &str| recognise::is_test_data(part) || part.starts_with('.');
         (layout.include.is_empty() || globs.is_match(under(layout.top())))
             && !(layout.is_mixed && under(&layout.jobs).iter().filter_map(|part| part.to_str()).any(is_aside))
     }

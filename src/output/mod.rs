@@ -20,4 +20,4 @@ pub use change::{Action, Change};
 pub use destination::Destination;
 pub use rendered::{Generator, Rendered};
 pub use rewrite::Rewrite;
-pub use writer::Writer;
+pub use writer::{Writer, other_generator};

@@ -7,9 +7,18 @@ use anyhow::{Context, Result, ensure};
 
 use super::record::Record;
 use super::{Action, Change, Rendered};
-use crate::base::finding::Refusable;
+use crate::base::finding::{Finding, Refusable};
 use crate::base::source::write::{Batch, Locks, confine};
-use crate::base::source::{Here, paths};
+use crate::base::source::{Here, Location, SourceFile, paths};
+use crate::generate::manifest::rules;
+use crate::generate::render::header;
+use crate::model::prow::fixture;
+
+/// Who writes a file, if it says that another generator does. The presubmit fixture is no such file, since jobgen makes
+/// the very bytes that its generator would.
+pub fn other_generator(file: &SourceFile) -> Option<String> {
+    header::other_generator(&file.text).filter(|_| paths::is_yaml(&file.path) && !fixture::is_one(&file.text))
+}
 
 /// Held from before anything is read until it is written, so that two runs at once lose nothing.
 pub struct Writer {
@@ -40,12 +49,28 @@ impl Writer {
         batch.commit()
     }
 
+    /// A refusal for each of `edits` that a generator would undo: another one, or a manifest that is not among `manifests`.
+    /// [`write`](Self::write) asks this, and so can a command before it gets that far.
+    pub fn refusals(edits: &[Change], manifests: &[&Rendered]) -> Vec<Finding> {
+        let refusal = |change: &Change| {
+            let file = change.before.as_ref()?;
+            let (how, help) = match header::owner(&file.text) {
+                Some(owner) if manifests.iter().any(|it| it.manifest.name == owner) => return None,
+                Some(owner) => (format!("from the manifest `{owner}`"), "name that with `--config`"),
+                None => (format!("by {}", other_generator(file)?), "make the change in that generator's input"),
+            };
+            let message = format!("`{}` is generated {how}", paths::file_name(&file.path));
+            Some(Finding::error(rules::OUTPUT_PATH, Location::of_line(file, 1), message, help))
+        };
+        edits.iter().filter_map(refusal).collect()
+    }
+
     /// Writes `edits` to hand-written files, and then what the manifests render.
     ///
     /// Refuses if that would lose somebody's work. With `force`, or where nothing tells work from an earlier
     /// rendering, it keeps a copy instead, and returns a line that says where.
     pub fn write(&self, edits: &[Change], manifests: &[&Rendered], force: bool) -> Refusable<String> {
-        let (mut refusals, mut copies) = (Vec::new(), Vec::new());
+        let (mut refusals, mut copies) = (Self::refusals(edits, manifests), Vec::new());
         for rendered in manifests {
             let at_stake: BTreeSet<PathBuf> = match rendered.work_at_stake() {
                 Err(_) if force => rendered.own_changes().map(|change| change.path.clone()).collect(),

@@ -11,7 +11,7 @@ use super::gate::Gate;
 use super::git::Git;
 use super::local::{Local, LocalClone};
 use super::origin::{Lookup, Origin};
-use super::question::{Branch, Missing, Question, Repo};
+use super::question::{Branch, Missing, Question, Repo, Wanted};
 use super::registry::Registries;
 use super::remote::Remote;
 use crate::base::source::Here;
@@ -153,6 +153,41 @@ fn answer(origin: &dyn Origin, questions: &[&Question]) -> Vec<Answer> {
 impl Facts {
     pub fn missing(&self, question: &Question) -> Option<&Missing> {
         self.0.get(question)?.as_ref().ok()?.as_ref()
+    }
+
+    pub fn has_image(&self, image: &str) -> bool {
+        matches!(self.0.get(&Question::Image(image.to_owned())), Some(Ok(None)))
+    }
+
+    /// Whether any question about the repository was answered.
+    pub fn has_repo(&self, org: &str, repo: &str) -> bool {
+        self.about(org, repo).next().is_some()
+    }
+
+    /// Whether a job asked for the branch, by its name or by a pattern that is no more than that, and it was there.
+    pub fn has_branch(&self, org: &str, repo: &str, name: &str) -> bool {
+        self.about(org, repo).filter(|(_, wanted, is_there)| **wanted == Wanted::Branch && *is_there).any(
+            |(branch, ..)| match branch {
+                Branch::Named(named) => named == name,
+                Branch::Matching { only, .. } => only.replace(['^', '$', '\\'], "") == name,
+                Branch::Around(_) => false,
+            },
+        )
+    }
+
+    /// The answered questions about a repository, each with whether the thing is there.
+    fn about(&self, org: &str, repo: &str) -> impl Iterator<Item = (&Branch, &Wanted, bool)> {
+        let name = format!("{org}/{repo}");
+        let first = Question::Repository(
+            Repo { name: name.clone(), address: None },
+            Branch::Named(String::new()),
+            Wanted::Branch,
+        );
+        let own = self.0.range(first..).map_while(move |(question, answer)| match question {
+            Question::Repository(repo, branch, wanted) if repo.name == name => Some((branch, wanted, answer)),
+            _ => None,
+        });
+        own.filter_map(|(branch, wanted, answer)| Some((branch, wanted, answer.as_ref().ok()?.is_none())))
     }
 
     /// What was looked up, and then what was not, by the reason.

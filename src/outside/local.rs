@@ -33,7 +33,9 @@ pub struct Local<'a> {
 
 impl<'a> Local<'a> {
     pub fn open(directory: &'a Path, here: &Here) -> Result<Self> {
-        let git = directory.join(".git").exists().then_some(Git { directory, online: None });
+        let is_bare =
+            directory.join("HEAD").is_file() && ["objects", "refs"].iter().all(|it| directory.join(it).is_dir());
+        let git = (is_bare || directory.join(".git").exists()).then_some(Git { directory, online: None });
         let format = "--format=%(refname) %(symref) %(HEAD)";
         let listing = git.iter().map(|git| git.run(&[&["for-each-ref", format], &REF_PREFIXES[..]].concat()));
         let listing = listing.collect::<Result<String>>()?;
@@ -52,10 +54,10 @@ impl<'a> Local<'a> {
             }
         }
         match git.as_ref().filter(|_| !refs.branches.is_empty()) {
-            Some(git) => refs.are_all = has_every_branch(git),
+            Some(git) => refs.are_all = has_every_branch(git, &listing),
             None => refs.branches.extend(USUAL_BRANCHES.map(str::to_owned)),
         }
-        full_names.retain(|name, _| Some(name) != current.as_ref());
+        full_names.retain(|name, _| is_bare || Some(name) != current.as_ref());
         let usual = USUAL_BRANCHES.into_iter().find(|name| refs.branches.contains(*name)).map(str::to_owned);
         Ok(Self {
             directory,
@@ -87,11 +89,20 @@ impl<'a> Local<'a> {
     }
 }
 
-/// A clone of one branch has a narrow refspec. Prow's has no remote at all, and fetches by address.
-fn has_every_branch(git: &Git) -> bool {
+/// A clone of one branch has a narrow refspec. Prow's has no remote at all, and fetches by address. GitHub's checkout
+/// action adds a remote and then fetches one ref, so it lacks the `HEAD` of a remote that was cloned.
+fn has_every_branch(git: &Git, listing: &str) -> bool {
+    let under = |place: &'static str| listing.lines().filter(move |line| line.starts_with(place));
+    let remote = || under("refs/remotes/origin/").chain(under("refs/remotes/upstream/"));
+    let is_shallow = git.run(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it.trim() == "true");
     match git.run(&["config", "--get-regexp", r"^remote\.(origin|upstream)\.fetch$"]) {
-        Ok(refspecs) => refspecs.lines().all(|line| line.contains("refs/heads/*")),
-        Err(_) => !["FETCH_HEAD", "shallow"].iter().any(|name| git.directory.join(".git").join(name).exists()),
+        Ok(refspecs) => {
+            let is_wide = refspecs.lines().all(|line| line.contains("refs/heads/*"));
+            is_wide && remote().count() > 1 || refspecs.contains("+refs/*:refs/*")
+        }
+        // A bare clone has no refspec, whether it is of one branch or of all.
+        Err(_) if git.run(&["config", "remote.origin.url"]).is_ok() => !is_shallow && under("refs/heads/").count() > 1,
+        Err(_) => !is_shallow && !git.directory.join(".git/FETCH_HEAD").exists(),
     }
 }
 

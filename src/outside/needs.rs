@@ -144,8 +144,10 @@ impl Needs<'_, '_> {
         let (mut directory, mut file, mut targets) = (directory.map(str::to_owned), None, Vec::new());
         let mut words = call.arguments.iter().skip(1).map(|argument| &argument.text);
         while let Some(word) = words.next() {
+            // Switches may stand before a flag in one word, as in `-sC`.
+            let flag = word.strip_prefix('-').map(|rest| rest.trim_start_matches(|c| "bBdeikLmnpqrRsStvw".contains(c)));
             let mut value_of = |names: &[&str]| {
-                let rest = names.iter().find_map(|name| word.strip_prefix(name))?.trim_start_matches('=');
+                let rest = names.iter().find_map(|name| flag?.strip_prefix(&name[1..]))?.trim_start_matches('=');
                 Some(if rest.is_empty() { words.next().map_or("", |next| next) } else { rest })
             };
             if let Some(inside) = value_of(&["-C", "--directory"]) {

@@ -1,9 +1,10 @@
 //! Asks a registry for an image by the OCI distribution API, without credentials.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value as Json;
@@ -19,15 +20,20 @@ const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, application/vn
     application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json, */*";
 /// Redirects and requests for a token, for one image.
 const MOST_HOPS: usize = 6;
+/// Before each further attempt, unless the registry asks for more.
+const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub struct Registries<'a> {
     gate: &'a Gate,
     agent: Agent,
+    /// Why each host that was given up is not asked again.
+    given_up: Mutex<BTreeMap<String, String>>,
 }
 
 impl<'a> Registries<'a> {
     pub fn new(gate: &'a Gate) -> Self {
-        Self { gate, agent: http::config(STALL).build().into() }
+        Self { gate, agent: http::config(STALL).build().into(), given_up: Mutex::default() }
     }
 
     pub fn has(&self, image: &str) -> Result<bool> {
@@ -41,7 +47,7 @@ impl<'a> Registries<'a> {
                 200 => return Ok(true),
                 404 if method == Method::HEAD => method = Method::GET,
                 404 => match json(reply)?["errors"][0]["code"].as_str() {
-                    Some("MANIFEST_UNKNOWN" | "NAME_UNKNOWN" | "NOT_FOUND") => return Ok(false),
+                    Some("MANIFEST_UNKNOWN" | "NAME_UNKNOWN" | "NOT_FOUND" | "TAG_EXPIRED") => return Ok(false),
                     _ => bail!("{} does not answer as a registry", address.origin),
                 },
                 301 | 302 | 303 | 307 | 308 => {
@@ -69,15 +75,44 @@ impl<'a> Registries<'a> {
             url += &format!("{mark}{key}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
         }
         let realm = self.admit_from(from, &url).context("its token is elsewhere")?;
-        let reply = json(self.send(Method::GET, &realm, None)?)?;
-        Ok(reply["token"].as_str().or(reply["access_token"].as_str()).context(PRIVATE)?.to_owned())
+        let reply = self.send(Method::GET, &realm, None)?;
+        let status = reply.status().as_u16();
+        ensure!(!matches!(status, 401 | 403), PRIVATE);
+        let reply = json(reply)?;
+        let token = reply["token"].as_str().or(reply["access_token"].as_str());
+        Ok(token.with_context(|| format!("{} gave no token (HTTP {status})", realm.origin))?.to_owned())
     }
 
     fn admit_from(&self, from: &Address, url: &str) -> Result<Address> {
         self.gate.admit(&format!("{}{url}", if url.starts_with('/') { &from.origin } else { "" }))
     }
 
+    /// Tries a busy or failing host again. One that goes on limiting its rate is left in peace for the rest of the run.
     fn send(&self, method: Method, address: &Address, token: Option<&str>) -> Result<Response<Body>> {
+        let given_up = || self.given_up.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            if let Some(reason) = given_up().get(&address.origin) {
+                bail!("{reason}");
+            }
+            let reply = self.attempt(method.clone(), address, token)?;
+            let status = reply.status().as_u16();
+            if !http::is_passing(status) {
+                return Ok(reply);
+            }
+            let pause = pauses.next().map(|pause| pause.max(http::retry_after(reply.headers()).unwrap_or_default()));
+            let Some(pause) =
+                pause.filter(|it| *it <= LONGEST_PAUSE && self.gate.time_left().is_ok_and(|left| *it < left))
+            else {
+                let reason = format!("{} answered HTTP {status}; try again later", address.origin);
+                given_up().extend((status == 429).then(|| (address.origin.clone(), reason.clone())));
+                bail!(reason);
+            };
+            std::thread::sleep(pause);
+        }
+    }
+
+    fn attempt(&self, method: Method, address: &Address, token: Option<&str>) -> Result<Response<Body>> {
         let request = Request::builder().method(method).uri(&address.url).header("Accept", MANIFESTS);
         let request =
             token.into_iter().fold(request, |it, token| it.header("Authorization", format!("Bearer {token}")));

@@ -11,6 +11,7 @@ use crate::base::source::{EntryKind, Source, SourceFile, paths};
 use crate::model::prow;
 use crate::model::prow::recognise::{self, Holding};
 use crate::model::testgrid::Defaults;
+use crate::output::other_generator;
 use crate::settings::Layout;
 use crate::syntax::yaml::Document;
 
@@ -45,7 +46,7 @@ pub fn instances(source: &dyn Source, top: &Path) -> Vec<Layout> {
     let is_usual = source.is_directory(&usual.jobs) && usual.prow_config.iter().any(|path| source.is_file(path));
     let enters = |directory: &Path| {
         let is_known = is_usual && directory == usual.jobs;
-        !(is_known || recognise::TEST_DATA.contains(&paths::file_name(directory)) || directory.join(".git").exists())
+        !(is_known || recognise::is_test_data(paths::file_name(directory)) || directory.join(".git").exists())
     };
     let mut files = files_under(source, top, enters);
     files.retain(|path| paths::is_yaml(path));
@@ -171,7 +172,8 @@ impl Survey<'_> {
         let files = self.read(|path| !is_part_of(known, path)).filter_map(|file| {
             Some((file.path.clone(), recognise::holding(&file).filter(|_| !recognise::is_main_config(&file, false))?))
         });
-        let (files, all): (Vec<_>, _) = (files.collect(), paths_of(&configs));
+        let (mut files, all): (Vec<_>, _) = (files.collect(), paths_of(&configs));
+        self.drop_inputs(&mut files);
         let is_mapped = |path: &&PathBuf| maps.iter().flat_map(patterns).any(|(it, _)| self.top.join(it) == **path);
         let mapped: Vec<&PathBuf> = all.iter().filter(is_mapped).collect();
         let mut groups = BTreeMap::<_, Vec<JobDirectory>>::new();
@@ -203,13 +205,20 @@ impl Survey<'_> {
         }
         // A small instance keeps its jobs in the main config, or leaves them to each repository.
         let is_alone = known.is_empty() && trees.is_empty();
+        let has_jobs = |config: &Arc<SourceFile>| !job_names(config).is_empty();
+        // Beside a config that has jobs, one that has none is a template, a seed or a part of it.
+        let is_idle = is_alone && !configs.iter().any(has_jobs);
         for config in &configs {
-            let document = parse(config);
-            let document = recognise::unwrapped(&document).unwrap_or(document);
-            let (has_jobs, has_plugins) =
-                (prow::JobKind::jobs_in(document.root()).next().is_some(), plugins_of(&config.path).is_some());
-            let counts = if is_alone { has_jobs || has_plugins } else { has_jobs && (known.is_empty() || has_plugins) };
-            if counts && trees.iter().all(|tree: &Layout| tree.prow_config.as_ref() != Some(&config.path)) {
+            let (has_jobs, has_plugins) = (has_jobs(config), plugins_of(&config.path).is_some());
+            let counts = if is_alone {
+                has_jobs || has_plugins && is_idle
+            } else {
+                has_jobs && (known.is_empty() || has_plugins)
+            };
+            // A ConfigMap only seeds the config that `config_updater` then puts in its place.
+            let is_seed =
+                !mapped.is_empty() && !mapped.contains(&&config.path) && recognise::unwrapped(&parse(config)).is_some();
+            if counts && !is_seed && trees.iter().all(|tree: &Layout| tree.prow_config.as_ref() != Some(&config.path)) {
                 trees.push(tree(config.path.clone(), Some(&config.path)));
             }
         }
@@ -220,6 +229,22 @@ impl Survey<'_> {
             first.strays = strays;
         }
         trees
+    }
+
+    /// Drops each job file whose jobs all stand in generated files of other directories too: it is their generator's input.
+    fn drop_inputs(&self, files: &mut Vec<(PathBuf, Holding)>) {
+        let outputs = self.read(|_| !files.is_empty()).filter(|file| other_generator(file).is_some());
+        let outputs: Vec<_> = outputs.map(|file| (job_names(&file), file)).collect();
+        let homes: BTreeMap<&String, &Path> =
+            outputs.iter().flat_map(|(names, file)| names.iter().map(|name| (name, parent(&file.path)))).collect();
+        let is_input = |path: &Path| {
+            let Some(file) = self.source.read(path).ok().filter(|file| other_generator(file).is_none()) else {
+                return false;
+            };
+            let names = job_names(&file);
+            !names.is_empty() && names.iter().all(|name| homes.get(name).is_some_and(|home| *home != parent(path)))
+        };
+        files.retain(|(path, _)| homes.is_empty() || !is_input(path));
     }
 
     /// TestGrid's files lie with their defaults.
@@ -252,6 +277,12 @@ fn patterns(plugins: &Document) -> impl Iterator<Item = (&str, &str)> {
 
 fn is_part_of(trees: &[Layout], path: &Path) -> bool {
     trees.iter().any(|tree| path.starts_with(&tree.jobs) || tree.prow_config.as_deref() == Some(path))
+}
+
+fn job_names(file: &Arc<SourceFile>) -> Vec<String> {
+    let document = parse(file);
+    let document = recognise::unwrapped(&document).unwrap_or(document);
+    prow::JobKind::jobs_in(document.root()).map(|(.., job)| job.get("name").text().to_owned()).collect()
 }
 
 fn parse(file: &Arc<SourceFile>) -> Document {

@@ -14,7 +14,7 @@ fn job(name: &str) -> String {
   interval: 1h
   decorate: true
   labels:
-    preset-service-account: "true"
+    preset-k8s-ssh: "true"
   annotations:
     testgrid-dashboards: 'sig-testing-misc'
   extra_refs:
@@ -45,7 +45,7 @@ fn tree_with(text: &str) -> Sandbox {
 
 #[test]
 fn slips_are_restored_to_the_byte_however_the_file_is_saved() {
-    let slips = [("decorate", "decorat"), ("-account", "-acount"), ("-misc", "-msic"), ("Flaky", "Flakey"), ("|", "")];
+    let slips = [("decorate", "decorat"), ("-ssh", "-shh"), ("-misc", "-msic"), ("Flaky", "Flakey"), ("|", "")];
     let slipped = slips.iter().fold(sound(), |text, (right, wrong)| text.replace(right, wrong));
     for save in [|text: &str| text.to_owned(), |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
         let tree = tree_with(&save(&sound()));
@@ -78,9 +78,9 @@ fn only_what_is_reported_is_fixed() {
 
 #[test]
 fn a_shared_slip_is_mended_at_its_anchor_and_never_behind_a_jobs_back() {
-    let labels = "labels:\n    preset-service-account: \"true\"";
+    let labels = "labels:\n    preset-k8s-ssh: \"true\"";
     let shared = sound().replacen("labels:", "labels: &shared", 1).replace(labels, "labels: *shared");
-    let slipped = shared.replace("-account", "-acount");
+    let slipped = shared.replace("-ssh", "-shh");
     let tree = tree_with(&slipped);
     tree.run(ALL).exits(0);
     assert_eq!(tree.read(FILE), shared);
@@ -123,7 +123,7 @@ cpu = 1
 memory = "1Gi"
 interval = "1h"
 dashboards = ['sig-testing-misc'] # ours
-labels.preset-service-account = "true"
+labels.preset-k8s-ssh = "true"
 extra_refs = [{ org = "kubernetes", repo = "kubernetes", base_ref = "master", path_alias = "k8s.io/kubernetes" }]
 "#;
 
@@ -131,8 +131,7 @@ extra_refs = [{ org = "kubernetes", repo = "kubernetes", base_ref = "master", pa
 fn a_generated_job_is_mended_in_its_manifest_and_rendered() {
     let tree = Sandbox::tree();
     let output = tree.write("jobs.toml", MANIFEST).render().read(GENERATED);
-    let slipped =
-        MANIFEST.replace("-misc", "-msic").replace("-account", "-acount") + "labels.preset-long-gone = \"true\"\n";
+    let slipped = MANIFEST.replace("-misc", "-msic").replace("-ssh", "-shh") + "labels.preset-long-gone = \"true\"\n";
     tree.write("jobs.toml", slipped).render().run(ALL).exits(0).says("fixed jobs.toml");
     assert_eq!([tree.read("jobs.toml"), tree.read(GENERATED)], [MANIFEST.to_owned(), output]);
 }
@@ -143,7 +142,7 @@ fn a_job_whose_layout_is_kept_is_mended_in_its_manifest() {
     tree.write("jobs.toml", format!("layout = \"keep\"\n{MANIFEST}")).render();
     tree.edit(GENERATED, "periodics:\n", "periodics:\n# One.\n# Two.\n# Three.\n");
     let sound = tree.snapshot();
-    tree.edit("jobs.toml", "service-account", "service-acount").render().run(ALL).exits(0).says("fixed jobs.toml");
+    tree.edit("jobs.toml", "k8s-ssh", "k8s-shh").render().run(ALL).exits(0).says("fixed jobs.toml");
     assert_eq!(tree.snapshot(), sound);
 }
 
@@ -268,7 +267,7 @@ fn every_fix_of_a_long_file_is_offered_at_once_with_or_without_aliases() {
     let first = job("ci-first").replace("labels:", "labels: &shared");
     let job = |n: usize| match job(&format!("ci-{n}")) {
         job if n.is_multiple_of(8) => job,
-        job => job.replace("labels:\n    preset-service-account: \"true\"", "labels: *shared"),
+        job => job.replace("labels:\n    preset-k8s-ssh: \"true\"", "labels: *shared"),
     };
     let jobs: String = (0..JOBS).map(job).collect();
     let tree = tree_with(&format!("periodics:\n{first}{}", jobs.replace("1h", "1h ").replace("Flaky", "Flakey")));

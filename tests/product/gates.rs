@@ -33,15 +33,18 @@ fn whatever_tide_waits_for_is_required_to_every_command() {
         |top: &str, policy: &str| format!("{top}{{orgs: {{kubernetes: {{repos: {{kubernetes: {{{policy}}}}}}}}}}}\n");
     let protection = |policy| in_repo("branch-protection: ", policy);
     let tide = |policy| in_repo("tide:\n  context_options: ", policy);
+    let copied = tide("from-branch-protection: true");
     let status = "required_status_checks: {contexts: [pull-soak]}";
     for (fields, config, stage) in [
         ("optional: true; run_before_merge: true", String::new(), "required"),
         ("always_run: false", protection(&format!("protect: true, {status}")), "required"),
-        ("always_run: false", protection("protect: true, require_manually_triggered_jobs: true"), "required"),
+        ("always_run: false", protection("require_manually_triggered_jobs: true") + &copied, "required"),
+        ("always_run: false", protection("protect: true, require_manually_triggered_jobs: true"), "manual"),
+        ("always_run: false", protection("protect: false, require_manually_triggered_jobs: true") + &copied, "manual"),
         ("always_run: false", tide("branches: {master: {required-contexts: [pull-soak]}}"), "required"),
         ("always_run: false", tide("branches: {other: {required-contexts: [pull-soak]}}"), "manual"),
         ("always_run: false", protection(&format!("protect: true, exclude: [^master$], {status}")), "manual"),
-        ("optional: true", protection("protect: true, require_manually_triggered_jobs: true"), "manual"),
+        ("optional: true", protection("require_manually_triggered_jobs: true") + &copied, "manual"),
     ] {
         let tree = Sandbox::tree();
         tree.presubmits(&[fields.split("; ").next().unwrap()]).commit("2026-01-01");
@@ -269,4 +272,16 @@ fn no_day_is_eligible_in_a_freeze_without_end() {
     let status = tree.run(&["status", "ci-soak", "--today", "2026-06-01", "--format", "json"]).json();
     assert!(status["jobs"][0]["eligible_on"].is_null(), "{status}");
     tree.soak(INFORMING).judge("2026-06-01").exits(1).says("the freeze has no end");
+}
+
+#[test]
+fn an_old_git_is_named_as_the_cause() {
+    use std::os::unix::fs::PermissionsExt;
+    let (tree, tools) = (soaking(), Sandbox::new());
+    let script = "#!/bin/sh\ncase \"$*\" in\n--version) echo git version 2.25.1;;\n*--end-of-options*) exit 1;;\n\
+                  *) PATH=$REAL_PATH exec git \"$@\";;\nesac\n";
+    std::fs::set_permissions(tools.write("git", script).path("git"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut check = tree.jobgen();
+    check.args(["check", "--base", "HEAD"]).env("REAL_PATH", std::env::var("PATH").unwrap()).env("PATH", &tools.root);
+    Run::of(&mut check).exits(2).says("git 2.25 is too old; install git 2.31 or later");
 }

@@ -267,3 +267,60 @@ fn import_declines_in_repo_config() {
         .exits(2)
         .says("in-repo config");
 }
+
+#[test]
+fn a_generators_input_a_seed_and_test_data_are_no_instances() {
+    let generated = Sandbox::new();
+    generated.write("prow/config.gen.yaml", format!("# This file is auto-generated.\n{CONFIG}{}", periodic("ci-a")));
+    generated.write("prow/config/periodics.yaml", periodic("ci-a")).write("prow/config/plank.yaml", CONFIG);
+    let seeded = Sandbox::new();
+    seeded.write("prow/config/config.yaml", format!("{CONFIG}{}", periodic("ci-a")));
+    seeded.write("prow/config/plugins.yaml", "plugins: {}\n").write("prow/cluster/seed.yaml", "pod_namespace: pods\n");
+    let mapped = Sandbox::new();
+    let seed = format!("{CONFIG}{}", periodic("ci-sample")).replace('\n', "\n    ");
+    mapped.write("prow/config/config.yaml", format!("{CONFIG}{}", periodic("ci-a")));
+    mapped.write("prow/config/plugins.yaml", "config_updater:\n  maps: {prow/config/config.yaml: {name: config}}\n");
+    mapped.write("prow/cluster/seed.yaml", format!("kind: ConfigMap\ndata:\n  config.yaml: |\n    {seed}\n"));
+    let tested = like_test_infra();
+    tested.write("pkg/test_artifacts/config.yaml", CONFIG).write("pkg/test_artifacts/jobs/a.yaml", periodic("ci-b"));
+    for sandbox in [generated, seeded, mapped, tested] {
+        let printed = sandbox.run(&["check"]).says("Checked 1 job:").stdout;
+        assert!(!printed.contains("separate configs"), "{printed}");
+    }
+}
+
+#[test]
+fn status_shows_the_jobs_of_an_instance_without_a_ladder() {
+    like_test_infra().run(&["status"]).exits(0).says("ci-a");
+}
+
+#[test]
+fn tides_context_policy_is_read_as_tide_reads_it() {
+    let copied = "tide: {context_options: {from-branch-protection: true}}\n";
+    let tested =
+        "branch-protection: {protect-tested-repos: true, orgs: {a: {required_status_checks: {contexts: [lint]}}}}\n";
+    let manual = "branch-protection: {orgs: {a: {require_manually_triggered_jobs: true}}}\n";
+    let if_present =
+        |more: &str| format!("tide: {{context_options: {{required-if-present-contexts: [lint]{more}}}}}\n{manual}");
+    let by_regex = "tide: {context_options: {optional-regex-contexts: [^li]}}\n".to_owned();
+    for (config, lint, unit, clashes) in [
+        (by_regex.clone(), "always_run", "optional", true),
+        (by_regex, "optional", "always_run", false),
+        (format!("{copied}{tested}"), "optional", "always_run", true),
+        (format!("{copied}{tested}"), "optional", "optional", false),
+        (tested.to_owned(), "optional", "always_run", false),
+        (if_present(""), "hidden", "optional", false),
+        (if_present(", from-branch-protection: true"), "hidden", "optional", true),
+    ] {
+        let jobs = format!(
+            "presubmits:\n  a/b: [{{name: lint, agent: jenkins, {lint}: true}}, {{name: unit, agent: jenkins, {unit}: true}}]\n"
+        );
+        let sandbox = like_test_infra();
+        sandbox.append("config/prow/config.yaml", &config).write("config/jobs/b.yaml", jobs);
+        assert_eq!(
+            rules(&sandbox, &[]),
+            Vec::from_iter(clashes.then_some("prow/context-policy")),
+            "{config}{lint} {unit}"
+        );
+    }
+}

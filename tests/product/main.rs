@@ -18,6 +18,7 @@ mod gate_properties;
 mod gates;
 mod generated;
 mod guard;
+mod harmless;
 mod hiding;
 mod history;
 mod import;
@@ -38,6 +39,7 @@ mod output;
 mod outside;
 mod properties;
 mod proposal;
+mod quiet;
 mod requests;
 mod rules;
 #[path = "../support/runs.rs"]

@@ -193,3 +193,29 @@ fn a_partial_checkout_fetches_nothing() {
     assert_eq!(lacks(&run.says("could not ask about `example/app`")), [""; 0]);
     assert_eq!(host.requests().len(), before);
 }
+
+#[test]
+fn a_registry_in_trouble_is_tried_again_and_never_blamed_on_the_image() {
+    let asked = std::sync::atomic::AtomicUsize::new(0);
+    let registry = Web::serve(move |request| match request.target.split('/').nth(2).unwrap_or_default() {
+        "busy" if asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 2 => {
+            Reply(429, vec!["Retry-After: 0".into()], vec![])
+        }
+        "down" => Reply(503, vec![], vec![]),
+        "expired" => Reply(404, vec![], br#"{"errors": [{"code": "TAG_EXPIRED"}]}"#.to_vec()),
+        "guarded" => Reply(401, vec![r#"WWW-Authenticate: Bearer realm="/auth/token""#.into()], vec![]),
+        "token" => Reply(400, vec![], vec![]),
+        _ => web::manifest("", request),
+    });
+    let run = tree(&[&registry], "", &images(&registry, &["busy:v1", "down:v1", "expired:v1", "guarded:v1"]))
+        .check(&["--online"]);
+    let run = run.says("answered HTTP 503; try again later").says("gave no token (HTTP 400)");
+    assert_eq!(Vec::from_iter(lacks(&run).iter().map(|it| &it[..5])), ["job-0", "job-2"]);
+    assert!(!run.stdout.contains("private"));
+
+    let limiting = Web::serve(|_| Reply(429, vec!["Retry-After: 3600".into()], vec![]));
+    let names: Vec<String> = (0..30).map(|tag| format!("a:v{tag}")).collect();
+    let jobs = images(&limiting, &Vec::from_iter(names.iter().map(String::as_str)));
+    assert_eq!(lacks(&tree(&[&limiting], "", &jobs).check(&["--online"]).says("HTTP 429")), [""; 0]);
+    assert!(limiting.requests().len() <= 8, "{} requests", limiting.requests().len());
+}

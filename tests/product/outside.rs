@@ -192,6 +192,10 @@ fn a_checkout_is_asked_for_scripts_targets_filters_and_branches() {
     world.git(&["clone", "--quiet", "example/app", "clone"]);
     world.git(&["-C", "clone", "checkout", "--quiet", "--detach"]);
     assert_cases(&check(&jobs, &world, "clone"));
+    for (flag, clone) in [("--bare", "bare.git"), ("--mirror", "mirror.git")] {
+        world.git(&["clone", "--quiet", flag, "example/app", clone]);
+        assert_cases(&check(&jobs, &world, clone));
+    }
 }
 
 #[test]
@@ -216,7 +220,20 @@ fn a_branch_is_not_missed_in_a_copy_that_may_lack_it() {
     world.git(&["-C", "by-prow", "fetch", "--quiet", "../example/app", "main"]);
     world.git(&["-C", "by-prow", "checkout", "--quiet", "-B", "main", "FETCH_HEAD"]);
     world.write("plain/hack/verify.sh", "");
-    for clone in ["single", "by-prow", "plain"] {
+    world.git(&["init", "--quiet", "by-action"]);
+    world.git(&["-C", "by-action", "remote", "add", "origin", "../example/app"]);
+    world.git(&[
+        "-C",
+        "by-action",
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--depth=1",
+        "origin",
+        "+refs/heads/main:refs/remotes/origin/main",
+    ]);
+    world.git(&["-C", "by-action", "checkout", "--quiet", "-B", "main", "refs/remotes/origin/main"]);
+    for clone in ["single", "by-prow", "by-action", "plain"] {
         let run = check(&[job("hack/gone.sh", at("main")), job("hack/1.9.sh", at("release-1.9"))], &world, clone);
         let found = lacks(&run.says("could not ask about `example/app`: the checkout lacks some branches"));
         assert!(matches!(&found[..], [one] if one.starts_with("job-0: `hack/gone.sh`")), "{clone}: {found:#?}");
@@ -255,4 +272,18 @@ fn makefiles_that_include_or_name_themselves_come_to_an_end() {
     );
     let found = lacks(&check(&[job("make one two", at("main"))], &world, "app"));
     assert!(matches!(&found[..], [one] if one.contains("no target `two`")), "{found:#?}");
+}
+
+#[test]
+fn make_is_read_as_make_reads_its_flags_and_tabs() {
+    let world = world();
+    let makefile = "ifdef A\n\tNAMES := unit\n\tinclude more.inc\nelse\n\tlint: a\nendif\n$(NAMES):\n\n\t@echo fake: x\nB = 1\n\tlast: a\n";
+    world.write("example/app/sub/Makefile", makefile).write("example/app/sub/more.inc", "more:\n");
+    let lines =
+        ["make -sC sub unit lint more last", "make -kCsub unit", "make -sf sub/more.inc more", "make -sC sub fake"];
+    let found = lacks(&check(&lines.map(|line| job(line, at("main"))), &world, "example/app"));
+    assert!(
+        matches!(&found[..], [one] if one.starts_with("job-3: `sub/Makefile`") && one.contains("`fake`")),
+        "{found:#?}"
+    );
 }

@@ -183,6 +183,8 @@ fn example<'p>(page: &'p str, label: &str) -> &'p str {
 fn every_rule_prints_its_diagnostic_for_its_bad_example() {
     pages().par_iter().for_each(|(name, page)| {
         let (tree, mut args) = set_up(example(page, "Bad"));
+        // A PATH keeps tidy-ups from folding.
+        args.push(".");
         if !args.contains(&"--today") {
             args.extend(["--today", "2026-10-01"]);
         }

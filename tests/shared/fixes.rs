@@ -16,7 +16,7 @@ fn five_slips_are_restored_to_the_byte() {
         ("decoration_config:", "decoration_confg:"),
         ("dashboards: sig-node-cri-o", "dashboards: sig-node-crio"),
         ("--focus-regex=", "--focus-regx="),
-        ("preset-k8s-ssh:", "preset-k8s-shh:"),
+        ("interval:", "intervall:"),
         ("testgrid-alert-email:", "testgrid-alert-emial:"),
     ];
     let sound = tree.read(CRIO);

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
@@ -53,6 +53,22 @@ pub struct FileChange {
     pub after: Option<Blob>,
 }
 
+/// The first with `--diff-merges`.
+const OLDEST_GIT: [u32; 2] = [2, 31];
+
+/// An older git refuses options in ways that read as a missing object. Asking costs a process, so it is done where git
+/// has failed, or would fail unheard.
+fn ensure_recent() -> io::Result<()> {
+    static VERSION: LazyLock<Option<[u32; 2]>> = LazyLock::new(|| {
+        let said = String::from_utf8(Command::new("git").arg("--version").output().ok()?.stdout).ok()?;
+        let mut numbers = said.strip_prefix("git version ")?.trim().split('.').map(|part| part.parse().ok());
+        Some([numbers.next()??, numbers.next()??])
+    });
+    let Some([major, minor]) = VERSION.filter(|version| *version < OLDEST_GIT) else { return Ok(()) };
+    let [least_major, least_minor] = OLDEST_GIT;
+    Err(io::Error::other(format!("git {major}.{minor} is too old; install git {least_major}.{least_minor} or later")))
+}
+
 pub struct Repository {
     pub root: PathBuf,
     objects: Mutex<Option<Running>>,
@@ -93,6 +109,9 @@ impl Repository {
     /// `None` is git's "no", as opposed to its failing.
     fn answer(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.git().args(args).output().context("cannot run `git`; is it installed?")?;
+        if !output.status.success() {
+            ensure_recent()?;
+        }
         match output.status.code() {
             Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())),
             Some(1) => Ok(None),
@@ -339,6 +358,7 @@ impl Repository {
 
     /// The first-parent commits that touch `within`, newest first. Git is stopped when the log is dropped.
     pub fn log(&self, from: &ObjectId, within: &[PathBuf]) -> io::Result<Log<'_>> {
+        ensure_recent()?;
         let mut lister = self
             .git()
             .args(["rev-list", "--first-parent", &from.0, "--"])

@@ -76,7 +76,7 @@ pub fn judge(loaded: &Loaded, request: &Request, scope: Option<&Search>, here: &
     let mut verdict = Verdict { findings: faults.clone(), ..Verdict::default() };
     offer_fixes(&mut verdict.findings, None);
     verdict
-        .notes
+        .extent
         .extend((snapshots.len() > 1).then(|| format!("{} separate configs were each checked alone", snapshots.len())));
     let mut checkouts = BTreeMap::<Option<&Path>, Vec<&Snapshot>>::new();
     for snapshot in snapshots {
@@ -96,7 +96,9 @@ pub fn judge(loaded: &Loaded, request: &Request, scope: Option<&Search>, here: &
     Ok(verdict)
 }
 
-fn add(sum: &mut Verdict, Verdict { findings, jobs, waived, notes, .. }: Verdict) {
+fn add(sum: &mut Verdict, Verdict { findings, jobs, waived, extent, skipped, notes, .. }: Verdict) {
+    sum.extent.extend(extent);
+    sum.skipped.extend(skipped);
     sum.findings.extend(findings);
     sum.notes.extend(notes);
     sum.jobs += jobs;
@@ -124,7 +126,7 @@ impl Checker<'_> {
             return Ok(ours);
         }
         let mut verdict = Verdict::default();
-        let Some((start, tip)) = self.commits(base, &mut verdict.notes)? else {
+        let Some((start, tip)) = self.commits(base, &mut verdict.extent)? else {
             for snapshot in self.trees {
                 add(&mut verdict, self.check(snapshot, None, None, false)?);
             }
@@ -143,7 +145,9 @@ impl Checker<'_> {
                 let more = check(snapshot, true)?;
                 own.findings.extend(more.findings);
                 own.jobs = own.jobs.max(more.jobs);
-                own.notes.extend(Vec::from_iter(more.notes.into_iter().filter(|note| !own.notes.contains(note))));
+                for (own, more) in [(&mut own.notes, more.notes), (&mut own.extent, more.extent)] {
+                    own.extend(Vec::from_iter(more.into_iter().filter(|note| !own.contains(note))));
+                }
             }
             add(&mut verdict, own);
         }
@@ -224,11 +228,11 @@ impl Checker<'_> {
         for link in others.filter(|path| path.starts_with(directory) && snapshot.source.is_directory(path)) {
             notes.push(format!("`{}` is a link to a directory, which Prow does not follow", here.shown(link)));
         }
-        notes.extend(verdict.notes);
+        notes.extend(verdict.extent);
         let layout = &snapshot.files.layout;
         let top = here.shown(if layout.is_found { &layout.jobs } else { layout.top() });
-        let notes =
-            notes.into_iter().map(|note| if self.is_alone { note } else { format!("in `{top}`: {note}") }).collect();
-        Ok(Verdict { notes, ..verdict })
+        let placed = |note| if self.is_alone { note } else { format!("in `{top}`: {note}") };
+        let [extent, notes] = [notes, verdict.notes].map(|notes| notes.into_iter().map(placed).collect());
+        Ok(Verdict { extent, notes, ..verdict })
     }
 }

@@ -20,8 +20,9 @@ pub fn diff(fix: &Fix) -> String {
         let (Edit { at, .. }, last) = (&edits[0], &edits[edits.len() - 1]);
         let range = at.file.line_range(at.line()).start..at.file.line_range(last.at.end().line() + 1).start;
         let after = edit::spliced(&at.file, range.clone(), edits);
-        let diff = sequence::unified(&at.file.text[range], &after, 0);
-        let skipped = if last.at.end().line() == at.line() { at.column().saturating_sub(2 * CONTEXT) } else { 0 };
+        let diff = sequence::unified(&at.file.text[range.clone()], &after, 0);
+        let same = at.file.text[range].chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+        let skipped = if last.at.end().line() == at.line() { same.saturating_sub(2 * CONTEXT) } else { 0 };
         for (sign, line) in diff.lines().filter(|line| line.starts_with(['-', '+'])).map(|line| line.split_at(1)) {
             let line = match line.char_indices().nth(skipped + CONTEXT).filter(|_| skipped > 0) {
                 Some((start, _)) => format!("…{}", &line[start..]),

@@ -7,7 +7,7 @@ use crate::base::words::printable;
 use crate::lint::Verdict;
 
 pub fn verdict(verdict: &Verdict, here: &Here) -> String {
-    let notes = verdict.notes.iter().map(|note| format!("::notice::{}\n", data(&printable(note))));
+    let notes = verdict.all_notes().into_iter().map(|note| format!("::notice::{}\n", data(&printable(&note))));
     verdict.findings.iter().map(|it| command(it, here)).chain(notes).collect()
 }
 

@@ -13,8 +13,9 @@ pub fn verdict(verdict: &Verdict, here: &Here) -> String {
         "jobs": verdict.jobs,
         "errors": verdict.errors(),
         "warnings": verdict.warnings(),
+        "tidy_ups": verdict.findings.iter().filter(|it| it.is_tidy_up()).count(),
         "waived": verdict.waived,
-        "notes": verdict.notes,
+        "notes": verdict.all_notes(),
         "fixable": verdict.fixable().iter().sum::<usize>(),
         "fixed": verdict.fixed.len(),
     });

@@ -22,7 +22,7 @@ pub fn verdict(verdict: &Verdict, here: &Here) -> String {
         "version": env!("CARGO_PKG_VERSION"),
         "rules": rules.iter().copied().map(rule).collect::<Json>(),
     });
-    let notes = verdict.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
+    let notes = verdict.all_notes().into_iter().map(|note| json!({"level": "note", "message": message(&note)}));
     let run = json!({
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": notes.collect::<Json>()}],
@@ -53,7 +53,7 @@ fn result(finding: &Finding, rules: &[RuleName], here: &Here) -> Json {
         "message": message(&format!("{}\nhelp: {}", sentence(finding), finding.help)),
         "locations": [{"physicalLocation": place(&finding.at, here)}],
         "relatedLocations": finding.related.iter().enumerate().map(related).collect::<Json>(),
-        "properties": {"job": finding.job_name()},
+        "properties": {"job": finding.job_name(), "effect": finding.effect},
     });
     if let Some(it) = &finding.fix {
         result["fixes"] = json!([fix(it, here)]);

@@ -1,6 +1,7 @@
 //! Compiler-style text. One fault repeated over many jobs is shown once, with the other places listed.
 
 use std::fmt::Write;
+use std::hash::Hash;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -8,20 +9,24 @@ use rustc_hash::FxHashMap;
 
 use super::fixes;
 use crate::base::finding::Finding;
-use crate::base::remedy::Step;
 use crate::base::source::{Here, Location};
 use crate::base::words::{count, printable, shorten};
 use crate::lint::{Changed, Verdict};
 
 const PLACES_LISTED: usize = 5;
+const OTHERS_LISTED: usize = 20;
 const DIFF_LINES_SHOWN: usize = 60;
+/// With more faults than this, only the first background warning of each rule is shown in full.
+const FAULTS_IN_FULL: usize = 10;
 
 pub fn verdict(verdict: &Verdict, here: &Here) -> String {
     let is_own = |it: &Finding| {
         verdict.changed.as_ref().is_some_and(|changed| it.places().any(|at| changed.files.contains(at.path())))
     };
-    let (own, others): (Vec<_>, Vec<_>) = verdict.findings.iter().cloned().partition(is_own);
-    let mut text = findings(&others, here);
+    let (tidy_ups, rest): (Vec<_>, Vec<_>) =
+        verdict.findings.iter().cloned().partition(|it| is_minor(it) && it.is_tidy_up());
+    let (own, others): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_own);
+    let mut text = findings(&others, here) + &folded(&tidy_ups, here);
     let split = verdict.changed.as_ref().filter(|changed| !changed.files.is_empty() && !others.is_empty());
     let bold = Style::new().bold();
     if split.is_some() && !own.is_empty() {
@@ -36,7 +41,8 @@ pub fn verdict(verdict: &Verdict, here: &Here) -> String {
             "note: {number} {are} in files that you did not change; `--base {base}` shows only what is new"
         );
     }
-    text.extend(verdict.notes.iter().map(|note| format!("note: {}\n", printable(note))));
+    let extent = Some(verdict.whole_extent().join("; ")).filter(|extent| !extent.is_empty());
+    text.extend(verdict.notes.iter().chain(&extent).map(|note| format!("note: {}\n", printable(note))));
     text += &fixes::offered(verdict);
     let waived = if verdict.waived > 0 { format!(", {} waived", verdict.waived) } else { String::new() };
     let (jobs, errors, warnings) =
@@ -45,23 +51,84 @@ pub fn verdict(verdict: &Verdict, here: &Here) -> String {
     text
 }
 
-/// Warnings come first, so that the errors are what stays on the screen.
-pub fn findings(findings: &[Finding], here: &Here) -> String {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut position_of = FxHashMap::default();
-    for finding in findings {
-        // Without a job, equal words in two places are two faults, unless they are only about spelling.
-        let is_spelling = finding.remedy.as_ref().is_some_and(|it| matches!(it.step, Step::Splice(_)));
-        let place = (finding.job.is_none() && !is_spelling).then(|| (finding.at.path(), finding.at.range()));
-        let position =
-            *position_of.entry((finding.rule, finding.severity, &finding.message, place)).or_insert(groups.len());
+fn is_minor(finding: &Finding) -> bool {
+    finding.is_background && !finding.is_error()
+}
+
+/// In the order in which each key first occurs.
+fn grouped<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut position_of) = (Vec::<Vec<T>>::new(), FxHashMap::default());
+    for item in items {
+        let position = *position_of.entry(key(&item)).or_insert(groups.len());
         if position == groups.len() {
             groups.push(Vec::new());
         }
-        groups[position].push(finding);
+        groups[position].push(item);
     }
-    groups.sort_by_key(|group| group[0].is_error());
-    groups.iter().map(|group| one_fault(group[0], &group[1..], here)).collect()
+    groups
+}
+
+/// Errors come first and tidy-ups last.
+pub fn findings(findings: &[Finding], here: &Here) -> String {
+    let mut faults = grouped(findings, |&it| {
+        // Without a job, equal words in two places are two faults, unless they only tidy up.
+        let place = (it.job.is_none() && !it.is_tidy_up()).then(|| (it.at.path(), it.at.range()));
+        (it.rule, it.severity, it.is_tidy_up(), &it.message, place)
+    });
+    faults.sort_by_key(|fault| (fault[0].severity, fault[0].is_tidy_up()));
+    let is_long = faults.len() > FAULTS_IN_FULL;
+    let is_brief = |fault: &[&Finding]| is_long && fault.iter().all(|it| is_minor(it));
+    let mut sets = grouped(faults.iter().enumerate(), |(at, it)| if is_brief(it) { Ok(it[0].rule) } else { Err(*at) });
+    // What many jobs do is more often a habit than a mistake.
+    sets.sort_by_key(|set| is_brief(set[0].1).then(|| set.iter().map(|(_, fault)| fault.len()).sum::<usize>()));
+    let mut text = String::new();
+    for set in &sets {
+        let (first, others) = (set[0].1, &set[1..]);
+        text += &one_fault(first[0], &first[1..], here);
+        text.extend(
+            others.iter().take(OTHERS_LISTED).map(|(_, it)| format!("also {}\n", in_a_line(it, &first[0].help, here))),
+        );
+        if let Some(more @ 1..) = others.len().checked_sub(OTHERS_LISTED) {
+            let _ = writeln!(text, "and {more} more, which `jobgen check PATH` shows");
+        }
+        text.push('\n');
+    }
+    text
+}
+
+/// The help is left out if it is `said` already.
+fn in_a_line(fault: &[&Finding], said: &str, here: &Here) -> String {
+    let Finding { message, help, .. } = fault[0];
+    let help = if help == said { String::new() } else { format!("; {help}") };
+    printable(&format!("{}{}: {message}{help}", place_of(fault[0], here), and_more(fault)))
+}
+
+fn and_more(findings: &[&Finding]) -> String {
+    if findings.len() > 1 { format!(" and {} more", findings.len() - 1) } else { String::new() }
+}
+
+fn place_of(finding: &Finding, here: &Here) -> String {
+    let at = finding.at.shown(here);
+    finding.job_name().map_or(at.clone(), |job| format!("{job} ({at})"))
+}
+
+/// A line for each rule.
+fn folded(tidy_ups: &[Finding], here: &Here) -> String {
+    let (mut rules, mut text) = (grouped(tidy_ups, |it| it.rule), String::new());
+    rules.sort_by_key(|findings| std::cmp::Reverse(findings.len()));
+    for findings in &rules {
+        let (Finding { rule, message, at, .. }, colour) = (findings[0], AnsiColor::Yellow.on_default());
+        let fixes = findings.iter().filter(|it| it.fix.is_some()).count();
+        let fixes = if fixes > 0 { format!(", {fixes} with a fix") } else { String::new() };
+        let line = printable(&format!("{message} ({}{}{fixes})", at.shown(here), and_more(findings)));
+        let _ = writeln!(text, "{colour}warning[{rule}]{colour:#}: {line}");
+    }
+    let bold = Style::new().bold();
+    if rules.is_empty() {
+        text
+    } else {
+        format!("{bold}Tidy-ups{bold:#} (`jobgen check PATH` shows them in full):\n{text}\n")
+    }
 }
 
 fn one_fault(finding: &Finding, repeats: &[&Finding], here: &Here) -> String {
@@ -74,11 +141,7 @@ fn one_fault(finding: &Finding, repeats: &[&Finding], here: &Here) -> String {
     }
     if !repeats.is_empty() {
         let mut note = format!("the same in {}:", count(repeats.len(), "more place"));
-        for repeat in repeats.iter().take(PLACES_LISTED) {
-            let at = repeat.at.shown(here);
-            let _ =
-                write!(note, "\n{}", printable(&repeat.job_name().map_or(at.clone(), |job| format!("{job} ({at})"))));
-        }
+        note.extend(repeats.iter().take(PLACES_LISTED).map(|it| format!("\n{}", printable(&place_of(it, here)))));
         if repeats.len() > PLACES_LISTED {
             note.push_str("\n… `--format json` lists them all");
         }
@@ -98,7 +161,7 @@ fn one_fault(finding: &Finding, repeats: &[&Finding], here: &Here) -> String {
         true => line.replacen(":::", "-->", 1) + "\n",
         false => format!("{line}\n"),
     };
-    format!("{}{diff}\n", Renderer::styled().render(&[group]).lines().map(line).collect::<String>())
+    format!("{}{diff}", Renderer::styled().render(&[group]).lines().map(line).collect::<String>())
 }
 
 fn show<'a>(group: Group<'a>, at: &Location, kind: AnnotationKind, label: Option<String>, here: &Here) -> Group<'a> {

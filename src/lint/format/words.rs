@@ -16,6 +16,8 @@ pub fn sentence(finding: &Finding) -> String {
 pub fn details(finding: &Finding, here: &Here) -> String {
     let related = finding.related.iter().map(|(at, label)| format!("{}: {label}", at.shown(here)));
     let diff = finding.diff.iter().flat_map(|diff| diff.lines().map(str::to_owned));
-    let lines = [sentence(finding)].into_iter().chain(related).chain([format!("help: {}", finding.help)]).chain(diff);
+    let tidies = finding.is_tidy_up().then(|| "note: this is a tidy-up".to_owned());
+    let help = [format!("help: {}", finding.help)].into_iter().chain(tidies);
+    let lines = [sentence(finding)].into_iter().chain(related).chain(help).chain(diff);
     lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
 }

@@ -63,7 +63,8 @@ fn branch_mismatch(context: &Context, report: &mut Report) {
             let verdict = verdicts.entry((repo, name)).or_insert_with(|| meant_branch(*repo, name, repos.get(repo)?));
             // `main` is often listed beside `master`, ready for a rename.
             let is_listed = |meant: &&String| mentions.iter().any(|it| it.repo == *repo && it.name == **meant);
-            if let Some(meant) = verdict.as_ref().filter(|meant| !is_listed(meant)) {
+            let exists = || context.facts.is_some_and(|facts| facts.has_branch(repo.0, repo.1, name));
+            if let Some(meant) = verdict.as_ref().filter(|meant| !is_listed(meant) && !exists()) {
                 let message = format!("`{name}` is unlike the branches of {}/{}", repo.0, repo.1);
                 report
                     .add(written, message, format!("did you mean `{meant}`?"))

@@ -160,7 +160,8 @@ const NO_SHELL: Rule = Rule {
     summary: "a variable or quotes stand where no shell reads them",
     why: "Kubernetes expands only `$(NAME)` in `command` and `args`, and removes no quotes. The program receives `${NAME}` \
           and the quote marks as they stand. Arguments of `make` and of scripts, which may expand them, are not judged. \
-          The values in `env` meet no shell either.",
+          The values in `env` meet no shell either, but `make`, which a script may start, expands `${NAME}` in them. A file with a variable in an \
+          `image`, `org` or `repo` is taken to pass through `envsubst`.",
     bad: "# in the container of a periodic\nargs: [kubetest, '--dump=${ARTIFACTS}']",
     good: "# in the container of a periodic\nargs: [kubetest, '--dump=$(ARTIFACTS)']",
     check: Check::Workload(no_shell),
@@ -170,18 +171,19 @@ const NO_SHELL: Rule = Rule {
 
 fn no_shell(workload: &Workload, report: &mut Report) {
     // Bootstrap expands its scenario's arguments, and so does kubetest2's tester for `--test=exec`.
-    let expands = workload.checkouts.cloner == Cloner::Bootstrap;
+    let expands = workload.checkouts.cloner == Cloner::Bootstrap || workload.job.is_substituted;
     let mut is_executed = false;
     for call in workload.commands.calls.iter().filter(|call| call.split == Split::Items) {
-        let may_evaluate = call.program == Program::NodeMake
-            || call.program == Program::Other
-                && call.executable().is_none_or(|it| it.text.ends_with(".sh") || it.text.ends_with("make"));
-        let judged = if is_executed {
-            0
-        } else if may_evaluate {
-            usize::from(call.executable().is_some())
-        } else {
-            usize::MAX
+        // A wrapper that jobgen does not know may stand before the script.
+        let evaluator = call
+            .arguments
+            .iter()
+            .position(|it| !it.is_flag() && !it.is_value && (it.text.ends_with(".sh") || is_make(&it.text)));
+        let judged = match call.program {
+            _ if is_executed => 0,
+            Program::NodeMake | Program::Other if call.executable().is_none() => 0,
+            Program::NodeMake | Program::Other => evaluator.map_or(usize::MAX, |at| at + 1),
+            _ => usize::MAX,
         };
         is_executed |= call.program == Program::Kubetest2 && call.sets("test", "exec");
         for argument in call.arguments.iter().take(judged).filter(|it| !it.is_value) {
@@ -205,6 +207,10 @@ fn no_shell(workload: &Workload, report: &mut Report) {
     environment(workload, report);
 }
 
+fn is_make(program: &str) -> bool {
+    program.ends_with("make")
+}
+
 /// The first `$NAME` or `${NAME}`, as it is written, and its name.
 fn variable_in<'t, 'a>(text: &'t Text<'a>) -> Option<(Text<'a>, &'t str)> {
     let is_shells =
@@ -222,6 +228,13 @@ pub(super) fn is_read_later(argument: &Argument) -> bool {
 }
 
 fn environment(workload: &Workload, report: &mut Report) {
+    // make expands `${NAME}` in the variables that it inherits, and a script may start make.
+    let may_make =
+        |word: &Argument| is_make(&word.text) || word.text.ends_with(".sh") && !WRAPPERS.contains(&word.base_name());
+    let runs_make = || workload.commands.calls.iter().flat_map(|call| &call.arguments).any(may_make);
+    let is_expanded = |name: &str, written: &str, read: &str| {
+        workload.job.is_substituted || written.starts_with("${") && name != read && name != "PATH" && runs_make()
+    };
     for (name, value) in
         workload.job.containers().flat_map(|it| it.variables()).map(|(name, value)| (name.text(), Text::of(value)))
     {
@@ -231,9 +244,9 @@ fn environment(workload: &Workload, report: &mut Report) {
                 || Role::of_variable(name).is_some()
         };
         let is_known = |read: &str| matches!(read, "PATH" | "HOME" | "PWD") || workload.is_in_env(read);
-        if let Some((_, read)) =
-            variable_in(&value).filter(|(_, read)| !value.contains(' ') && is_known(read) && !is_read_later())
-        {
+        if let Some((_, read)) = variable_in(&value).filter(|(written, read)| {
+            !value.contains(' ') && is_known(read) && !is_read_later() && !is_expanded(name, written, read)
+        }) {
             let help = "write the value itself, or export the variable in a script";
             report.add(&value, format!("no shell expands `${read}` in the value of `{name}`"), help);
         } else if let Some(inside) = value.inside_quotes().filter(|inside| !inside.is_empty() && !is_read_later()) {

@@ -75,6 +75,7 @@ fn duplicate_flags(call: &Call, workload: &Workload, report: &mut Report) {
         report
             .add(&flag.written, message, "keep one, with everything that is meant in its value")
             .related(&earlier.written, "first given here")
+            .tidies_if(*earlier.text == *flag.text && earlier.value.as_deref() == flag.value.as_deref())
             .severity(Warning);
     }
 }

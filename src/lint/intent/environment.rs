@@ -87,7 +87,7 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
             });
             report
                 .add(&name, format!("`{name}` is not in the container's `env`"), help)
-                .remedy(meant.map(|it| name.replaced_by(it)));
+                .remedy(meant.filter(|_| is_certain).map(|it| name.replaced_by(it)));
         }
     }
 }

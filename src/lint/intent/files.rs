@@ -108,14 +108,23 @@ fn is_provided(workload: &Workload, path: &str) -> bool {
         || checkouts.holding(path).is_some()
         || checkouts.list.iter().any(|checkout| within(&checkout.directory, path).is_some())
         || path == checkouts.sources()
+        || checkouts
+            .import_path(path)
+            .map(|it| it.trim_end_matches('/'))
+            .is_some_and(|it| it.split('/').count() < parts_of_repository(it))
         || checkouts.cloner == Cloner::Bootstrap && within(path, BOOTSTRAP_TEST_INFRA).is_some()
         || is_unpacked()
+}
+
+/// A shorter import path is the directory of a host or an organisation, which a job may well make or list.
+fn parts_of_repository(import_path: &str) -> usize {
+    if import_path.starts_with("github.com/") { 3 } else { 2 }
 }
 
 /// As much of a path as names a repository.
 fn repository_directory<'p>(path: &'p str, checkouts: &Checkouts) -> &'p str {
     let Some(import_path) = checkouts.import_path(path) else { return BOOTSTRAP_TEST_INFRA };
-    let parts = if import_path.starts_with("github.com/") { 3 } else { 2 };
+    let parts = parts_of_repository(import_path);
     let length = import_path.match_indices('/').nth(parts - 1).map_or(import_path.len(), |(at, _)| at);
     &path[..path.len() - import_path.len() + length]
 }

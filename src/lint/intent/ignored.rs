@@ -1,6 +1,6 @@
 //! What is written and has no effect.
 
-use crate::base::words::{misspelling_of, nearest};
+use crate::base::words::{certainly_meant, misspelling_of, nearest};
 use crate::lint::prelude::*;
 use crate::lint::prow::reading::{FIELDS, where_it_belongs};
 use crate::syntax::grammar::cron::{self, Cron};
@@ -49,11 +49,16 @@ fn annotation(entry: Node, report: &mut Report) {
         );
     } else if let Some((help, meant)) = meant_annotation(key) {
         let remedy = meant.map(|meant| Remedy::replace(entry.key_location(), key, meant));
-        report.add(entry.key_location(), format!("nothing reads the annotation `{key}`"), help).remedy(remedy);
+        let is_misplaced = key.starts_with("preset-") || FIELDS.contains(&key);
+        let only_tidies = !is_misplaced && meant.is_none_or(|meant| meant == "description");
+        report
+            .add(entry.key_location(), format!("nothing reads the annotation `{key}`"), help)
+            .remedy(remedy)
+            .tidies_if(only_tidies);
     }
 }
 
-/// Help for an annotation that was meant for a known reader, and the name that was meant.
+/// Help for an annotation that was meant for a known reader, and the name that was meant, if that is certain.
 fn meant_annotation(key: &str) -> Option<(String, Option<&'static str>)> {
     if ANNOTATIONS.contains(&key) || key.contains('/') {
         return None;
@@ -74,7 +79,10 @@ fn meant_annotation(key: &str) -> Option<(String, Option<&'static str>)> {
     let meant = (ANNOTATIONS.into_iter().find(differs_by_prefix))
         .or_else(|| if claims_reader { nearest(key, ANNOTATIONS) } else { misspelling_of(key, ANNOTATIONS, 3) });
     match meant {
-        Some(meant) => Some((format!("did you mean `{meant}`?"), Some(meant))),
+        Some(meant) => {
+            let is_certain = differs_by_prefix(&meant) || certainly_meant(&dashed, ANNOTATIONS).is_some();
+            Some((format!("did you mean `{meant}`?"), is_certain.then_some(meant)))
+        }
         None => {
             claims_reader.then(|| ("remove it; no annotation of TestGrid or the forker is like it".to_owned(), None))
         }

@@ -186,6 +186,8 @@ fn image_tag(context: &Context, report: &mut Report) {
             let message = format!("other jobs know commit `{}` of this image as `{usual}`, not `{date}`", build.1);
             (uses >= 10 * dates[&build][date]).then(|| (message, Some(image.replace(date, usual))))
         };
+        let exists = || context.facts.is_some_and(|facts| facts.has_image(image));
+        let misdated = || misdated().filter(|_| !exists());
         let Some((message, meant)) = misnamed(image).or_else(|| untagged(image)).or_else(misdated) else { continue };
         let help = meant.as_ref().map_or("add `:` and a version".to_owned(), |meant| format!("write `{meant}`"));
         for (job, at) in users {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::words::misspelling_of;
+use crate::base::words::{misspelling_of, whole_words};
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::Text;
@@ -18,7 +18,8 @@ const VARIABLE_TYPO: Rule = Rule {
     severity: Warning,
     summary: "a variable's name is one slip away from a common one",
     why: "Nothing reads the variable, so its default applies. A name is common if presets or ten times as many jobs set it, in \
-          `env` or by `--env=`. Another case, punctuation or order of its words is one slip.",
+          `env` or by `--env=`. Another case, punctuation or order of its words is one slip, and a plural is none. A variable that \
+          the job's own command names is left alone. Any name may be right, so there is no fix.",
     bad: "# in the container of a periodic\nenv: [{name: GINKGO_FOCSU, value: a}]\n\
           # in config/jobs/presets.yaml\npresets:\n- labels: {preset-b: \"true\"}\n  env: [{name: GINKGO_FOCUS, value: b}]",
     good: "# in the container of a periodic\nenv: [{name: GINKGO_FOCUS, value: a}]",
@@ -36,7 +37,6 @@ const VARIABLE_TYPO: Rule = Rule {
         let presets = context.tree.prow.presets.iter().flat_map(|preset| preset.get("env").items());
         uses.report(&presets.map(|entry| entry.get("name").text()).collect::<Vec<_>>(), report);
     }),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
@@ -45,11 +45,10 @@ const NAME_TYPO: Rule = Rule {
     severity: Warning,
     summary: "a cluster, repository, image or service account is one slip away from a common one",
     why: "The pod is never scheduled, or its clone or pull fails. A name is common if ten times as many jobs use it, or, for a \
-          repository, if it has jobs of its own.",
+          repository, if it has jobs of its own. A repository or image that `--checkout` or `--online` finds is left alone.",
     bad: "# in a presubmit of example/tools\n# in a periodic\nextra_refs: [{org: example, repo: toosl, base_ref: main}]",
     good: "# in a presubmit of example/tools\n# in a periodic\nextra_refs: [{org: example, repo: tools, base_ref: main}]",
     check: Check::Tree(name_typo),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
@@ -63,8 +62,15 @@ fn name_typo(context: &Context, report: &mut Report) {
             clusters.count(job, cluster.text(), cluster);
         }
         accounts.count(job, account.text(), account);
-        job.containers().for_each(|it| images.count(job, Image::parse(it.image().text()).repository, it.image()));
-        for entry in job.get("extra_refs").items() {
+        for image in job.containers().map(|it| it.image()) {
+            if !context.facts.is_some_and(|facts| facts.has_image(image.text())) {
+                images.count(job, Image::parse(image.text()).repository, image);
+            }
+        }
+        let exists = |entry: &Node| {
+            context.facts.is_some_and(|it| it.has_repo(entry.get("org").text(), entry.get("repo").text()))
+        };
+        for entry in job.get("extra_refs").items().filter(|entry| !exists(entry)) {
             orgs.count(job, entry.get("org").text(), entry.get("org"));
             repos.count(job, entry.get("repo").text(), entry.get("repo"));
         }
@@ -105,7 +111,14 @@ impl<'c, 'a> NameUses<'c, 'a> {
             let Some(meant) = respelt.or_else(mistyped) else { continue };
             for (job, at) in users {
                 let written = Text::of(*at).part(name_in(at.text(), name));
-                report.add_correction(&written, format!("`{name}` is one slip away from `{meant}`"), meant).about(*job);
+                // The job may read the variable itself.
+                let mut words = job.containers().flat_map(|it| it.words()).filter(|word| !word.holds(*at));
+                if !words
+                    .any(|word| whole_words(word.text(), name).any(|at| word.text()[..at].ends_with(['$', '{', '('])))
+                {
+                    let help = format!("write `{meant}`, if that is meant");
+                    report.add(&written, format!("`{name}` is one slip away from `{meant}`"), help).about(*job);
+                }
             }
         }
     }
@@ -122,12 +135,14 @@ fn words_of(name: &str) -> Vec<String> {
     words
 }
 
-/// Whether two names differ on purpose, as `VERSION_A` and `VERSION_B` or `IPV4` and `IPV6` do.
+/// Whether two names differ on purpose, as `VERSION_A` and `VERSION_B`, `IPV4` and `IPV6` or `ZONE` and `ZONES` do.
 pub(super) fn are_siblings(one: &str, other: &str) -> bool {
     let is_mark = |c| matches!(c, '_' | '-' | '/');
-    one.matches(is_mark).count() == other.matches(is_mark).count()
-        && one.split(is_mark).zip(other.split(is_mark)).any(|(own, other)| {
-            own != other
-                && (own.len().max(other.len()) < 4 || [own, other].iter().any(|it| it.ends_with(char::is_numeric)))
-        })
+    let is_plural = |one: &str, other: &str| one.strip_suffix('S') == Some(other);
+    is_plural(one, other)
+        || one.matches(is_mark).count() == other.matches(is_mark).count()
+            && one.split(is_mark).zip(other.split(is_mark)).any(|(own, other)| {
+                own != other
+                    && (own.len().max(other.len()) < 4 || [own, other].iter().any(|it| it.ends_with(char::is_numeric)))
+            })
 }

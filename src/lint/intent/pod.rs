@@ -173,8 +173,8 @@ const UNDEFINED_PRESET: Rule = Rule {
     why: "The label adds nothing, so the credentials or settings that it stands for are absent. Presets are gathered from the \
           Prow config and from every job file. A label that is like no preset's is a tidy-up.",
     needs: &[Input::Checkout],
-    bad: "# in a periodic\nlabels: {preset-service-acount: \"true\"}",
-    good: "# in a periodic\nlabels: {preset-service-account: \"true\"}",
+    bad: "# in a periodic\nlabels: {preset-k8s-shh: \"true\"}",
+    good: "# in a periodic\nlabels: {preset-k8s-ssh: \"true\"}",
     check: Check::Tree(undefined_preset),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
@@ -246,5 +246,9 @@ fn judge_label<'a>(
         }
     };
     let help = near.map_or_else(String::new, |near| format!("; the nearest name is `{near}`"));
-    Some((format!("no preset selects `{key}`"), format!("remove the label, or define the preset{help}"), mend))
+    let help = match mend {
+        Correction::Key(meant) => format!("did you mean `{meant}`?"),
+        _ => format!("remove the label, or define the preset{help}"),
+    };
+    Some((format!("no preset selects `{key}`"), help, mend))
 }

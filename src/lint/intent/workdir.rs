@@ -124,7 +124,7 @@ const WRONG_ALIAS: Rule = Rule {
             };
             let Some((host, rest)) = alias.text().trim_end_matches('/').split_once('/') else { continue };
             let is_import_host = host != "github.com" && job.conventions.is_import_host(host);
-            let hosts = job.conventions.hosting.import_hosts.keys().map(String::as_str);
+            let hosts = job.conventions.hosting.import_hosts.iter().filter(|it| it.1 == org).map(|it| &**it.0);
             let is_version = |part: &str| part.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
             let inside = rest.strip_prefix(repo).and_then(|it| it.strip_prefix('/')).filter(|it| !is_version(it));
             if let Some(inside) = inside.filter(|_| is_import_host) {

@@ -39,7 +39,6 @@ const UNKNOWN_CLUSTER: Rule = Rule {
             report.add(job.location(), "the job has no `cluster`", format!("set it to one of {}", quoted(known)));
         }
     }),
-    fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 

@@ -146,7 +146,7 @@ const INVALID_ADDRESS: Rule = Rule {
     bad: "# in a periodic\nannotations:\n  testgrid-alert-email: SIG Node owners@example.com",
     good: "# in a periodic\nannotations:\n  testgrid-alert-email: SIG Node <owners@example.com>",
     check: Check::Tree(|context, report| {
-        for tab in context.grid().tabs().filter(|tab| tab.alert_addresses.is_filled()) {
+        for tab in context.grid().tabs().filter(|tab| !tab.alert_addresses.text().is_empty()) {
             let (list, job) = (tab.alert_addresses, alerting_job(tab));
             if let Some(item) = list.text().split(',').find(|item| !mail::is_address(item)).map(str::trim)
                 && malformed_address(list).is_none()

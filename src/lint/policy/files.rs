@@ -35,6 +35,7 @@ const YML_EXTENSION: Rule = Rule {
 
 const MISSPELT_GITHUB: Rule = Rule {
     name: RuleName("policy/misspelt-github"),
+    effect: TidyUp,
     summary: "GitHub is written with a capital G and a small h",
     why: "test-infra's `make verify` refuses that spelling anywhere, comments included.",
     bad: "# in config/jobs/otter.yaml\n# Jobs that mirror Github releases.\nperiodics: []",

@@ -65,9 +65,9 @@ const UNDECLARED_VOLUME: Rule = Rule {
     name: RuleName("policy/undeclared-volume"),
     summary: "a mount that Prow lets pass has no volume in the pod spec",
     why: "test-infra also looks at init containers, and does not count the volumes that decoration adds.",
-    bad: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, secret: {secretName: key}}\n\
+    bad: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, emptyDir: {}}\n\
           # in its container\nvolumeMounts:\n- {name: gcs-credentials, mountPath: /key}",
-    good: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, secret: {secretName: key}}\n\
+    good: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, emptyDir: {}}\n\
            # in its container\nvolumeMounts:\n- {name: gcp-credentials, mountPath: /key}",
     check: Check::Job(|job, context, report| {
         let is_missing = |name: &Node| !has_volume(job, name.text());

@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use crate::base::source::{Location, paths};
 use crate::lint::prelude::*;
 use crate::model::prow::schema;
-use crate::syntax::yaml::FaultKind;
 use crate::syntax::yaml::shape::MismatchKind;
+use crate::syntax::yaml::{FaultKind, Kind};
 
 pub const RULES: &[Rule] =
-    &[UNREADABLE_FILE, YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, REPEATED_KEY, DUPLICATE_FILE_NAME];
+    &[UNREADABLE_FILE, YAML_SYNTAX, WRONG_TYPE, UNKNOWN_FIELD, STRAY_DASH, REPEATED_KEY, DUPLICATE_FILE_NAME];
 
 const UNREADABLE_FILE: Rule = Rule {
     name: RuleName("prow/unreadable-file"),
@@ -81,14 +81,15 @@ fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
         .iter()
         .flat_map(|main| schema::shape("main-outline").check(main.root(), schema::converts_in_main_config));
     for mismatch in in_main.chain(files.outline_mismatches()).filter(|mismatch| mismatch.kind == kind) {
-        let (help, remedy) = match files.is_anchor_store(&mismatch.at) {
+        let is_store = files.is_anchor_store(&mismatch.at);
+        let (help, remedy) = match is_store {
             true => (
-                "it only holds anchors, so name it `prow_ignored`, or lower this rule in `[lint]`".to_owned(),
+                "it only holds anchors, so name it `prow_ignored`, or move it under that, or lower this rule in `[lint]`".to_owned(),
                 Some(Remedy::replace(mismatch.at.clone(), mismatch.at.text(), "prow_ignored")),
             ),
             false => (mismatch.help, mismatch.remedy),
         };
-        report.add(mismatch.at, mismatch.message, help).remedy(remedy);
+        report.add(mismatch.at, mismatch.message, help).remedy(remedy).tidies_if(is_store);
     }
     for job in &context.tree.prow.jobs {
         for mismatch in job.mismatches.iter().filter(|mismatch| mismatch.kind == kind) {
@@ -140,6 +141,40 @@ pub fn where_it_belongs(key: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!("move it {place}"))
+}
+
+const STRAY_DASH: Rule = Rule {
+    name: RuleName("prow/stray-dash"),
+    summary: "a `-` cuts a job or a container in two",
+    why: "Two neighbours that have no key in common are the halves of one, and Prow refuses the half without a name. \
+          Nothing else is reported about either until they are joined.",
+    bad: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n- interval: 1h",
+    good: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n  interval: 1h",
+    check: Check::Tree(|context, report| {
+        let jobs = &context.tree.prow.jobs;
+        for (job, next) in jobs.iter().zip(jobs.iter().skip(1)).filter(|(job, next)| job.list.holds(next.node)) {
+            halves("job", [job.node, next.node], if job.name.is_empty() { next } else { job }, report);
+        }
+        for job in jobs {
+            for (first, second) in job.containers().zip(job.containers().skip(1)) {
+                halves("container", [first.node, second.node], job, report);
+            }
+        }
+    }),
+    ..Rule::PROWS_OWN
+};
+
+fn halves(what: &str, [first, second]: [Node; 2], job: &Job, report: &mut Report) {
+    let is_written = |half: Node| half.kind() == Kind::Map && half.is_filled() && half.alias().is_none();
+    if is_written(first)
+        && is_written(second)
+        && second.entries().all(|it| !first.get(it.key()).is_present())
+        && let Some(key) = second.entries().next()
+    {
+        let message = format!("the `-` before `{}` cuts the {what} in two", key.key());
+        let finding = report.add_for(Some(job), key.key_location(), message, "write a space in its place");
+        finding.explains = Some(first.extent().start..second.extent().end);
+    }
 }
 
 const REPEATED_KEY: Rule = Rule {

@@ -3,6 +3,7 @@
 use super::conflict::repeated_names;
 use crate::base::words::{certainly_meant, nearest};
 use crate::lint::prelude::*;
+use crate::model::prow::Access;
 
 pub const RULES: &[Rule] = &[DUPLICATE_VOLUME, RESERVED_VOLUME, UNKNOWN_VOLUME, RESERVED_MOUNT];
 
@@ -29,7 +30,8 @@ pub fn has_volume(job: &Job, name: &str) -> bool {
 
 pub fn missing_volume_remedy(job: &Job, name: Node) -> Option<Remedy> {
     let meant = certainly_meant(name.text(), volume_names(job).map(Node::text).collect::<Vec<_>>())?;
-    Some(Remedy::replace(name, name.text(), meant))
+    let is_granted = |volume: &Node| volume.get("name").text() == meant && Access::default().is_under(*volume);
+    (!job.volumes.iter().any(is_granted)).then(|| Remedy::replace(name, name.text(), meant))
 }
 
 /// Help for a mount whose volume is missing.

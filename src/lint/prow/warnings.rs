@@ -16,7 +16,7 @@ const CONTEXT_POLICY: Rule = Rule {
     name: RuleName("prow/context-policy"),
     severity: Warning,
     summary: "Tide counts a presubmit's context in two ways on one branch",
-    why: "A context is required, required if present, or optional. If the job says one and Tide's context options, the branch \
+    why: "A context is required, required if present, or optional. If the job says one and Tide's context options (`optional-regex-contexts` too), the branch \
           protection that Tide copies, or another job say another, Tide drops the branch's pool and merges nothing.",
     bad: "# in a presubmit\ncontext: unit\nbranches: [release-.*]\nalways_run: true\n\
           # in a presubmit\ncontext: unit\nbranches: [release-1.0]\noptional: true",
@@ -31,6 +31,8 @@ fn context_policy<'a>(context: &Context<'a>, report: &mut Report) {
     let is_judged = |job: &Job| job.kind == JobKind::Presubmit && !job.is_malformed();
     let sets = config.jobs_sharing(|job| is_judged(job).then(|| (job.repo, job.context())));
     let set_of: FxHashMap<_, _> = sets.iter().flat_map(|set| set.iter().map(move |job| (job.id, set))).collect();
+    let mut of_repo = FxHashMap::<&str, Vec<&Job>>::default();
+    config.jobs.iter().filter(|job| is_judged(job)).for_each(|job| of_repo.entry(job.repo).or_default().push(job));
     for job in config.jobs.iter().filter(|job| is_judged(job)) {
         let need_of = |job: &Job, branch| ContextPolicy::of(job.node, config.main, job.repo, branch);
         let own = job.branches().only.texts().map(|pattern| pattern.trim_matches(['^', '$']));
@@ -40,9 +42,12 @@ fn context_policy<'a>(context: &Context<'a>, report: &mut Report) {
         let clash = branches.into_iter().find_map(|branch| {
             let need = need_of(job, branch);
             let listed = listed.entry((job.repo, branch)).or_insert_with(|| {
-                config.main.map(|main| ContextPolicy::listed(main, job.repo, branch)).unwrap_or_default()
+                let jobs =
+                    of_repo[job.repo].iter().filter(|it| it.branches().runs_on(branch)).map(|it| need_of(it, branch));
+                config.main.map(|main| ContextPolicy::listed(main, job.repo, branch, jobs)).unwrap_or_default()
             });
-            let by_config = listed.iter().copied().find(|(other, it)| *other != need && it.text() == job.context());
+            let by_config =
+                listed.iter().find(|it| it.policy != need && it.covers(job.context())).map(|it| (it.policy, it.node));
             // Jobs that Prow itself takes to overlap are refused as duplicates.
             let by_job = || {
                 let others = set_of.get(&job.id)?.iter().take(crate::base::limits::VARIANTS);

@@ -1,21 +1,22 @@
 //! From a tree, and perhaps the change that led to it, to a verdict.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::civil::Date;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::{Linter, Outcome};
 use super::scope::{Scope, jobs_touching};
 use super::waivers::{Tracked, Waivers};
 use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
+use crate::base::source::Location;
 use crate::base::words::{count, quoted, some_of};
 use crate::lint::manifest::exceptions::UNUSED_WAIVER;
 use crate::lint::promotion::criteria;
-use crate::lint::{Context, Family, Input, Rule};
+use crate::lint::{Context, Family, Rule};
 use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
@@ -67,11 +68,11 @@ impl<'a> Audit<'a> {
         let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
         let scope = self.search.map(|search| Scope::new(search, view.snapshot));
         let is_in_scope = |path: &std::path::Path| scope.as_ref().is_none_or(|scope| scope.holds(path));
-        let facts = self.inquire(&own, |job| is_in_scope(job.path()), &mut verdict.notes)?;
+        let facts = self.inquire(&own, |job| is_in_scope(job.path()), &mut verdict.extent)?;
         let own = Linter { facts: facts.as_ref(), ..own };
         let mut moves = own.moves();
         self.add_runs(&mut moves, &mut verdict.notes)?;
-        let Outcome { mut findings, waived, ran, lacked } = own.run(&moves, &mut waivers, |_| true);
+        let Outcome { mut findings, waived, ran, skipped } = own.run(&moves, &mut waivers, |_| true);
 
         // A change that loosens the settings is still judged by the old ones.
         let mut held_to_old = Vec::new();
@@ -85,7 +86,7 @@ impl<'a> Audit<'a> {
         findings.extend(own.unused(&waivers, &ran));
         verdict.notes.extend(left_to_people(&moves, self.view.tree.preset()));
         if let Some(change) = change {
-            self.compare(change, own.facts, &mut findings, held_to_old, &mut verdict.notes);
+            self.compare(change, own.facts, &mut findings, held_to_old, &mut verdict);
         }
         verdict.notes.extend(self.reach_notes(&waivers));
 
@@ -93,10 +94,12 @@ impl<'a> Audit<'a> {
         finding::sort(&mut findings);
         findings.retain(|it| self.only_in.is_none_or(|files| files.iter().any(|file| file == it.at.path())));
         fixes::offer_fixes(&mut findings, Some(view.snapshot));
-        verdict.notes.extend(skipped_notes(&lacked));
+        if !self.hides_old && self.search.is_some_and(|search| search.paths.is_empty()) {
+            self.mark_background(own.facts, &mut findings);
+        }
         let jobs = view.jobs().iter().filter(|job| is_in_scope(job.path())).count();
         let runs = moves.into_iter().filter_map(|it| it.arrival?.runs).collect();
-        Ok(Verdict { findings, jobs, waived, runs, ..verdict })
+        Ok(Verdict { findings, jobs, waived, skipped, runs, ..verdict })
     }
 
     /// The release criteria that each of these jobs would miss at the stage beside it.
@@ -166,7 +169,7 @@ impl<'a> Audit<'a> {
         facts: Option<&Facts>,
         findings: &mut Vec<Finding>,
         mut held_to_old: Vec<Finding>,
-        notes: &mut Vec<String>,
+        Verdict { extent, notes, .. }: &mut Verdict,
     ) {
         let compared: Vec<&Finding> = findings.iter().filter(|_| self.hides_old).chain(&held_to_old).collect();
         if compared.is_empty() {
@@ -175,7 +178,7 @@ impl<'a> Audit<'a> {
         let old = self.findings_before(change, facts, &compared);
         let hidden = if self.hides_old { baseline::keep_new(findings, &old, &change.renames) } else { 0 };
         if let Some(commit) = change.old.snapshot.state.commit.as_ref().filter(|_| hidden > 0) {
-            notes.push(format!("not shown: {} that {} already had", count(hidden, "finding"), commit.id));
+            extent.push(format!("not shown: {} that {} already had", count(hidden, "finding"), commit.id));
         }
         baseline::keep_new(&mut held_to_old, &old, &change.renames);
         // Where both settings find the same fault, an error beats a warning. Otherwise the old settings' finding is
@@ -196,6 +199,26 @@ impl<'a> Audit<'a> {
         }
         findings.retain(|it| !held.contains(&fault(it)) && !held.contains(&as_error(it)));
         findings.extend(held_to_old);
+    }
+
+    /// Marks every finding but those that the change brings to the files that it touches.
+    fn mark_background(&self, facts: Option<&Facts>, findings: &mut [Finding]) {
+        let mut new = Vec::new();
+        if let Some(change) = self.change {
+            let old: FxHashMap<_, _> =
+                change.old.snapshot.files.documents().map(|it| (it.path(), &it.file.text)).collect();
+            let touched = self.view.snapshot.files.documents().filter(|it| old.get(it.path()) != Some(&&it.file.text));
+            let touched: FxHashSet<_> = touched.map(|it| it.path()).collect();
+            let is_touched = |at: &Location| touched.contains(at.path()) || !old.contains_key(at.path());
+            new.extend(findings.iter().filter(|it| it.places().any(is_touched)).cloned());
+            if !new.is_empty() {
+                let before = self.findings_before(change, facts, &Vec::from_iter(&new));
+                baseline::keep_new(&mut new, &before, &change.renames);
+            }
+        }
+        let key = |it: &Finding| (it.rule, it.at.path().to_owned(), it.at.range(), it.job.as_ref().map(|job| job.id));
+        let new: FxHashSet<_> = new.iter().map(key).collect();
+        findings.iter_mut().for_each(|it| it.is_background = !new.contains(&key(it)));
     }
 
     /// Only the rules and jobs that have findings now are looked at.
@@ -251,13 +274,6 @@ impl<'a> Audit<'a> {
         }
         notes
     }
-}
-
-fn skipped_notes(lacked: &[Input]) -> impl Iterator<Item = String> {
-    lacked.iter().collect::<BTreeSet<_>>().into_iter().map(|input| {
-        let rules = lacked.iter().filter(|other| *other == input).count();
-        format!("skipped {} for lack of {}", count(rules, "rule"), input.name())
-    })
 }
 
 fn left_to_people(moves: &[Move], preset: &Preset) -> Vec<String> {

@@ -1,10 +1,12 @@
 //! Runs the rules on one view under one set of settings, and applies levels and waivers.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 
 use super::levels::{self, settings_for};
 use super::waivers::{Step, Tracked, Waivers};
-use crate::base::finding::{Effect, Finding};
+use crate::base::finding::{Effect, Finding, RuleName, drop_consequences};
 use crate::lint::promotion::moves::{TOO_SOON, of_job, of_tab};
 use crate::lint::{self, Check, Context, Family, Input, Rule, registry};
 use crate::model::prow::Job;
@@ -31,8 +33,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub waived: usize,
     pub ran: Vec<&'static Rule>,
-    /// What each rule that did not run lacked.
-    pub lacked: Vec<Input>,
+    /// Each rule that did not run, and what it lacked.
+    pub skipped: BTreeMap<RuleName, Input>,
 }
 
 impl<'a> Linter<'a> {
@@ -79,6 +81,7 @@ impl<'a> Linter<'a> {
                 if waivers.excuse(&finding, &step) { outcome.waived += 1 } else { findings.push(finding) }
             }
         }
+        drop_consequences(&mut findings);
         for finding in findings.into_iter().filter_map(|finding| self.levelled(finding)) {
             if waivers.waive(&finding, &counts) { outcome.waived += 1 } else { outcome.findings.push(finding) }
         }
@@ -114,7 +117,7 @@ impl<'a> Linter<'a> {
         let whole = context(tree);
         for rule in lint::rules().filter(|rule| own().chain([tree]).any(|effective| self.applies(rule, effective))) {
             match rule.needs.iter().find(|input| !whole.has(**input)) {
-                Some(input) => outcome.lacked.push(*input),
+                Some(input) => _ = outcome.skipped.insert(rule.name, *input),
                 None => outcome.ran.push(rule),
             }
         }

@@ -1,9 +1,11 @@
 //! What is reported.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::base::finding::Finding;
+use crate::base::finding::{Finding, RuleName};
+use crate::base::words::count;
+use crate::lint::Input;
 use crate::promotion::evidence;
 
 #[derive(Default)]
@@ -12,7 +14,11 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     pub jobs: usize,
     pub waived: usize,
-    /// What was skipped or could not be verified, as sentences.
+    /// What was read and what was left out, as sentences.
+    pub extent: Vec<String>,
+    /// Each rule that did not run in some tree, and what it lacked.
+    pub skipped: BTreeMap<RuleName, Input>,
+    /// What else the reader should know or do, as sentences.
     pub notes: Vec<String>,
     /// The runs that were read, of the jobs that move up.
     pub runs: Vec<evidence::Report>,
@@ -30,6 +36,17 @@ pub struct Changed {
 }
 
 impl Verdict {
+    /// `extent`, and one sentence for the skipped rules.
+    pub fn whole_extent(&self) -> Vec<String> {
+        let lacked = Vec::from_iter(BTreeSet::from_iter(self.skipped.values()).into_iter().map(|input| input.name()));
+        let skipped = format!("skipped {} for lack of {}", count(self.skipped.len(), "rule"), lacked.join(", or of "));
+        self.extent.iter().cloned().chain((!lacked.is_empty()).then_some(skipped)).collect()
+    }
+
+    pub fn all_notes(&self) -> Vec<String> {
+        [self.notes.clone(), self.whole_extent()].concat()
+    }
+
     pub fn errors(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }

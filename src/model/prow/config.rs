@@ -44,6 +44,15 @@ impl<'a> Config<'a> {
         let jobs = written.into_par_iter().enumerate();
         self.jobs.par_extend(jobs.map(|(at, written)| defaults.apply(JobId(first + at), written, in_repo)));
         self.decorations = defaults.decorations;
+        // Nothing else could expand a variable in an image's or a repository's name.
+        let has_placeholder = |job: &Job| {
+            let images = job.containers().map(|container| container.image().text());
+            images.chain(job.refs().flat_map(|it| [it.org, it.repo])).any(|name| name.contains('$'))
+        };
+        for of_file in self.jobs[first..].chunk_by_mut(|a, b| std::ptr::eq(a.node.document(), b.node.document())) {
+            let is_substituted = of_file.iter().any(has_placeholder);
+            of_file.iter_mut().for_each(|job| job.is_substituted = is_substituted);
+        }
     }
 
     /// What Plank's defaults give the job's own repository, on no cluster in particular.
@@ -148,6 +157,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
             name: node.get("name").text(),
             repo: if kind == JobKind::Periodic { "" } else { in_repo.unwrap_or(list.key()) },
             is_in_repo: in_repo.is_some(),
+            is_substituted: false,
             node,
             list,
             labels: node.get("labels"),

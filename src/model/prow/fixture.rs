@@ -144,6 +144,13 @@ pub fn listings(fixture: &str) -> BTreeMap<&str, Listing<'_>> {
     listings
 }
 
+/// Whether a file's text is such a list.
+pub fn is_one(text: &str) -> bool {
+    SECTIONS
+        .iter()
+        .all(|section| text.lines().any(|line| line.strip_prefix(section).is_some_and(|it| it.starts_with(':'))))
+}
+
 /// `fixture` with the entries of the names that `is_ours` accepts brought in step with `jobs`.
 /// Every other byte stays. `None` if the file does not have the fixture's two lists.
 pub fn update<'a>(

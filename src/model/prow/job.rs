@@ -78,6 +78,8 @@ pub struct Job<'a> {
     pub repo: &'a str,
     /// Whether it is in-repo config, whose `repo` is only a guess, or empty.
     pub is_in_repo: bool,
+    /// Whether its file passes through `envsubst` or the like before Prow sees it, so that `$NAME` may stand for anything.
+    pub is_substituted: bool,
     /// The job as written.
     pub node: Node<'a>,
     /// The list that holds the job; its key is the repository.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here refuses a config. A model is built from whatever can be read, and `lint` judges it.
 
+mod access;
 mod branches;
 mod config;
 mod container;
@@ -16,6 +17,7 @@ pub mod schema;
 pub mod tide;
 mod triggers;
 
+pub use access::Access;
 pub use branches::Branches;
 pub use config::Config;
 pub use container::Container;

@@ -11,8 +11,13 @@ use crate::syntax::yaml::{Document, Kind, Node, Style};
 
 const SECTIONS: [&str; 4] = ["periodics", "presubmits", "postsubmits", "presets"];
 
-/// Directories whose YAML is never deployed.
-pub const TEST_DATA: [&str; 4] = ["testdata", "test-data", "test_data", "fixtures"];
+/// Whether a directory's name says that its YAML is never deployed.
+pub fn is_test_data(name: &str) -> bool {
+    const KINDS: [&str; 8] = ["artifacts", "assets", "cases", "data", "files", "fixtures", "inputs", "resources"];
+    let name = name.trim_matches('_');
+    name == "fixtures"
+        || name.strip_prefix("test").is_some_and(|rest| KINDS.contains(&rest.trim_start_matches(['-', '_'])))
+}
 
 /// Whether one of `keys` starts a line, as far in as the file's first key.
 pub fn has_top_key(file: &SourceFile, keys: &[&str]) -> bool {

@@ -94,7 +94,7 @@ impl Client {
         let reply = request.call().map_err(|error| self.failure(error))?;
         self.has_answered.store(true, Relaxed);
         let status = reply.status().as_u16();
-        let asked = reply.headers().get("Retry-After").and_then(|value| retry_after(value.to_str().ok()?));
+        let asked = http::retry_after(reply.headers());
         // A connection is used again only if its reply was read to the end, which the one byte more finds.
         let mut bytes = Vec::new();
         let read = reply.into_body().into_reader().take(most as u64 + 1).read_to_end(&mut bytes);
@@ -107,7 +107,7 @@ impl Client {
             401 | 403 => Err(Failure::Final(format!(
                 "the bucket is not public (HTTP {status}); copy the runs to a directory, and give that as `--from`"
             ))),
-            408 | 429 | 500..=599 => Err(Failure::Passing(format!("HTTP {status}"), asked.unwrap_or_default())),
+            _ if http::is_passing(status) => Err(Failure::Passing(format!("HTTP {status}"), asked.unwrap_or_default())),
             _ => Err(Failure::Final(format!("{} answered HTTP {status}", self.host))),
         }
     }
@@ -129,14 +129,6 @@ impl Client {
             _ => Failure::Passing(error.to_string(), Duration::ZERO),
         }
     }
-}
-
-/// Seconds, or a date.
-fn retry_after(value: &str) -> Option<Duration> {
-    value.parse().map(Duration::from_secs).ok().or_else(|| {
-        let until = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
-        until.duration_since(jiff::Timestamp::now()).try_into().ok()
-    })
 }
 
 /// The scheme and host of `STORAGE_EMULATOR_HOST`. Like Google's client, this drops any path.

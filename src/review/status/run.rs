@@ -16,7 +16,7 @@ use crate::promotion::evidence::{self, Subject};
 use crate::promotion::{Clock, Standing};
 use crate::review::evidence::subjects;
 use crate::select::{Facts, Selector};
-use crate::settings::{Ladder, Track, Version};
+use crate::settings::{Ladder, Profile, Track, Version};
 use crate::tree::{Loaded, Options, Search, View};
 
 pub struct Request {
@@ -94,7 +94,11 @@ impl Request {
     fn gather(&self, view: &View, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
         let (settings, today, facts) = (&view.snapshot.settings, self.today, Facts::of(view));
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
-        let wanted: Vec<_> = all.filter(|it| self.wants(&facts, it)).map(|it| (it, it.for_release())).collect();
+        // On another instance no job need be on a ladder, and then all are shown.
+        let is_other = !self.is_narrowed() && settings.tree.profile == Some(Profile::General);
+        let wants_all = is_other && !all.clone().any(|it| self.wants(&facts, &it));
+        let wanted: Vec<_> =
+            all.filter(|it| wants_all || self.wants(&facts, it)).map(|it| (it, it.for_release())).collect();
         let versions = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
         let ladders: BTreeMap<Version, Ladder> = versions
             .map(|version| (version, view.tree.preset().release.ladder(version, &settings.tree.ladder)))

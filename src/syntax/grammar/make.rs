@@ -22,7 +22,8 @@ pub struct Makefile {
 impl Makefile {
     /// Adds the text of one more file.
     pub fn read(&mut self, text: &str) {
-        let mut is_in_define = false;
+        // A tab starts a recipe only after a rule. Each open conditional holds whether it stands in one.
+        let (mut is_in_define, mut is_in_rule, mut conditionals) = (false, false, Vec::new());
         for line in text.replace("\r\n", "\n").replace("\\\n", " ").lines() {
             let code = line.split('#').next().unwrap_or_default().trim();
             let code =
@@ -30,13 +31,22 @@ impl Makefile {
             let (first, rest) = code.split_once([' ', '\t']).unwrap_or((code, ""));
             match first {
                 "define" => is_in_define = true,
-                "endef" => is_in_define = false,
-                "include" | "-include" | "sinclude" if !line.starts_with('\t') || rest.ends_with(".mk") => {
+                "endef" => (is_in_define, is_in_rule) = (false, false),
+                "" => {}
+                _ if line.starts_with('\t') && (is_in_rule || is_in_define) => {}
+                "include" | "-include" | "sinclude" => {
                     self.includes.push((rest.to_owned(), first != "include"));
+                    is_in_rule = false;
                 }
-                _ if line.starts_with('\t') => {}
-                "ifeq" | "ifneq" | "ifdef" | "ifndef" | "else" => {}
-                _ => self.statement(code, is_in_define),
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => conditionals.push(is_in_rule),
+                "else" => is_in_rule = conditionals.last() == Some(&true),
+                // The branch that holds a rule may not be taken.
+                "endif" => is_in_rule &= conditionals.pop() == Some(true),
+                _ => {
+                    let rules = self.heads.len();
+                    self.statement(code, is_in_define);
+                    is_in_rule = self.heads.len() > rules;
+                }
             }
         }
     }

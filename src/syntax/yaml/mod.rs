@@ -4,6 +4,7 @@ mod builder;
 mod dialect;
 mod document;
 pub mod emit;
+mod indentation;
 mod parse;
 mod quick;
 pub mod scalar;

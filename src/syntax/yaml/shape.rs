@@ -225,12 +225,16 @@ impl<'a> Checker<'a> {
             }
             (Definition::Any, _) => {}
             (Definition::Struct { is_open, .. }, Kind::Map) => {
+                let mut above = None;
                 for entry in node.entries() {
                     let key = entry.key();
                     match shape.field(key) {
-                        Some((_, field)) => self.descend(field, key, entry),
+                        Some((_, field)) => {
+                            above = Some((key, field));
+                            self.descend(field, key, entry)
+                        }
                         None if *is_open => {}
-                        None => self.unknown(shape, entry),
+                        None => self.unknown(shape, entry, above),
                     }
                 }
             }
@@ -337,10 +341,17 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn unknown(&mut self, shape: Shape, entry: Node) {
-        let key = entry.key();
-        let help = match (nearest(key, shape.field_names()), shape.path_to(key)) {
-            (None, Some(path)) => format!("move it under `{path}`"),
+    /// `above` is the last known field before it.
+    fn unknown(&mut self, shape: Shape, entry: Node, above: Option<(&str, Shape)>) {
+        let (key, path) = (entry.key(), shape.path_to(entry.key()));
+        let takes_it = |(_, inner): &(&str, Shape)| match inner.definition() {
+            Definition::Map(_) => path.is_none() && !entry.text().is_empty(),
+            _ => inner.field(key).is_some() || inner.is_list() && inner.element().field(key).is_some(),
+        };
+        let above = above.filter(takes_it);
+        let help = match (nearest(key, shape.field_names()), above, path) {
+            (None, Some((above, _)), _) => format!("indent it, if it belongs under `{above}`"),
+            (None, _, Some(path)) => format!("move it under `{path}`"),
             _ => suggest(key, shape.field_names()),
         };
         let place = self.keys.last().map(|parent| format!(" in `{parent}`")).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Turns the remedies of reported findings into proven fixes.
 
 mod derived;
+mod harm;
 mod offer;
 mod spelling;
 mod traced;

@@ -6,13 +6,16 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{derived, spelling, traced, values};
+use super::{derived, harm, spelling, traced, values};
 use crate::base::edit::{Edit, Fix};
 use crate::base::finding::Finding;
 use crate::base::remedy::{Remedy, Step};
 use crate::base::source::paths;
 use crate::generate::manifest::rules;
+use crate::generate::render::header;
 use crate::lint::{self, Family, Fixing};
+use crate::model::prow::Access;
+use crate::output::other_generator;
 use crate::syntax::edit::Declined;
 use crate::syntax::yaml::Document;
 use crate::tree::Snapshot;
@@ -24,6 +27,13 @@ pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
     let is_output = |path: &Path| snapshot.is_some_and(|it| it.manifests.iter().any(|it| it.change_to(path).is_some()));
     let is_refused = refusals.flat_map(Finding::places).any(|at| is_output(at.path()));
     let fixing = |it: &Finding| lint::rule(it.rule.0)?.fixing.filter(|_| !(is_refused && it.rule == rules::STALE));
+    let mut generators = BTreeMap::new();
+    for finding in findings.iter_mut().filter(|it| Family::of(it.rule) != Family::Manifest) {
+        let file = &finding.at.file;
+        if let Some(generator) = generators.entry(file.path.clone()).or_insert_with(|| other_generator(file)) {
+            finding.help += &format!("; do so in the input of {generator}, which writes this file");
+        }
+    }
     let mut by_file = BTreeMap::<&Path, Vec<(usize, &Remedy)>>::new();
     for (index, finding) in findings.iter().enumerate() {
         if let Some(remedy) = finding.remedy.as_deref().filter(|_| fixing(finding).is_some()) {
@@ -31,9 +41,11 @@ pub fn offer_fixes(findings: &mut [Finding], snapshot: Option<&Snapshot>) {
         }
     }
     let renderings = derived::Renderings::default();
+    let access =
+        snapshot.map(|it| Access::new(it.files.prow_documents().map(|file| -> &Document { file }))).unwrap_or_default();
     let in_file = |remedies: Vec<(usize, &Remedy)>| {
         let (indexes, remedies): (Vec<_>, Vec<_>) = remedies.into_iter().unzip();
-        indexes.into_iter().zip(prove(&remedies, snapshot, &renderings)).collect::<Vec<_>>()
+        indexes.into_iter().zip(prove(&remedies, snapshot, &renderings, &access)).collect::<Vec<_>>()
     };
     // Loading another revision uses the threads itself, so that is not done from one of them.
     let is_derived =
@@ -55,6 +67,25 @@ fn prove(
     remedies: &[&Remedy],
     snapshot: Option<&Snapshot>,
     renderings: &derived::Renderings,
+    access: &Access,
+) -> Vec<Option<(Vec<Edit>, bool)>> {
+    let file = &remedies[0].at.file;
+    if other_generator(file).is_some() {
+        return Vec::new();
+    }
+    let known = snapshot.and_then(|it| it.files.documents().find(|it| Arc::ptr_eq(&it.file, file))).cloned();
+    let document = known.or_else(|| paths::is_yaml(&file.path).then(|| Arc::new(Document::parse(file.clone()))));
+    let proven = edits_for(remedies, snapshot, document.as_deref(), renderings);
+    let unless_harmful = |(proof, is_harmful): (Option<(_, bool)>, bool)| proof.filter(|it| it.1 || !is_harmful);
+    proven.into_iter().zip(harm::judge(remedies, document.as_deref(), access)).map(unless_harmful).collect()
+}
+
+/// A manifest or a template has no `document`.
+fn edits_for(
+    remedies: &[&Remedy],
+    snapshot: Option<&Snapshot>,
+    document: Option<&Document>,
+    renderings: &derived::Renderings,
 ) -> Vec<Option<(Vec<Edit>, bool)>> {
     let file = &remedies[0].at.file;
     let changing = |edits: Option<Vec<Edit>>| edits.map(|edits| (edits, false));
@@ -64,18 +95,15 @@ fn prove(
     let Some(snapshot) = snapshot.filter(|it| it.manifests.iter().all(|it| it.manifest.file.path != file.path)) else {
         return in_source(&|remedy| traced::in_manifest(&remedy.at, remedy));
     };
-    if snapshot.manifests.iter().any(|it| file.path.starts_with(it.manifest.template_directory()))
-        && !paths::is_yaml(&file.path)
-    {
-        return in_source(&|remedy| traced::in_template(&remedy.at, remedy, true));
-    }
+    let Some(document) = document else {
+        let is_template = snapshot.manifests.iter().any(|it| file.path.starts_with(it.manifest.template_directory()));
+        return in_source(&|remedy| traced::in_template(&remedy.at, remedy, true).filter(|_| is_template));
+    };
     let is_writable = Declined::unless_writable(remedies[0].at.clone()).is_ok();
     let mut proven: Vec<_> = if snapshot.manifests.iter().any(|it| it.change_to(&file.path).is_some()) {
         in_source(&|remedy| traced::from_output(remedy, snapshot))
-    } else if is_writable {
-        let known = snapshot.files.documents().find(|document| Arc::ptr_eq(&document.file, file)).cloned();
-        let document = known.unwrap_or_else(|| Arc::new(Document::parse(file.clone())));
-        let both = spelling::prove(&document, remedies).into_iter().zip(values::prove(&document, remedies));
+    } else if is_writable && header::owner(&file.text).is_none() {
+        let both = spelling::prove(document, remedies).into_iter().zip(values::prove(document, remedies));
         both.map(|(spliced, changed)| spliced.or(changing(changed))).collect()
     } else {
         Vec::new()

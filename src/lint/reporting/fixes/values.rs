@@ -43,16 +43,10 @@ fn carry_out<'d>(remedy: &Remedy, document: &'d Document, editor: &mut Editor<'d
     let (node, holder) = (way[0], *way.get(1)?);
     let value = |yaml: &str| Value::from(Document::of_text("", yaml).root());
     match &remedy.step {
-        Step::Replace { old, new, from } => {
-            let is_key = holder.kind() == Kind::Map && holds(&node.key_location(), &remedy.at);
-            let text = if is_key { node.key() } else { node.text() };
-            let at = match *from {
-                Some(from) => from + text.get(from..)?.find(old)?,
-                None => whole_words(text, old).next()?,
-            };
-            let text = format!("{}{new}{}", &text[..at], &text[at + old.len()..]);
-            if is_key { editor.rename(node, &text) } else { editor.morph(node, &text.into()) }
-        }
+        Step::Replace { .. } => match replaced(remedy, &way)? {
+            (key, true) => editor.rename(node, &key),
+            (text, false) => editor.morph(node, &text.into()),
+        },
         Step::Remove { outward } => {
             // A key with nothing left under it goes too.
             let way = &way[usize::from(*outward)..];
@@ -73,13 +67,25 @@ fn carry_out<'d>(remedy: &Remedy, document: &'d Document, editor: &mut Editor<'d
     Some(())
 }
 
+/// The whole key or scalar after a replacement, and whether it is a key.
+pub fn replaced(remedy: &Remedy, way: &[Node]) -> Option<(String, bool)> {
+    let (Step::Replace { old, new, from }, [node, holder, ..]) = (&remedy.step, way) else { return None };
+    let is_key = holder.kind() == Kind::Map && holds(&node.key_location(), &remedy.at);
+    let text = if is_key { node.key() } else { node.text() };
+    let at = match *from {
+        Some(from) => from + text.get(from..)?.find(old)?,
+        None => whole_words(text, old).next()?,
+    };
+    Some((format!("{}{new}{}", &text[..at], &text[at + old.len()..]), is_key))
+}
+
 fn holds(outer: &Location, inner: &Location) -> bool {
     let [outer_alias, inner_alias] = [outer, inner].map(|at| at.alias().map(|alias| alias.range()));
     outer.range().start <= inner.range().start && inner.range().end <= outer.range().end && outer_alias == inner_alias
 }
 
 /// The value whose key or scalar is `at`, and then each one around it.
-fn way_to<'d>(node: Node<'d>, at: &Location) -> Option<Vec<Node<'d>>> {
+pub fn way_to<'d>(node: Node<'d>, at: &Location) -> Option<Vec<Node<'d>>> {
     let written = at.alias().map_or(at.range(), |alias| alias.range());
     let mut way = node.children_at(written.start).find_map(|(_, child)| {
         let is_scalar = !matches!(child.kind(), Kind::List | Kind::Map);
