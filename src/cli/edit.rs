@@ -7,7 +7,7 @@ use super::common::{Conditions, Config, Status, Today};
 use super::printing::{print, print_coloured, tell, tell_coloured};
 use crate::base::source::Here;
 use crate::base::words::count;
-use crate::edit::{self, JobChange, Outcome, Plan, Refusal, Request, copy, lines};
+use crate::edit::{self, JobChange, Outcome, Plan, Refusal, Request, copy, fork, lines};
 use crate::generate::manifest::Line;
 use crate::lint::format;
 use crate::model::prow::{Job, JobKind};
@@ -69,6 +69,23 @@ pub struct Copy {
     shared: Shared,
 }
 
+/// Give a repository's new release branch its jobs, in the style of the branch before it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jobgen fork kubernetes-sigs/jobset release-0.13 --dry-run
+  jobgen fork containerd/containerd release/2.2
+
+The new jobs run what the default branch's run. Notes on standard error name each value that is a guess.")]
+pub struct Fork {
+    #[arg(value_name = "ORG/REPO")]
+    repo: String,
+    /// The new branch, such as `release-1.5`
+    branch: fork::Branch,
+    #[command(flatten)]
+    shared: Shared,
+}
+
 /// Remove jobs with their comments, tabs and fixture entries, and a file or dashboard that is left empty
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -99,6 +116,17 @@ impl Copy {
     pub fn run(self, here: &Here) -> Result<Status> {
         let selector = self.conditions.selector(vec![self.job]);
         self.shared.run(selector, here, |view, jobs| copy::plan(view, jobs, &self.new_name, self.kind, &self.lines))
+    }
+}
+
+impl Fork {
+    pub fn run(self, here: &Here) -> Result<Status> {
+        let repo = &self.repo;
+        ensure!(repo.contains('/') && !repo.contains('*'), "`{repo}` is no repository; write `ORG/REPO`");
+        let conditions = vec![format!("repo={repo}").parse().map_err(anyhow::Error::msg)?];
+        self.shared.run(Selector { names: Vec::new(), conditions }, here, |view, jobs| {
+            fork::plan(view, jobs, repo, &self.branch)
+        })
     }
 }
 

@@ -64,10 +64,8 @@ fn start_anew(view: &View, job: &Job, copy: &mut Wanted) {
             boards.extend(own.or_else(theirs).map(str::to_owned));
         }
     });
-    edit_comma_list(value, ALERT_EMAIL, &nothing, |addresses| addresses.retain(|it| *it != ladder.blocking_alert));
-    if let Some(annotations) = value.get_mut("annotations") {
-        annotations.entries_mut().retain(|(key, _)| !key.starts_with("fork-per-release"));
-    }
+    copy.leave_ladder(ladder);
+    let value = &mut copy.value;
     let (name, tab) = (value.get("name").text().to_owned(), job.annotation(TAB_NAME).text());
     if !tab.is_empty() && value.get("annotations").get(TAB_NAME).text() == tab {
         // A tab is often its job's name without a prefix or a suffix.

@@ -3,6 +3,7 @@
 
 mod boards;
 pub mod copy;
+pub mod fork;
 pub mod lines;
 mod neighbours;
 mod plan;

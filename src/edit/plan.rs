@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 
 use crate::compare::as_written;
+use crate::generate::render::layer::edit_comma_list;
+use crate::model::fork;
 use crate::model::prow::{Job, JobKind, schema};
+use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
 use crate::output::Rewrite;
+use crate::settings::Ladder;
 use crate::syntax::yaml::Value;
 
 /// Why a command makes no change, in a sentence.
@@ -61,6 +65,16 @@ impl Wanted {
 
     pub fn name(&self) -> &str {
         self.value.get("name").text()
+    }
+
+    /// Takes away the ladder's boards and alert, and the annotations that have the release team fork it.
+    pub fn leave_ladder(&mut self, ladder: &Ladder) {
+        let (job, nothing) = (&mut self.value, Value::default());
+        edit_comma_list(job, DASHBOARDS, &nothing, |boards| boards.retain(|it| !ladder.has_board(it)));
+        edit_comma_list(job, ALERT_EMAIL, &nothing, |addresses| addresses.retain(|it| *it != ladder.blocking_alert));
+        if let Some(annotations) = job.get_mut("annotations") {
+            annotations.entries_mut().retain(|(key, _)| !key.starts_with(fork::MARK));
+        }
     }
 
     /// Renames it, also in its trigger, rerun command, context and tab name.

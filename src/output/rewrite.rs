@@ -25,6 +25,7 @@ use crate::syntax::yaml::{Document, Kind, Node, Style, Value};
 pub struct Rewrite<'d> {
     files: BTreeMap<&'d Path, File<'d>>,
     new_files: BTreeMap<PathBuf, Vec<NewJob<'d>>>,
+    headings: BTreeMap<PathBuf, String>,
 }
 
 struct File<'d> {
@@ -80,6 +81,11 @@ impl<'d> Rewrite<'d> {
         }
     }
 
+    /// The comments that open the file at `path`, if it is a new one.
+    pub fn head(&mut self, path: &Path, comments: String) {
+        self.headings.entry(path.to_owned()).or_insert(comments);
+    }
+
     /// Also removes each list, section and file that the removals so far leave empty.
     pub fn drop_emptied(&mut self) {
         for file in self.files.values_mut().filter(|file| !file.removed.is_empty() && file.added.is_empty()) {
@@ -118,7 +124,8 @@ impl<'d> Rewrite<'d> {
             }
         }
         for (path, jobs) in self.new_files {
-            let file = filled_in(Arc::new(SourceFile::new(&path, addition::file_of_stubs(&jobs))), &jobs)?;
+            let text = self.headings.get(&path).cloned().unwrap_or_default() + &addition::file_of_stubs(&jobs);
+            let file = filled_in(Arc::new(SourceFile::new(&path, text)), &jobs)?;
             changes.push(Change::new(path, Action::Create, None, Some(file)));
         }
         Ok(changes)

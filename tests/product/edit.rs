@@ -66,7 +66,7 @@ pub fn tree() -> Sandbox {
 }
 
 /// The lines that a command takes out and puts in, in every file, without their indentation.
-fn changed(tree: &Sandbox, command: &str) -> Vec<String> {
+pub fn changed(tree: &Sandbox, command: &str) -> Vec<String> {
     tree.run(&command.split(' ').collect::<Vec<_>>()).exits(0);
     tree.git(&["add", "--all"]);
     let patch = tree.git(&["diff", "--cached", "--unified=0"]);

@@ -13,6 +13,7 @@ mod editor;
 mod evidence;
 mod fixes;
 mod flags;
+mod fork;
 mod formats;
 mod gate_properties;
 mod gates;
