@@ -7,7 +7,7 @@ use super::common::{Conditions, Config, Status, Today};
 use super::printing::{print, print_coloured, tell, tell_coloured};
 use crate::base::source::Here;
 use crate::base::words::count;
-use crate::edit::{self, JobChange, Outcome, Plan, Refusal, Request, copy, fork, lines};
+use crate::edit::{self, Outcome, Plan, Refusal, Request, copy, fork, lines, remove};
 use crate::generate::manifest::Line;
 use crate::lint::format;
 use crate::model::prow::{Job, JobKind};
@@ -132,9 +132,8 @@ impl Fork {
 
 impl Remove {
     pub fn run(self, here: &Here) -> Result<Status> {
-        self.shared.run(self.conditions.selector(self.jobs), here, |_, jobs| {
-            Ok(Plan { jobs: jobs.iter().map(|job| JobChange::Remove(job)).collect(), ..Plan::default() })
-        })
+        let selector = self.conditions.selector(self.jobs);
+        self.shared.run(selector.clone(), here, |_, jobs| Ok(remove::plan(jobs, &selector)))
     }
 }
 

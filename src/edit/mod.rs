@@ -7,6 +7,7 @@ pub mod fork;
 pub mod lines;
 mod neighbours;
 mod plan;
+pub mod remove;
 mod run;
 
 pub use plan::{JobChange, Plan, Refusal, Wanted};

@@ -98,6 +98,15 @@ impl Selector {
             && self.conditions.iter().all(|condition| condition.holds(facts, job))
     }
 
+    /// Whether one branch of a selected job is meant. Each is, unless a condition asks for others.
+    pub fn takes_branch(&self, branch: &str) -> bool {
+        self.conditions.iter().filter(|it| matches!(it.key, Key::Branch)).all(|it| match &it.test {
+            Test::Is(value) => value.is_empty() || matches_glob(value, branch),
+            Test::IsNot(_) => true,
+            Test::Matches(regex) => regex.is_match(branch),
+        })
+    }
+
     /// In load order.
     pub fn jobs<'a>(&self, facts: &Facts<'a>) -> Vec<&'a Job<'a>> {
         facts.view.jobs().par_iter().filter(|job| self.selects(facts, job)).collect()

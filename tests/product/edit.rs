@@ -267,3 +267,11 @@ fn a_line_does_to_a_written_job_what_it_does_in_a_manifest() {
         written.run(&["diff", "--exit-code", "config/jobs", generated.path("config/jobs").to_str().unwrap()]).exits(0);
     });
 }
+
+#[test]
+fn a_job_that_is_removed_from_one_branch_stays_on_its_others() {
+    let tree = tree();
+    tree.edit(FILE, "    - ^main$\n", "    - ^main$\n    - ^release-1.2$\n").commit("2026-01-02");
+    assert_eq!(changed(&tree, "remove --where repo=example/app --where branch=release-1.2"), ["-- ^release-1.2$"]);
+    assert!(changed(&tree, "remove pull-app-unit --where branch=main").contains(&"-- name: pull-app-unit".into()));
+}
