@@ -11,6 +11,7 @@ use crate::base::finding::{Finding, RuleName};
 use crate::base::remedy::Step;
 use crate::base::source::{Here, SourceFile};
 use crate::compare::{OldNew, keeps_every_value};
+use crate::generate::manifest::rules;
 use crate::lint::Verdict;
 use crate::lint::check::{Request, judge};
 use crate::output::{Action, Change, Rendered, Writer};
@@ -155,9 +156,12 @@ struct Attempt {
 }
 
 impl Fixer<'_> {
-    /// A finding that only another fix brings to light is left for the reader to see. Derived files follow their sources.
+    /// A finding that only another fix brings to light is left for the reader to see. Only the fixture follows the jobs.
     fn fix_of<'f>(&self, finding: &'f Finding) -> Option<&'f Fix> {
-        let was_shown = |fix: &&Fix| is_derived(finding) || self.shown.contains(&(finding.into(), fix.title.clone()));
+        let was_shown = |fix: &&Fix| {
+            is_derived(finding) && finding.rule != rules::STALE
+                || self.shown.contains(&(finding.into(), fix.title.clone()))
+        };
         finding.fix.as_ref().filter(|fix| fix.is_safe || self.allows_unsafe).filter(was_shown)
     }
 
@@ -187,7 +191,8 @@ impl Fixer<'_> {
             if (chosen.is_empty() || round == MOST_ROUNDS) && round > 0 {
                 new_errors = self.errors(draft)?;
                 let now = tally(&new_errors);
-                new_errors.retain(|it| now.get(&it.into()) > old_errors.get(&it.into()));
+                // A manifest that could not be rendered before may say anything, so its output is shown and not written.
+                new_errors.retain(|it| it.rule != rules::STALE && now.get(&it.into()) > old_errors.get(&it.into()));
                 // A fixed presubmit makes the fixture stale, even outside PATH.
                 (chosen, edits) = self.choose(&new_errors, left_out);
             }

@@ -123,6 +123,13 @@ fn a_fix_that_only_another_brings_to_light_waits_for_the_next_run() {
 }
 
 #[test]
+fn quotes_around_an_unknown_programs_value_are_reported_and_left() {
+    let (tree, text) = (Sandbox::tree(), SOUND.replace("[kind, create, cluster]", "[cleaner, \"--delete='.*'\"]"));
+    tree.write(FILE, &text).run(ALL).says("no shell removes the quotes");
+    assert_eq!(tree.read(FILE), text);
+}
+
+#[test]
 fn two_keys_are_never_renamed_to_one() {
     let job = SOUND.replace("1h", "*often").replace("builder", "*who");
     for stores in ["a: &often 1h\nb: &who builder\n", "a: &often 1h\nprow_ignored: &who builder\n"] {
@@ -141,4 +148,13 @@ fn a_comparison_in_a_selector_is_no_slip() {
     let before = project.read("jobs.toml");
     project.run(ALL).exits(1).says(">1.35");
     assert_eq!(project.read("jobs.toml"), before);
+}
+
+#[test]
+fn what_a_mended_manifest_would_now_render_is_shown_and_not_written() {
+    let project = Sandbox::new();
+    let output = project.manifest("[periodic.ci-soak]\n").render().read("config/jobs/example.yaml");
+    project.append("jobs.toml", "use = \"trustde\"\n[mixin.trusted]\nspec.serviceAccountName = \"deployer\"\n");
+    project.run(ALL).exits(1).says("fixed jobs.toml").says("manifest/stale").says("deployer");
+    assert_eq!(project.read("config/jobs/example.yaml"), output);
 }

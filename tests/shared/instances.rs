@@ -34,6 +34,12 @@ fn is_served(sandbox: &Sandbox, jobs: u64, warnings: &[(&str, usize)], file: &st
 }
 
 #[test]
+fn the_whole_report_on_test_infra_starts_with_its_errors_and_is_short() {
+    let printed = crate::test_infra().run(&["check"]).stdout;
+    assert!(printed.starts_with("error[") && printed.lines().count() <= 250, "{} lines", printed.lines().count());
+}
+
+#[test]
 fn gardener() {
     is_served(
         &instance("gardener"),

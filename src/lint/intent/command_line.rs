@@ -200,7 +200,9 @@ fn no_shell(workload: &Workload, report: &mut Report) {
                     .remedy(meant.map(|meant| written.replaced_by(&meant)));
             } else if let Some((quoted, inside)) = kept_quotes(call, argument) {
                 let message = format!("no shell removes the quotes in `{}`, so they are part of its value", place());
-                report.add(text, message, "remove them").remedy(quoted.replaced_by(&inside));
+                // What an unknown program would do with the bare value is anybody's guess.
+                let remedy = (call.program != Program::Other).then(|| quoted.replaced_by(&inside));
+                report.add(text, message, "remove them").remedy(remedy);
             }
         }
     }
