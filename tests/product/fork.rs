@@ -96,13 +96,15 @@ fn the_new_branch_runs_todays_jobs_in_the_style_of_the_last_cut() {
 #[test]
 fn a_job_that_the_last_cut_lacks_is_forked_if_it_is_required() {
     let tree = tree(&[
-        presubmit("pull-app-lint-main", "branches: [^main$]; always_run: true", "lint"),
+        presubmit("pull-app-lint-main", "branches: [^main$]; always_run: true", "lint")
+            .replace("    annotations: {testgrid-dashboards: sig-testing-misc}\n", ""),
         presubmit("pull-app-canary-main", "branches: [^main$]; optional: true", "canary"),
     ]);
     tree.run(&FORK).exits(0).says("neighbours: pull-app-lint-main").says("adds one: pull-app-canary-main");
     let mut names = names(&tree, "release-1.10");
     names.sort();
     assert_eq!(names, ["ci-app-release-1-10", "pull-app-lint-release-1-10", "pull-app-unit-release-1-10"]);
+    assert_eq!(tree.job(NEW, "pull-app-lint-release-1-10")["annotations"]["testgrid-dashboards"], "sig-testing-misc");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod adoption;
 mod desk;
 mod diff;
 mod fixes;
+mod fork;
 mod instances;
 mod merged;
 mod mistakes;

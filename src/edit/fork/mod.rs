@@ -18,7 +18,9 @@ use super::{JobChange, Plan, Refusal, Wanted};
 use crate::base::source::paths;
 use crate::base::words::{count, some_of};
 use crate::compare::Part;
+use crate::generate::render::layer::edit_comma_list;
 use crate::model::prow::{Job, JobKind};
+use crate::model::testgrid::annotation::DASHBOARDS;
 use crate::output::{Change, Writer};
 use crate::syntax::yaml::Value;
 use crate::tree::View;
@@ -113,7 +115,14 @@ impl<'a> Fork<'a, '_> {
             } else if is_new()
                 && let Some(pair) = precedent.nearest(job)
             {
-                let new = self.beside(step, pair.release, style::cut_like(precedent, job, pair));
+                let mut value = style::cut_like(precedent, job, pair);
+                // Its own tab may be written in TestGrid's files, where it has none for a release to go by.
+                edit_comma_list(&mut value, DASHBOARDS, &Value::default(), |boards| {
+                    if boards.is_empty() {
+                        boards.extend(self.view.tree.boards_of(pair.release).map(|board| step.respell(board)));
+                    }
+                });
+                let new = self.beside(step, pair.release, value);
                 let is_free = precedent.pairs.iter().all(|it| step.respell(it.release.name) != new.name());
                 if is_free && precedent.would_fork(job, jobs) {
                     first.push(job);
@@ -173,15 +182,13 @@ impl<'a> Fork<'a, '_> {
         new
     }
 
-    /// Adds the branch to one of a job's two lists, as the earlier branch stands there.
+    /// Adds the branch to one of a job's two lists, spelled as the earlier branch is there.
     fn add_branch(&mut self, step: &Step, job: &'a Job<'a>, list: &str) {
-        let (names, mut changed) = (Vec::from_iter(job.get(list).texts()), Wanted::like(job));
         let is_earlier = |name: &&str| name.trim_matches(['^', '$']).replace('\\', "") == step.earlier.name();
-        let (at, pattern) = match names.iter().position(is_earlier) {
-            Some(at) => (step.place(&names, at), step.respell(names[at])),
-            None => (names.len(), self.branch.pattern()),
-        };
-        changed.value.slot(list).items_mut().insert(at, pattern.into());
+        let earlier = job.get(list).texts().find(is_earlier);
+        let pattern = earlier.map_or_else(|| self.branch.pattern(), |name| step.respell(name));
+        let mut changed = Wanted::like(job);
+        changed.value.slot(list).items_mut().push(pattern.into());
         self.plan.jobs.push(JobChange::Change(job, changed));
     }
 }
