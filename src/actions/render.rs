@@ -10,7 +10,7 @@ use crate::base::source::{Here, Location, damage, paths};
 use crate::base::words::{count, printable};
 use crate::compare::{Content, Part};
 use crate::generate::manifest::{FILE_NAME, Manifest, fault, rules};
-use crate::lint::{Audit, Check, Family};
+use crate::lint::{Audit, Check, Family, false_retirements};
 use crate::output::{Action, Change, Rendered, Writer};
 use crate::settings::{Layout, Profile};
 use crate::tree::{Options, Search, Snapshot, State, View};
@@ -86,6 +86,10 @@ impl Target {
                 Audit { wants_rule: |rule| Family::of(rule.name) == Family::Prow, ..audit() }.verdict()?.findings;
             let is_ours = |at: &Location| changes(snapshot).any(|change| change.path == at.path());
             findings.extend(refused.into_iter().filter(|finding| finding.is_error() && finding.places().any(is_ours)));
+        }
+        let retires = snapshot.manifests.iter().flat_map(|it| &it.output).any(|output| !output.retired.is_empty());
+        if retires && changes(snapshot).any(|change| change.action != Action::Unchanged) {
+            findings.extend(false_retirements(&View::of(&snapshot.stored()?)));
         }
         finding::sort(&mut findings);
         Ok(if findings.iter().any(Finding::is_error) { Err(findings) } else { Ok(findings) })

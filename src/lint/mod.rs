@@ -16,6 +16,7 @@ mod rule;
 mod testgrid;
 
 pub use context::{Context, Input};
+pub use manifest::cell::false_retirements;
 pub use registry::{rule, rules};
 pub use reporting::{Audit, Changed, Verdict, offer_fixes};
 pub use rule::{AppliesTo, Check, Family, Fixing, Report, Rule, Waiving};

@@ -168,6 +168,15 @@ impl<'r> Report<'r> {
         Self { rule, job, findings }
     }
 
+    pub fn rule(&self) -> RuleName {
+        self.rule.name
+    }
+
+    /// For findings that are also raised elsewhere.
+    pub fn extend(&mut self, findings: Vec<Finding>) {
+        self.findings.extend(findings);
+    }
+
     /// `message` says what is wrong, and `help` what to write.
     pub fn add(
         &mut self,

@@ -91,6 +91,12 @@ impl Snapshot {
         Self::load(state, located, options)
     }
 
+    /// The same tree as Prow would find it now.
+    pub fn stored(&self) -> Result<Self> {
+        let located = self.origin.0.again(&*self.state.source, &self.files.layout);
+        Self::load(&self.state, located, &Options { as_stored: true, ..self.origin.1.clone() })
+    }
+
     /// The same tree once some files are edited.
     pub fn after(&self, edits: &[Change]) -> Result<Self> {
         let mut overlay = Overlay::new(self.state.source.clone());

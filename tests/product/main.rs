@@ -32,6 +32,7 @@ mod layout;
 mod lifecycle;
 mod list;
 mod long_history;
+mod machines;
 mod manual;
 mod matrix;
 mod moves;

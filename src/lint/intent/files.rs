@@ -179,8 +179,8 @@ const MISSING_FILE: Rule = Rule {
     name: RuleName("intent/missing-file"),
     summary: "a path into test-infra names no file of the tree",
     why: "The runner cannot open its image config, a machine's start-up file or a script. Paths into the job's checkout of \
-          test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config, which \
-          must be valid YAML. In a partial copy of test-infra, paths into what was left out are not judged.",
+          test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config. \
+          In a partial copy of test-infra, paths into what was left out are not judged.",
     needs: &[Input::Checkout],
     bad: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak-test.sh]",
     good: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak.sh]",
@@ -190,9 +190,6 @@ const MISSING_FILE: Rule = Rule {
 
 fn missing_file(workload: &Workload, report: &mut Report) {
     let (repository, mut reported) = (workload.repository, Vec::new());
-    if let Some(ImageConfig { written, fault: Some(fault), .. }) = &workload.image_config {
-        report.add(written, format!("the image config is not valid YAML: {fault}"), "mend that file");
-    }
     for wanted in &Wanted::all(workload) {
         let Some(path) = in_test_infra(&wanted.path, &workload.checkouts) else {
             sought_in_kubernetes(wanted, workload, report);

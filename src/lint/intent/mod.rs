@@ -14,6 +14,7 @@ mod ignored;
 mod images;
 mod json;
 mod labels;
+mod machines;
 mod meaning;
 mod naming;
 mod near_misses;
@@ -46,6 +47,7 @@ pub const RULES: &[&[Rule]] = &[
     branches::RULES,
     pod::RULES,
     node::RULES,
+    machines::RULES,
     ignored::RULES,
     forking::RULES,
     command_line::RULES,

@@ -27,7 +27,7 @@ const RUNTIME_MISMATCH: Rule = Rule {
     summary: "a node test names two container runtimes",
     why: "The image config, the endpoint, the process name, the runtime's cgroup, the extra log and the job's own titles must \
           all name the same runtime. With the wrong endpoint the tests dial a socket that does not exist; the rest are warnings, \
-          as is CRI-O with no endpoint.",
+          as are CRI-O with no endpoint, and a name that gives another release of containerd than the machines install.",
     bad: "# in a periodic\nname: ci-node-crio\n# in its container\n\
           args: [kubetest2, noop, --test=node, --, --test-args=--container-runtime-endpoint=unix:///run/containerd/containerd.sock]",
     good: "# in a periodic\nname: ci-node-crio\n# in its container\n\
@@ -66,6 +66,14 @@ fn runtime_mismatch(workload: &Workload, report: &mut Report) {
         }
     }
     titles(workload).iter().for_each(|(what, title)| compare(what, title, Warning));
+    if let Some(installed) = workload.agreed(|machine| machine.runtime_version.clone()) {
+        let name = Text::of(workload.job.get("name"));
+        if let Some(named) = containerd_release_in(&name).filter(|named| *named != installed) {
+            let message = format!("the job's name says containerd {named}, but its machines install {installed}");
+            let help = format!("boot an image config for containerd {named}, or rename the job");
+            report.add(&name, message, help).related(source_at, format!("containerd {installed}")).severity(Warning);
+        }
+    }
     let has_endpoint = workload.commands.calls.iter().any(|call| call.flag(ENDPOINT).is_some())
         || workload.variable("CONTAINER_RUNTIME_ENDPOINT").is_some();
     if runtime == Runtime::Crio && !has_endpoint && has_all_kubelet_flags(workload) {
@@ -73,6 +81,13 @@ fn runtime_mismatch(workload: &Workload, report: &mut Report) {
         let help = format!("give the node test binary `--{ENDPOINT}=unix:///var/run/crio/crio.sock`");
         report.add(source_at, message, help).severity(Warning);
     }
+}
+
+/// `2.1` in `ci-containerd-2-1-node`. Two digits after the dot are a release of Kubernetes.
+fn containerd_release_in(name: &str) -> Option<String> {
+    let mut parts = name.split_once("containerd-")?.1.trim_start_matches("release-").split(['-', '.']);
+    let mut digit = || parts.next().filter(|part| part.len() == 1 && part.starts_with(char::is_numeric));
+    Some(format!("{}.{}", digit()?, digit()?))
 }
 
 const CGROUP_MISMATCH: Rule = Rule {

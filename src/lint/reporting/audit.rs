@@ -66,9 +66,9 @@ impl<'a> Audit<'a> {
         let wants_job = jobs_touching(self.only_in, view.snapshot);
         let own = Linter { change, ..self.linter(view, &self.wants_rule, &wants_job) };
         let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
-        let scope = self.search.map(|search| Scope::new(search, view.snapshot));
-        let is_in_scope = |path: &std::path::Path| scope.as_ref().is_none_or(|scope| scope.holds(path));
-        let facts = self.inquire(&own, |job| is_in_scope(job.path()), &mut verdict.extent)?;
+        let scope = self.search.map(|search| Scope::new(search, view));
+        let is_in_scope = |job: &Job| scope.as_ref().is_none_or(|scope| scope.holds_job(job));
+        let facts = self.inquire(&own, is_in_scope, &mut verdict.extent)?;
         let own = Linter { facts: facts.as_ref(), ..own };
         let mut moves = own.moves();
         self.add_runs(&mut moves, &mut verdict.notes)?;
@@ -90,14 +90,14 @@ impl<'a> Audit<'a> {
         }
         verdict.notes.extend(self.reach_notes(&waivers));
 
-        findings.retain(|finding| finding.places().any(|at| is_in_scope(at.path())));
+        findings.retain(|finding| scope.as_ref().is_none_or(|scope| scope.holds_finding(finding)));
         finding::sort(&mut findings);
         findings.retain(|it| self.only_in.is_none_or(|files| files.iter().any(|file| file == it.at.path())));
         fixes::offer_fixes(&mut findings, Some(view.snapshot));
         if !self.hides_old && self.search.is_some_and(|search| search.paths.is_empty()) {
             self.mark_background(own.facts, &mut findings);
         }
-        let jobs = view.jobs().iter().filter(|job| is_in_scope(job.path())).count();
+        let jobs = view.jobs().iter().filter(|job| is_in_scope(job)).count();
         let runs = moves.into_iter().filter_map(|it| it.arrival?.runs).collect();
         Ok(Verdict { findings, jobs, waived, skipped, runs, ..verdict })
     }

@@ -2,16 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::prow::Job;
-use crate::tree::{Search, Snapshot};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-pub struct Scope(Vec<PathBuf>);
+use crate::base::finding::{Finding, JobId};
+use crate::model::prow::Job;
+use crate::model::workload::{Repository, Workload};
+use crate::tree::{Search, Snapshot, View};
+
+pub struct Scope {
+    paths: Vec<PathBuf>,
+    /// The jobs that read a named file, such as a machine's or a script.
+    users: FxHashSet<JobId>,
+}
 
 impl Scope {
-    pub fn new(search: &Search, snapshot: &Snapshot) -> Self {
-        let mut scope = Self(search.paths.clone());
+    pub fn new(search: &Search, view: &View) -> Self {
+        let snapshot = view.snapshot;
+        let mut scope = Self { paths: search.paths.clone(), users: users_of(&search.paths, view) };
         if search.paths.is_empty() {
-            scope.0.extend(
+            scope.paths.extend(
                 [snapshot.state.here().path().to_owned()]
                     .into_iter()
                     .chain(search.config.clone())
@@ -19,7 +29,7 @@ impl Scope {
             );
         }
         // A fault in the Prow config that was named outright decides the verdict too.
-        scope.0.extend(search.prow_config.clone());
+        scope.paths.extend(search.prow_config.clone());
         for rendered in &snapshot.manifests {
             let own = [
                 rendered.manifest.file.path.clone(),
@@ -28,17 +38,38 @@ impl Scope {
             ];
             let outputs = || rendered.changes.iter().map(|change| change.path.clone());
             if scope.holds(&own[0]) {
-                scope.0.extend(own.into_iter().chain(outputs()));
-            } else if outputs().any(|path| scope.holds(&path)) || scope.0.iter().any(|path| path.starts_with(&own[1])) {
-                scope.0.extend(own);
+                scope.paths.extend(own.into_iter().chain(outputs()));
+            } else if outputs().any(|path| scope.holds(&path)) || scope.paths.iter().any(|path| path.starts_with(&own[1])) {
+                scope.paths.extend(own);
             }
         }
         scope
     }
 
     pub fn holds(&self, path: &Path) -> bool {
-        self.0.iter().any(|top| path.starts_with(top))
+        self.paths.iter().any(|top| path.starts_with(top))
     }
+
+    pub fn holds_job(&self, job: &Job) -> bool {
+        self.holds(job.path()) || self.users.contains(&job.id)
+    }
+
+    pub fn holds_finding(&self, finding: &Finding) -> bool {
+        finding.places().any(|at| self.holds(at.path()))
+            || finding.job.as_ref().and_then(|job| job.id).is_some_and(|job| self.users.contains(&job))
+    }
+}
+
+fn users_of(paths: &[PathBuf], view: &View) -> FxHashSet<JobId> {
+    let holds_no_job = |path: &&PathBuf| !view.jobs().iter().any(|job| job.path().starts_with(path));
+    let named: Vec<&PathBuf> = paths.iter().filter(holds_no_job).collect();
+    let Some(root) = view.tree.files.layout.root.as_deref().filter(|_| !named.is_empty()) else {
+        return FxHashSet::default();
+    };
+    let repository = Repository::new(view.tree.source, Some(root));
+    let is_named = |file: &String| named.iter().any(|path| root.join(file).starts_with(path));
+    let uses = |job: &&Job| Workload::new(job, &repository).files().iter().any(is_named);
+    view.jobs().par_iter().filter(uses).map(|job| job.id).collect()
 }
 
 /// Tells the jobs that can have a finding in `files`; with none, all can. Any job may have one in a manifest, in

@@ -4,6 +4,10 @@
 
 use std::fmt;
 
+use super::Ignition;
+use crate::base::source::Location;
+use crate::syntax::yaml::Node;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Runtime {
@@ -23,6 +27,14 @@ pub enum Driver {
 pub enum Cgroup {
     V1,
     V2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Os {
+    Cos,
+    Fedora,
+    Ubuntu,
 }
 
 /// The one choice that `text` names, in any of its spellings; none if it names both or neither.
@@ -49,6 +61,19 @@ impl Cgroup {
         let v1 = ["cgroupv1", "cgroupsv1", "cgrpv1", "cgv1"];
         let v2 = ["cgroupv2", "cgroupsv2", "cgrpv2", "cgv2"];
         only_one(&text, [(Self::V1, &v1), (Self::V2, &v2)])
+    }
+
+    fn by_kernel_arguments(arguments: &[&str]) -> Option<Self> {
+        let v1 = ["unified_cgroup_hierarchy=0", "unified_cgroup_hierarchy=false", "CGROUP_ENABLE_LEGACY_FORCE=1"];
+        only_one(&arguments.join(" "), [(Self::V1, &v1), (Self::V2, &["unified_cgroup_hierarchy=1"])])
+    }
+}
+
+impl Os {
+    /// By the name of an image, of its family or of its project.
+    fn named_in(name: &str) -> Option<Self> {
+        let first = name.trim_start_matches('^').split('-').next()?;
+        [Self::Cos, Self::Fedora, Self::Ubuntu].into_iter().find(|os| os.to_string() == first)
     }
 }
 
@@ -85,6 +110,25 @@ impl BootFile<'_> {
         self.key == "user-data" && self.path.ends_with(".ign")
     }
 
+    fn ignition(&self) -> Option<Ignition> {
+        Ignition::parse(self.content.filter(|_| self.is_ignition())?).ok()
+    }
+
+    /// Whether it starts containerd from its default config, whose driver is cgroupfs.
+    fn resets_containerd(&self) -> bool {
+        self.says("containerd config default")
+    }
+
+    /// The release of containerd that it installs, as `1.7` or `main`.
+    fn containerd_version(&self) -> Option<String> {
+        let downloaded = || self.lines().find_map(|line| Some(line.split_once("/containerd/releases/download/v")?.1));
+        let deployed = self.setting("CONTAINERD_DEPLOY_PATH").and_then(|path| Some(path.rsplit_once("containerd/")?.1));
+        let named = self.setting("CONTAINERD_VERSION").or(deployed).or_else(downloaded)?;
+        let numbers: Vec<_> = named.trim_start_matches(['v']).trim_start_matches("release-").split('.').take(2).collect();
+        let is_release = numbers.len() == 2 && numbers.iter().all(|number| number.parse::<u32>().is_ok());
+        (is_release || named == "main").then(|| numbers.join("."))
+    }
+
     /// Older files set the kernel's arguments from a unit, so any mention of them counts.
     fn keeps_stock_cgroup(&self) -> bool {
         let marks = ["cgroup_hierarchy", "CGROUP_ENABLE_LEGACY", "kargs"];
@@ -97,13 +141,8 @@ impl BootFile<'_> {
     }
 
     fn cgroup(&self) -> Option<Cgroup> {
-        let by_kernel_arguments = |text: &str| {
-            let v1 = ["unified_cgroup_hierarchy=0", "unified_cgroup_hierarchy=false", "CGROUP_ENABLE_LEGACY_FORCE=1"];
-            only_one(text, [(Cgroup::V1, &v1), (Cgroup::V2, &["unified_cgroup_hierarchy=1"])])
-        };
-        if self.is_ignition() {
-            let ignition: serde_json::Value = serde_json::from_str(self.content?).ok()?;
-            let listed = |list: &str| by_kernel_arguments(&ignition["kernelArguments"][list].to_string());
+        if let Some(ignition) = self.ignition() {
+            let listed = |list: &str| Cgroup::by_kernel_arguments(&ignition.kernel_arguments(list));
             let refuses_v1 = listed("shouldNotExist") == Some(Cgroup::V1);
             return listed("shouldExist").or(refuses_v1.then_some(Cgroup::V2));
         }
@@ -118,7 +157,12 @@ impl BootFile<'_> {
 /// One entry of an image config. Whatever its files do not settle is `None`.
 pub struct Machine {
     pub runtime: Option<Runtime>,
+    /// Of a containerd that is installed at boot: `1.7`, or `main`.
+    pub runtime_version: Option<String>,
     pub driver: Option<Driver>,
+    pub os: Option<Os>,
+    /// The family whose latest image it boots, and where that is written.
+    pub family: Option<(String, Location)>,
     /// The version that its files ask for; otherwise the OS decides.
     pub cgroup: Option<Cgroup>,
     /// Fedora CoreOS, set up by an Ignition file.
@@ -134,17 +178,23 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// `image` is the name or family of the OS image.
-    pub fn new(image: &str, files: &[BootFile]) -> Self {
+    pub fn new(entry: Node, files: &[BootFile]) -> Self {
+        let (pinned, family) = (entry.get("image"), entry.get("image_family"));
+        let image = pinned.text_or(family.text());
+        let kernel_arguments = Vec::from_iter(entry.get("kernel_arguments").texts());
         let runtime = files.iter().find_map(|file| match file.key {
             "containerd-config" | "containerd-env" | "containerd-configure-sh" => Some(Runtime::Containerd),
+            "user-data" if file.resets_containerd() => Some(Runtime::Containerd),
             "user-data" => Runtime::named_in(file.path.rsplit("/e2e_node/").next()?),
             _ => None,
         });
         Self {
             runtime,
             driver: runtime.and_then(|runtime| driver(runtime, files)),
-            cgroup: files.iter().find_map(BootFile::cgroup),
+            runtime_version: files.iter().find_map(BootFile::containerd_version),
+            os: [image, entry.get("image_regex").text(), entry.get("project").text()].into_iter().find_map(Os::named_in),
+            family: (family.is_filled() && !pinned.is_filled()).then(|| (image.to_owned(), family.location())),
+            cgroup: Cgroup::by_kernel_arguments(&kernel_arguments).or_else(|| files.iter().find_map(BootFile::cgroup)),
             uses_ignition: files.iter().any(BootFile::is_ignition),
             has_stock_cgroup: files.iter().any(BootFile::keeps_stock_cgroup),
             has_stock_containerd: files.iter().any(|file| file.key == "containerd-config"),
@@ -156,10 +206,16 @@ impl Machine {
 
 fn driver(runtime: Runtime, files: &[BootFile]) -> Option<Driver> {
     if runtime == Runtime::Crio {
-        return Some(if files.iter().any(|file| file.says("cgroupfs")) { Driver::Cgroupfs } else { Driver::Systemd });
+        let sets_cgroupfs = |text: &str| text.lines().any(|it| it.trim().starts_with("cgroup_manager") && it.contains("cgroupfs"));
+        let writes_it = |it: Ignition| it.files().any(|(path, text)| path.contains("crio") && text.is_some_and(|it| sets_cgroupfs(&it)));
+        let is_cgroupfs = files.iter().any(|file| file.says("cgroupfs") || file.ignition().is_some_and(writes_it));
+        return Some(if is_cgroupfs { Driver::Cgroupfs } else { Driver::Systemd });
     }
     if files.iter().any(BootFile::sets_systemd) {
         return Some(Driver::Systemd);
+    }
+    if files.iter().any(BootFile::resets_containerd) {
+        return Some(Driver::Cgroupfs);
     }
     let config = files.iter().find(|file| matches!(file.key, "containerd-config" | "containerd-env"))?;
     // Some versions of containerd's set-up script derive the driver from `CONTAINERD_CGROUPV2`.

@@ -7,6 +7,7 @@ mod call;
 pub mod checkout;
 mod command;
 mod demand;
+mod ignition;
 mod machine;
 pub mod paths;
 mod platform;
@@ -23,9 +24,11 @@ pub use call::{Argument, Call, Program, Split};
 pub use checkout::{Checkouts, Cloner};
 pub use command::{Commands, Launch, Prefix, Script, Variable, WRAPPERS};
 pub use demand::Demand;
-pub use machine::{Cgroup, Driver, Machine, Runtime};
+pub use ignition::Ignition;
+pub use machine::{Cgroup, Driver, Machine, Os, Runtime};
 pub use paths::{NamedPath, Use};
-pub use repository::{Repository, meant_path};
+pub use platform::Axis;
+pub use repository::{Flaw, Repository, meant_path};
 pub use selection::{Filter, Selection};
 pub use text::Text;
 pub use tools::{Facility, Need};
@@ -50,10 +53,10 @@ pub struct ImageConfig<'a> {
     pub written: Text<'a>,
     /// Absolute, in the pod, if that can be told.
     pub resolved: Option<String>,
+    /// From the root of test-infra, if it is meant to be there.
+    pub in_tree: Option<String>,
     /// Empty unless the file is in the tree.
     pub machines: Arc<[Machine]>,
-    /// Why the file is not YAML.
-    pub fault: Option<String>,
 }
 
 impl<'a> Workload<'a> {
@@ -170,11 +173,11 @@ impl<'a> Workload<'a> {
             Some(directory) if !written.starts_with('$') => format!("{directory}/{written}"),
             _ => written.to_string(),
         };
-        let read = repository::meant_path(&path).and_then(|path| self.repository.machines(path));
+        let in_tree = repository::meant_path(&path);
         Some(ImageConfig {
             resolved: self.resolve_for_launcher(&path),
-            fault: read.clone().and_then(Result::err),
-            machines: read.and_then(Result::ok).unwrap_or_default(),
+            in_tree: in_tree.map(str::to_owned),
+            machines: in_tree.map(|path| self.repository.machines(path)).unwrap_or_default(),
             written,
         })
     }

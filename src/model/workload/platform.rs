@@ -1,13 +1,67 @@
 //! The container runtime, cgroup version and cgroup driver that a job's tests run on.
 
-use super::{Cgroup, Driver, Machine, Program, Runtime, Workload};
+use super::{Cgroup, Driver, Machine, Program, Runtime, Text, Workload};
 
 /// Fedora CoreOS has booted cgroup v2 since the summer of 2021, when master was Kubernetes 1.22.
 const FEDORA_BOOTS_V2: u32 = 22;
 /// From Kubernetes 1.35 the kubelet refuses cgroup v1 unless told otherwise.
 const REFUSES_V1: u32 = 35;
 
-impl Workload<'_> {
+/// The parts of a cell, by the names that manifests, selectors and reports give them and their values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Axis {
+    Runtime,
+    Cgroup,
+    Driver,
+}
+
+impl Axis {
+    pub const ALL: [Self; 3] = [Self::Runtime, Self::Cgroup, Self::Driver];
+
+    pub const fn name(self) -> &'static str {
+        ["runtime", "cgroup", "driver"][self as usize]
+    }
+
+    /// In the order of the variants of [`Runtime`], [`Cgroup`] and [`Driver`].
+    fn values(self) -> [&'static str; 2] {
+        [["containerd", "crio"], ["v1", "v2"], ["cgroupfs", "systemd"]][self as usize]
+    }
+
+    /// The value that a manifest's own word for it means, as `cri-o` or `cgroupv1`.
+    pub fn value_named(self, word: &str) -> Option<&'static str> {
+        let index = match self {
+            Self::Runtime => Runtime::named_in(word)? as usize,
+            Self::Cgroup => Cgroup::named_in(&format!("cgroupv{}", word.trim_start_matches(|c: char| !c.is_numeric())))? as usize,
+            Self::Driver => Driver::named_in(word)? as usize,
+        };
+        Some(self.values()[index])
+    }
+}
+
+impl<'a> Workload<'a> {
+    /// `None` where it cannot be told.
+    pub fn value_on(&self, axis: Axis) -> Option<&'static str> {
+        let index = match axis {
+            Axis::Runtime => self.runtime()? as usize,
+            Axis::Cgroup => self.cgroup()? as usize,
+            Axis::Driver => self.driver()? as usize,
+        };
+        Some(axis.values()[index])
+    }
+
+    /// The same, but only where the image config or a flag shows it, and with that text.
+    pub fn shown_on(&self, axis: Axis) -> Option<(&'static str, &Text<'a>)> {
+        let config = self.image_config.as_ref().map(|config| &config.written);
+        let shown_by = match axis {
+            Axis::Runtime if self.agreed(|machine| machine.runtime).is_none() => {
+                self.value(Program::NodeSuite, "container-runtime-endpoint").filter(|it| Runtime::named_in(it).is_some())
+            }
+            Axis::Driver if self.agreed(|machine| machine.driver).is_none() => self.value(Program::Kubelet, "cgroup-driver"),
+            _ => config,
+        };
+        self.value_on(axis).zip(shown_by)
+    }
+
     /// What all the machines of an image config agree on, where any of them says.
     pub fn agreed<T: PartialEq>(&self, fact: impl Fn(&Machine) -> Option<T>) -> Option<T> {
         let mut facts = self.machines().iter().filter_map(fact);

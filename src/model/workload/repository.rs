@@ -1,13 +1,15 @@
 //! The files of test-infra that jobs name, each read once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::machine::{BootFile, Machine};
-use crate::base::source::{Source, SourceFile, paths};
+use crate::base::finding::RuleName;
+use crate::base::source::{Location, Source, SourceFile, paths};
+use crate::syntax::yaml::{Document, Node};
 
 /// The checkout under test, by paths relative to its root.
 pub struct Repository<'a> {
@@ -15,24 +17,23 @@ pub struct Repository<'a> {
     /// Absent for a fragment, which holds none of the files that jobs name.
     root: Option<&'a Path>,
     files: Memo<Option<Arc<SourceFile>>>,
-    image_configs: Memo<Option<Machines>>,
+    image_configs: Memo<Arc<[Machine]>>,
+    flaws: Memo<Arc<[Flaw]>>,
     existence: Memo<bool>,
     named_in: Memo<Arc<[String]>>,
 }
 
-/// What an image config boots, or why it is not YAML.
-type Machines = Result<Arc<[Machine]>, String>;
-
-#[derive(serde::Deserialize)]
-struct ImageConfig {
-    images: BTreeMap<String, Image>,
+/// What a rule found in a file that jobs share.
+pub struct Flaw {
+    pub at: Location,
+    pub message: String,
+    pub help: String,
 }
 
-#[derive(serde::Deserialize)]
-struct Image {
-    image: Option<String>,
-    image_family: Option<String>,
-    metadata: Option<String>,
+impl Flaw {
+    pub fn new(at: Location, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { at, message: message.into(), help: help.into() }
+    }
 }
 
 impl<'a> Repository<'a> {
@@ -42,6 +43,7 @@ impl<'a> Repository<'a> {
             root,
             files: Memo::default(),
             image_configs: Memo::default(),
+            flaws: Memo::default(),
             existence: Memo::default(),
             named_in: Memo::default(),
         }
@@ -88,37 +90,35 @@ impl<'a> Repository<'a> {
         named.filter(|path| self.read(path).is_some()).collect()
     }
 
-    /// What the image config at `path` boots, if it can be read.
-    pub fn machines(&self, path: &str) -> Option<Machines> {
+    /// What the image config at `path` boots: nothing, if it cannot be read.
+    pub fn machines(&self, path: &str) -> Arc<[Machine]> {
         self.image_configs.get(path, || {
-            let text = &self.read(path)?.text;
-            match serde_yaml::from_str::<ImageConfig>(text) {
-                Ok(config) => Some(Ok(config.images.values().map(|image| self.machine(image)).collect())),
-                // The launcher is more lenient about types and repeated keys, so only syntax counts.
-                Err(_) => serde_yaml::Deserializer::from_str(text).next().and_then(syntax_error).map(Err),
-            }
+            let config = self.read(path).map(Document::parse);
+            config.iter().flat_map(|it| it.root().get("images").entries()).map(|image| self.machine(image)).collect()
         })
     }
 
-    fn machine(&self, image: &Image) -> Machine {
-        let entries = image.metadata.as_deref().unwrap_or_default().split(',');
+    /// What a rule finds in the file at `path`. It is judged once, however many jobs ask.
+    pub fn flaws(&self, rule: RuleName, path: &str, judge: fn(&Arc<SourceFile>, &str, &Repository) -> Vec<Flaw>) -> Arc<[Flaw]> {
+        let judged = || self.read(path).map(|file| judge(&file, path, self)).unwrap_or_default().into();
+        self.flaws.get(&format!("{} {path}", rule.0), judged)
+    }
+
+    fn machine(&self, image: Node) -> Machine {
+        let entries = image.get("metadata").text().split(',');
         let named = entries.filter_map(|entry| entry.trim().split_once('<')).filter(|(key, _)| !key.contains('='));
         let read: Vec<_> =
             named.map(|(key, path)| (key, path, meant_path(path).and_then(|it| self.read(it)))).collect();
         let files: Vec<_> = (read.iter())
             .map(|(key, path, file)| BootFile { key, path, content: file.as_ref().map(|file| file.text.as_str()) })
             .collect();
-        Machine::new(image.image_family.as_deref().or(image.image.as_deref()).unwrap_or_default(), &files)
+        Machine::new(image, &files)
     }
 
-    fn read(&self, path: &str) -> Option<Arc<SourceFile>> {
+    pub fn read(&self, path: &str) -> Option<Arc<SourceFile>> {
         let root = self.root.filter(|_| paths::stays_inside(path))?;
         self.files.get(path, || self.source.read(&root.join(path)).ok())
     }
-}
-
-fn syntax_error(document: serde_yaml::Deserializer) -> Option<String> {
-    <serde::de::IgnoredAny as serde::Deserialize>::deserialize(document).err().map(|error| error.to_string())
 }
 
 /// The file of test-infra that a path in a pod is meant to be, wherever test-infra was cloned.
