@@ -1,5 +1,7 @@
 //! What the jobs of one tree have under each key.
 
+use std::collections::BTreeSet;
+
 use super::Key;
 use crate::base::source::paths;
 use crate::compare::effective;
@@ -39,6 +41,10 @@ impl<'a> Facts<'a> {
             }
             Key::Cgroup => text(workload().cgroup().map(|it| if it == Cgroup::V1 { "v1" } else { "v2" })),
             Key::Driver => text(workload().driver().map(|it| it.to_string()).as_deref()),
+            Key::Os => {
+                let systems: BTreeSet<_> = workload().machines().iter().filter_map(|machine| machine.os).collect();
+                list(systems.iter().map(ToString::to_string).collect())
+            }
             Key::Uses => list(workload().files().into_iter().collect()),
             Key::Changed => text(job.triggers().conditions().next().map(|it| it.text())),
             Key::Setting(LayerKey(path)) if path[0] == "flags" || path[0] == "kubelet" => flag(&workload(), path),

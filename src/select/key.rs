@@ -15,6 +15,8 @@ pub enum Key {
     Runtime,
     Cgroup,
     Driver,
+    /// The operating systems of its machines.
+    Os,
     /// The files of the tree that the job reads.
     Uses,
     /// The paths whose change starts it. They cannot be listed, only tried.
@@ -24,7 +26,7 @@ pub enum Key {
 }
 
 /// Those that jobgen works out.
-const WORKED_OUT: [(&str, Key); 11] = [
+const WORKED_OUT: [(&str, Key); 12] = [
     ("kind", Key::Kind),
     ("repo", Key::Repo),
     ("branch", Key::Branch),
@@ -34,6 +36,7 @@ const WORKED_OUT: [(&str, Key); 11] = [
     ("runtime", Key::Runtime),
     ("cgroup", Key::Cgroup),
     ("driver", Key::Driver),
+    ("os", Key::Os),
     ("uses", Key::Uses),
     ("changed", Key::Changed),
 ];
