@@ -11,16 +11,26 @@ use crate::tree::{Search, State, names};
 /// What the starter calls itself, its file and its jobs.
 const NAME: &str = "example";
 
-pub fn run(here: &Here) -> Result<String> {
+pub enum Starter {
+    /// Unit tests of one repository; or only settings, where another project's Prow config is here.
+    Plain,
+    Node,
+}
+
+pub fn run(starter: Starter, here: &Here) -> Result<String> {
     let (source, path) = (State::around(here.path(), here).source, here.path().join(FILE_NAME));
     let free = |name: &str| names::free(&[name.to_owned()], here.path(), &*source);
     let trees = Search::default().trees(&*source, here.path());
-    if trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path()) {
+    if matches!(starter, Starter::Plain) && trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path()) {
         let has_config = trees[0].prow_config.iter().any(|config| source.is_file(config));
         Writer::create(&path, &settings_for(&trees, has_config, &free("tree")), here)?;
         return Ok(format!("created {FILE_NAME} for the Prow config that is here\nRun `jobgen check`.\n"));
     }
-    Writer::create(&path, &include_str!("starter.toml").replace(NAME, &free(NAME)), here)?;
+    let text = match starter {
+        Starter::Plain => include_str!("starter.toml"),
+        Starter::Node => include_str!("node_starter.toml"),
+    };
+    Writer::create(&path, &text.replace(NAME, &free(NAME)), here)?;
     Ok(format!("created {FILE_NAME}\nEdit it, then run `jobgen render` and `jobgen check`.\n"))
 }
 

@@ -10,9 +10,9 @@ use crate::base::source::{Here, Location, damage, paths};
 use crate::base::words::{count, printable};
 use crate::compare::{Content, Part};
 use crate::generate::manifest::{FILE_NAME, Manifest, fault, rules};
-use crate::lint::{Audit, Check, Family, false_retirements};
-use crate::output::{Action, Change, Rendered, Writer};
-use crate::settings::{Layout, Profile};
+use crate::lint::{Audit, Check, Family, MISSING_FILE, false_retirements};
+use crate::output::{Action, Change, Generator, Rendered, Writer};
+use crate::settings::{Layout, Profile, Stage};
 use crate::tree::{Options, Search, Snapshot, State, View};
 
 /// The manifest to render, and where to.
@@ -87,6 +87,9 @@ impl Target {
             let is_ours = |at: &Location| changes(snapshot).any(|change| change.path == at.path());
             findings.extend(refused.into_iter().filter(|finding| finding.is_error() && finding.places().any(is_ours)));
         }
+        if !findings.iter().any(Finding::is_error) {
+            findings.extend(gates_without_files(&view)?);
+        }
         let retires = snapshot.manifests.iter().flat_map(|it| &it.output).any(|output| !output.retired.is_empty());
         if retires && changes(snapshot).any(|change| change.action != Action::Unchanged) {
             findings.extend(false_retirements(&View::of(&snapshot.stored()?)));
@@ -100,6 +103,21 @@ impl Target {
         let copies = writer.write(edits, &Vec::from_iter(&snapshot.manifests), self.force)?;
         Ok(copies.map(|copies| copies + &summary(snapshot)))
     }
+}
+
+/// The files that are missing for jobs which gate a release or a merge, where this render writes the job or removes a file.
+fn gates_without_files(view: &View) -> anyhow::Result<Vec<Finding>> {
+    let removes = changes(view.snapshot).any(|change| change.action == Action::Remove);
+    let is_written_gate = |made: Generator| {
+        matches!(made.job.stage, Some(Stage::Blocking | Stage::Required))
+            && (removes || made.rendered.change_to(&made.job.file).is_some_and(|it| it.action != Action::Unchanged))
+    };
+    if !view.snapshot.generated().any(is_written_gate) {
+        return Ok(Vec::new());
+    }
+    let mut found = Audit { wants_rule: |rule| rule.name == MISSING_FILE.name, ..Audit::of(view, Date::MAX) }.verdict()?.findings;
+    found.retain(|it| it.is_error() && it.job.as_ref().and_then(|job| view.generator(job.id?)).is_some_and(is_written_gate));
+    Ok(found)
 }
 
 fn changes(snapshot: &Snapshot) -> impl Iterator<Item = &Change> {

@@ -134,7 +134,11 @@ fn drops_comment(old: &SourceFile, new: &SourceFile) -> bool {
 
 /// The guard's advice is to run this command, so what it still finds needs another.
 fn cannot_take(mut work: Finding, rendered: &Rendered) -> Finding {
-    work.help = match work.at.path().starts_with(&rendered.destination.layout.jobs) {
+    let (layout, path) = (&rendered.destination.layout, work.at.path());
+    work.help = match path.starts_with(&layout.jobs) {
+        false if layout.node_files().is_some_and(|top| path.starts_with(top)) => {
+            "a machine file cannot be taken back; make the edit in its template or variables"
+        }
         true => "a manifest cannot hold this; move it elsewhere or undo it, and run this again",
         false => "generated boards cannot be taken back; make the edit in the job's `dashboards`, `tab` or `alert`, or in the TestGrid template",
     }

@@ -16,6 +16,7 @@ mod rule;
 mod testgrid;
 
 pub use context::{Context, Input};
+pub use intent::files::MISSING_FILE;
 pub use manifest::cell::false_retirements;
 pub use registry::{rule, rules};
 pub use reporting::{Audit, Changed, Verdict, offer_fixes};

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{Action, Change, keep};
+use super::{Action, Change, Destination, keep};
 use crate::base::finding::Finding;
 use crate::base::source::{Location, Source, SourceFile, paths};
 use crate::compare::{Content, Hints};
@@ -17,17 +17,17 @@ fn is_same_text(before: &str, after: &str) -> bool {
     before == after || before.contains('\r') && before.replace("\r\n", "\n") == after
 }
 
-/// `owned` are the files that bear the manifest's header now.
 pub fn changes(
     manifest: &Manifest,
     output: &Output,
-    owned: &[Arc<SourceFile>],
+    Destination { owned, layout, .. }: &Destination,
     hints: &Hints,
     source: &dyn Source,
     adopt: bool,
     findings: &mut Vec<Finding>,
 ) -> Vec<Change> {
     let mut changes = Vec::new();
+    let is_companion = |path: &Path| layout.node_files().is_some_and(|top| path.starts_with(top));
     let change_to = |after: &Arc<SourceFile>| {
         let refuse = |(problem, help): (String, &str)| {
             let job = output.jobs.iter().find(|job| job.file == after.path);
@@ -40,7 +40,7 @@ pub fn changes(
             .map_err(|error| refuse((format!("cannot be read: {error}"), "remove it, or choose another `file`")))?;
         let action = before.as_ref().map_or(Ok(Action::Create), |before| replace(before, after, &manifest.name, adopt));
         let change = Change::new(after.path.clone(), action.map_err(refuse)?, before, Some(after.clone()));
-        if manifest.keeps_layout() { in_its_layout(change, &manifest.name, hints) } else { Ok(change) }
+        if manifest.keeps_layout() && !is_companion(&after.path) { in_its_layout(change, &manifest.name, hints) } else { Ok(change) }
     };
     for outcome in output.files.par_iter().map(|output| change_to(&output.file)).collect::<Vec<_>>() {
         outcome.map_or_else(|fault| findings.push(*fault), |change| changes.push(change));

@@ -37,7 +37,7 @@ impl Rendered {
         findings.extend(rendered.output.iter_mut().flat_map(|output| std::mem::take(&mut output.warnings)));
         if let Self { manifest, destination, output: Some(output), .. } = &rendered {
             rendered.changes =
-                plan::changes(manifest, output, &destination.owned, &rendered.hints(), current, adopt, findings);
+                plan::changes(manifest, output, destination, &rendered.hints(), current, adopt, findings);
         }
         rendered
     }

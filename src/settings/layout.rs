@@ -127,6 +127,13 @@ impl Layout {
         self.top().join(&self.preset.layout.fixture)
     }
 
+    /// Where machine files lie, unless Prow or TestGrid reads that directory.
+    pub fn node_files(&self) -> Option<PathBuf> {
+        let top = self.root.as_ref()?.join(&self.preset.layout.node_files);
+        let overlaps = |read: &PathBuf| read.starts_with(&top) || top.starts_with(read);
+        (![&self.jobs].into_iter().chain(&self.testgrid).any(overlaps)).then_some(top)
+    }
+
     /// The root, or else the job directory.
     pub fn top(&self) -> &Path {
         self.root.as_deref().unwrap_or(&self.jobs)

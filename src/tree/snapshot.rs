@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Commit, LocatedTree, State, names};
 use crate::base::finding::Finding;
-use crate::base::source::{Location, Overlay, Source, SourceFile, paths};
+use crate::base::source::{Location, Overlay, Source, SourceFile, Walk, paths};
 use crate::base::words::some_of;
 use crate::compare::OldNew;
 use crate::generate::manifest::fields::SHORTHANDS;
@@ -219,9 +219,13 @@ fn render_all(
     findings: &mut Vec<Finding>,
 ) -> Vec<Rendered> {
     let (source, testgrids) = (&*state.source, layout.testgrid.clone());
-    let walked = if manifests.is_empty() { Vec::new() } else { layout.walk(source).files };
-    let existing: Vec<_> =
-        walked.par_iter().filter(|path| paths::is_yaml(path)).filter_map(|path| source.read(path).ok()).collect();
+    if manifests.is_empty() {
+        return Vec::new();
+    }
+    let mut walked = layout.walk(source).files;
+    walked.retain(|path| paths::is_yaml(path));
+    walked.extend(layout.node_files().into_iter().flat_map(|top| Walk::new(source, &top).files));
+    let existing: Vec<_> = walked.par_iter().filter_map(|path| source.read(path).ok()).collect();
     let render = |manifest: Manifest| {
         let (owned, others): (Vec<_>, Vec<_>) =
             existing.iter().cloned().partition(|file| header::owner(&file.text) == Some(&manifest.name));

@@ -5,7 +5,7 @@ use std::io::Write;
 use base64::Engine;
 use serde_json::json;
 
-use crate::support::{JOBS, Sandbox};
+use crate::support::{JOBS, Run, Sandbox, repository};
 
 const NODE: &str = "jobs/e2e_node";
 const IMAGES: &str = "jobs/e2e_node/images.yaml";
@@ -171,4 +171,105 @@ fn a_false_value_retires_no_job() {
     assert_eq!(tree.read(JOBS), before);
     tree.edit(IGNITION, "\"shouldNotExist\": [", "\"shouldExist\": [\"systemd.unified_cgroup_hierarchy=0\", ");
     tree.run(&["render"]).exits(0).says("removed the periodic ci-a");
+}
+
+const V1_IGNITION: &str = "golden/jobs/e2e_node/crio/crio_cgroupv1.ign";
+
+#[test]
+fn the_shipped_machine_starts_its_runtime_only_on_a_whole_cgroup_v1() {
+    let sandbox = Sandbox::shipped();
+    let ignition: serde_json::Value = serde_json::from_str(&sandbox.render().read(V1_IGNITION)).unwrap();
+    let find = |list: &serde_json::Value, key: &str, name: &str| {
+        list.as_array().unwrap().iter().find(|it| it[key].as_str().unwrap().contains(name)).unwrap()["contents"].clone()
+    };
+    let unit = |name| find(&ignition["systemd"]["units"], "name", name).as_str().unwrap().to_owned();
+    assert!(unit("install-crio").contains("Requires=expect-cgroup.service\n"));
+    assert!(unit("expect-cgroup").contains("ExecStart=/bin/sh /etc/node-tests/expect-cgroup v1\n"));
+    assert_eq!(ignition["kernelArguments"]["shouldExist"], json!(["systemd.unified_cgroup_hierarchy=0"]));
+
+    let source = find(&ignition["storage"]["files"], "path", "expect-cgroup")["source"].as_str().unwrap().to_owned();
+    sandbox.write("expect", Vec::from_iter(percent_encoding::percent_decode_str(&source["data:,".len()..])));
+    for controller in ["cpu", "cpuacct", "memory", "pids"] {
+        sandbox.write(&format!("whole/{controller}/tasks"), "").write(&format!("part/{controller}/tasks"), "");
+    }
+    sandbox.write("whole/cpuset/tasks", "").write("unified/cgroup.controllers", "");
+    let expect = |version, mount| Run::of(sandbox.command("sh").args(["expect", version, mount]));
+    expect("v1", "whole").exits(0);
+    expect("v2", "unified").exits(0);
+    expect("v1", "unified").exits(1).says("was to boot cgroup v1, but has v2");
+    expect("v1", "part").exits(1).says("has v1 without cpuset");
+    expect("v2", "whole").exits(1).says("has v1");
+}
+
+/// Two jobs that share one companion, whose template is `template`.
+fn with_companion(file: &str, template: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("templates/machine.hbs", template).manifest(&format!(
+        "vars.word = \"yes: #1\\nb: {{{{.c}}}}\"\ncompanion.machine = {{ file = \"{file}\", template = \"machine\" }}\n\
+         [periodic.ci-a]\nargs = [\"a\"]\n[periodic.ci-b]\nargs = [\"b\"]"
+    ));
+    sandbox
+}
+
+#[test]
+fn a_companion_keeps_values_as_text_and_is_owned_and_guarded() {
+    for (file, first_line) in [("jobs/a.yaml", ""), ("jobs/init.yaml", "#cloud-config\n"), ("jobs/env", ""), ("jobs/a.ign", "")] {
+        let sandbox = with_companion(file, &format!("{first_line}word: {{{{word}}}}\nlevel: low\n"));
+        let rendered = sandbox.render().read(file);
+        assert!(rendered.starts_with(first_line), "{rendered}");
+        assert_eq!(sandbox.yaml(file)["word"], "yes: #1\nb: {{.c}}");
+        sandbox.run(&["render"]).exits(0).says("0 files changed");
+
+        sandbox.edit(file, "low", "high");
+        assert_eq!(sandbox.check(&[]).findings("manifest/stale")[0]["file"], file);
+        sandbox.run(&["render"]).exits(1).says("rendering would undo an edit");
+        sandbox.run(&["import", "--update"]).exits(1).says("a machine file cannot be taken back");
+        assert!(sandbox.read(file).contains("high"));
+
+        sandbox.write(file, rendered).edit("templates/machine.hbs", "low", "none").render();
+        assert_eq!(sandbox.yaml(file)["level"], "none");
+        sandbox.edit("jobs.toml", "template = \"machine\"", "template = \"\"").render();
+        assert!(!sandbox.path(file).exists());
+    }
+}
+
+#[test]
+fn a_companion_that_cannot_be_written_is_refused() {
+    for (file, template, says) in [
+        ("jobs/a.yaml", "job: {{name}}", "`ci-a` and `ci-b` render `a.yaml` differently"),
+        ("jobs/a.yaml", "a: {{one}}\nb: {{two}}\nc: {{three}}", "set `vars.one`, `vars.two`, `vars.three` in"),
+        ("jobs/a.toml", "a: b", "is not a .yaml, .ign or env file under `jobs`"),
+        ("jobs/../a.yaml", "a: b", "is not a .yaml, .ign or env file under `jobs`"),
+        ("config/jobs/a.yaml", "a: b", "is not a .yaml, .ign or env file under `jobs`"),
+        ("jobs/taken.yaml", "a: b", "exists without jobgen's header"),
+    ] {
+        let sandbox = with_companion(file, template);
+        let before = sandbox.write("jobs/taken.yaml", "mine: true\n").snapshot();
+        sandbox.run(&["render"]).exits(1).says(says);
+        assert_eq!(sandbox.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_job_that_gates_is_not_written_without_its_machine() {
+    let tree = Sandbox::tree();
+    tree.copy(&repository().join("jobs.toml"), "jobs.toml").edit("jobs.toml", "root = \"golden\"", "root = \".\"");
+    tree.write("jobs/e2e_node/README.md", "");
+    tree.run(&["render"]).exits(1).says("crio/latest/image-config.yaml` is not in test-infra");
+    // The containerd jobs lack theirs too, but gate nothing.
+    tree.write("jobs/e2e_node/crio/latest/image-config.yaml", "images: {a: {image: a, project: a}}").render();
+}
+
+#[test]
+fn the_node_starter_boots_the_cells_that_it_names() {
+    let tree = Sandbox::tree();
+    tree.run(&["init", "--node"]).exits(0);
+    tree.run(&["render"]).exits(0).says("Rendered 10 jobs");
+    let run = tree.check(&[]);
+    assert_eq!([run.findings("manifest/"), run.findings("intent/")].concat(), [json!(0); 0]);
+    let cell = ["--where=runtime=crio", "--where=cgroup=v1", "--where=driver=cgroupfs", "--where=os=fedora"];
+    let listed = tree.run(&[&["list", "--format=json"], &cell[..]].concat()).json();
+    let names = Vec::from_iter(listed["jobs"].as_array().unwrap().iter().map(|job| &job["name"]));
+    assert_eq!(names.len(), 2);
+    assert!(names.iter().all(|name| name.as_str().unwrap().ends_with("example-crio-cgroupv1-cgroupfs")));
 }

@@ -4,9 +4,10 @@ use crate::model::prow::{JobKind, schema};
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS, TAB_NAME};
 
 /// Keys that choose what is rendered, rather than edit it.
-pub const CONTROL: [&str; 24] = [
+pub const CONTROL: [&str; 25] = [
     "use",
     "template",
+    "companion",
     "vars",
     "name",
     "formerly",

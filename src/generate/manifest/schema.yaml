@@ -174,6 +174,14 @@ $defs:
     properties:
       use: {<<: *one-or-more, description: "Mixins, applied before this layer's own keys."}
       template: {<<: *text, description: "The template that the job starts from; empty for none."}
+      companion:
+        type: object
+        description: Machine files that are rendered along with the jobs, each under a name of your choice.
+        additionalProperties:
+          <<: *table
+          properties:
+            file: {<<: *text, description: "A .yaml, .ign or env file under `jobs/`, as a pattern."}
+            template: {<<: *text, description: "Its template; empty for none."}
       name: {<<: *text, description: "The job's name, as a pattern."}
       formerly: {<<: *one-or-more, description: "Earlier names, as patterns. The job keeps their stage and clock."}
       file: {<<: *text, description: "The output file under the root, as a pattern."}

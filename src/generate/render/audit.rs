@@ -180,10 +180,12 @@ fn variables(manifest: &Manifest, layers: &[&Value], plan: &Plan, templates: &Te
         layers.iter().flat_map(|layer| layer.get("vars").entries()).map(|(name, value)| (&**name, value)).collect();
     let known: BTreeSet<&str> =
         set.keys().copied().chain(manifest.get("axis").keys()).chain(["name", "kind", "family", "repo"]).collect();
+    let companions = layers.iter().flat_map(|layer| layer.get("companion").entries());
     let in_templates = templates.variables_of(
         plan.jobs
             .iter()
             .filter_map(|job| job.setting("template"))
+            .chain(companions.map(|(_, companion)| companion.get("template")))
             .map(Value::text)
             .collect::<BTreeSet<_>>()
             .into_iter(),
@@ -191,7 +193,7 @@ fn variables(manifest: &Manifest, layers: &[&Value], plan: &Plan, templates: &Te
     let mut read: BTreeSet<&str> = in_templates.iter().map(|variable| variable.name.as_str()).collect();
 
     for (key, value) in layers.iter().flat_map(|layer| layer.entries()) {
-        let is_pattern = ["name", "formerly", "file", "repo", "expand"].contains(&&**key);
+        let is_pattern = ["name", "formerly", "file", "repo", "expand", "companion"].contains(&&**key);
         if is_pattern || &**key == "vars" || !CONTROL.contains(&&**key) {
             value.walk(key, &mut |_, inner| {
                 for name in pattern::references(inner.text()).filter_map(|(_, name)| name.split('.').next()) {

@@ -13,12 +13,17 @@ use crate::model::testgrid::is_defaults_file;
 use crate::syntax::yaml::Value;
 use crate::syntax::yaml::emit::Emitter;
 
+#[derive(Clone)]
 pub struct OutputFile {
     pub file: Arc<SourceFile>,
-    origins: Vec<Option<Location>>,
+    pub(super) origins: Vec<Option<Location>>,
 }
 
 impl OutputFile {
+    pub(super) fn new(path: PathBuf, Emitter { text, origins, .. }: Emitter) -> Self {
+        Self { file: Arc::new(SourceFile::new(path, text)), origins }
+    }
+
     /// The line of the manifest or of a template that caused a line of this file.
     pub fn origin_of(&self, line: usize) -> Option<&Location> {
         self.origins.get(line.checked_sub(1)?)?.as_ref()
@@ -50,9 +55,8 @@ pub fn lay_out(builder: &Builder, mut jobs: Vec<Built>) -> Fallible<(Vec<OutputF
         file.append(&std::mem::take(yaml));
         previous = Some(job);
     }
-    let finish =
-        |(path, Emitter { text, origins, .. })| OutputFile { file: Arc::new(SourceFile::new(path, text)), origins };
-    Ok((files.by_path.into_iter().map(finish).collect(), jobs.into_iter().map(|built| built.job).collect()))
+    let files = files.by_path.into_iter().map(|(path, file)| OutputFile::new(path, file));
+    Ok((files.chain(builder.companions.iter().cloned()).collect(), jobs.into_iter().map(|built| built.job).collect()))
 }
 
 struct Files<'a> {

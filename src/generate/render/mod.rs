@@ -1,10 +1,12 @@
 //! From a manifest to the text of its files. Nothing here writes to disk or looks at the clock.
 //!
 //! Each job is a template's output (`template`), changed by its layers (`layer`, `flags`), put at
-//! its stage (`stage`) and fitted to Prow's types (`conform`). `files` lays the jobs out.
+//! its stage (`stage`) and fitted to Prow's types (`conform`). `files` lays the jobs out, and
+//! `companion` renders the files of their machines.
 
 mod audit;
 mod boards;
+mod companion;
 pub mod conform;
 mod files;
 mod flags;
@@ -99,6 +101,9 @@ fn prepare<T>(
 ) -> Result<T, Vec<Finding>> {
     let mut plan = Plan::new(manifest).map_err(sorted)?;
     let templates = template::Templates::load(manifest, target.source)?;
+    // Before released jobs take their places, since those no longer have the layers that name companions.
+    let companions =
+        companion::render(manifest, &plan.jobs, &templates, target.layout).map_err(|fault| vec![*fault])?;
     let kept = released::keep(&mut plan, target.releases).map_err(|fault| vec![*fault])?;
     let presubmits = plan.jobs.iter().filter(|job| job.subject.kind == JobKind::Presubmit && !job.is_retired);
     let builder = job::Builder {
@@ -108,6 +113,7 @@ fn prepare<T>(
         boards: boards::OwnBoards::new(manifest, target.other_boards)?,
         first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
         in_effect: overridden::InEffect::default(),
+        companions,
     };
     let live = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired);
     let live = live.map(|(planned, kept)| Recipe { planned, kept: kept.as_ref(), builder: &builder });

@@ -1,11 +1,12 @@
 //! Paths that lead to no checkout, or to no file of test-infra.
 
 use crate::base::words::nearest;
+use crate::generate::render::header;
 use crate::lint::prelude::*;
 use crate::model::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
 
 use crate::model::workload::{
-    Call, Checkouts, Cloner, ImageConfig, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload,
+    Call, Checkouts, Cloner, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload,
 };
 
 pub const RULES: &[Rule] = &[PATH_NOT_CLONED, MISSING_FILE];
@@ -175,7 +176,7 @@ fn nothing_cloned(workload: &Workload, report: &mut Report) {
     }
 }
 
-const MISSING_FILE: Rule = Rule {
+pub const MISSING_FILE: Rule = Rule {
     name: RuleName("intent/missing-file"),
     summary: "a path into test-infra names no file of the tree",
     why: "The runner cannot open its image config, a machine's start-up file or a script. Paths into the job's checkout of \
@@ -190,6 +191,9 @@ const MISSING_FILE: Rule = Rule {
 
 fn missing_file(workload: &Workload, report: &mut Report) {
     let (repository, mut reported) = (workload.repository, Vec::new());
+    let node_files = &workload.job.conventions.layout.node_files;
+    // A partial copy stays one when a manifest renders its own machines into it.
+    let has_node_files = || repository.files_under(node_files).any(|file| header::owner(&file.text).is_none());
     for wanted in &Wanted::all(workload) {
         let Some(path) = in_test_infra(&wanted.path, &workload.checkouts) else {
             sought_in_kubernetes(wanted, workload, report);
@@ -200,7 +204,7 @@ fn missing_file(workload: &Workload, report: &mut Report) {
         let top = path.split('/').next().unwrap_or_default();
         // Jobs that start in test-infra use far more of it, and may run what they have just built.
         let is_judged = || match is_explicit {
-            true => repository.has(top) || repository.has("jobs"),
+            true => top != node_files && repository.has(top) || has_node_files(),
             false => repository.has(top) && repository.has("go.mod"),
         };
         if !path.is_empty() && !repository.has(path) && is_judged() && !reported.iter().any(|it| it == path) {

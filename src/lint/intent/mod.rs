@@ -6,7 +6,7 @@ mod companions;
 mod credentials;
 mod duplicates;
 mod environment;
-mod files;
+pub mod files;
 mod flag_names;
 mod flags;
 mod forking;

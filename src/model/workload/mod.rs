@@ -25,7 +25,7 @@ pub use checkout::{Checkouts, Cloner};
 pub use command::{Commands, Launch, Prefix, Script, Variable, WRAPPERS};
 pub use demand::Demand;
 pub use ignition::Ignition;
-pub use machine::{Cgroup, Driver, Machine, Os, Runtime};
+pub use machine::{Cgroup, Driver, Machine, Runtime};
 pub use paths::{NamedPath, Use};
 pub use platform::Axis;
 pub use repository::{Flaw, Repository, meant_path};

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::machine::{BootFile, Machine};
 use crate::base::finding::RuleName;
-use crate::base::source::{Location, Source, SourceFile, paths};
+use crate::base::source::{Location, Source, SourceFile, Walk, paths};
 use crate::syntax::yaml::{Document, Node};
 
 /// The checkout under test, by paths relative to its root.
@@ -64,6 +64,11 @@ impl<'a> Repository<'a> {
         let root = self.root.filter(|_| paths::stays_inside(directory));
         let entries = root.and_then(|root| self.source.entries(&root.join(directory)).ok()).unwrap_or_default();
         entries.iter().map(|(path, _)| paths::file_name(path).to_owned()).collect()
+    }
+
+    pub fn files_under(&self, directory: &str) -> impl Iterator<Item = Arc<SourceFile>> {
+        let walk = self.root.map(|root| Walk::new(self.source, &root.join(directory))).unwrap_or_default();
+        walk.files.into_iter().filter_map(|path| self.source.read(&path).ok())
     }
 
     /// These files, and those that they name in turn, by a path or URL through test-infra or as a file beside them.

@@ -60,6 +60,12 @@ impl Templates {
         output::render(&self.engine, name, choice, vars)
     }
 
+    /// Of the template that `choice` names. As a comment, it is not in what that renders.
+    pub fn first_line(&self, choice: &Value) -> &str {
+        let file = self.engine.files.iter().find(|file| stem(&file.path) == stem(Path::new(choice.text())));
+        file.map_or("", |file| file.line(1))
+    }
+
     /// Bytes of raw output so far, as a measure of the work done.
     pub fn written(&self) -> usize {
         self.engine.written.load(Ordering::Relaxed)

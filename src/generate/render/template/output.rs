@@ -12,7 +12,7 @@ use super::built_in;
 use crate::base::finding::Finding;
 use crate::base::limits;
 use crate::base::source::{Location, SourceFile};
-use crate::base::words::nearest;
+use crate::base::words::{nearest, quoted};
 use crate::generate::manifest::{Fallible, rules, unknown};
 use crate::syntax::yaml::{Data, Document, Kind, Node, Style, Value};
 
@@ -104,7 +104,7 @@ pub fn render(engine: &Engine, name: &str, choice: &Value, vars: &Value) -> Fall
     let mut raw = Limited(Vec::with_capacity(8 * vars.size()));
     let rendered = engine.registry.render_with_context_to_write(name, &context(vars), &mut raw);
     engine.written.fetch_add(raw.0.len(), std::sync::atomic::Ordering::Relaxed);
-    rendered.map_err(|error| explain(&error, engine, choice, vars))?;
+    rendered.map_err(|error| explain(&error, engine, name, choice, vars))?;
 
     let mut reader = Reader {
         values: Vec::new(),
@@ -139,7 +139,22 @@ pub fn render(engine: &Engine, name: &str, choice: &Value, vars: &Value) -> Fall
     reader.value(document.root())
 }
 
-fn explain(error: &RenderError, engine: &Engine, choice: &Value, vars: &Value) -> Box<Finding> {
+/// `first`, and each variable that the template would miss next.
+fn missing(engine: &Engine, template: &str, vars: &Value, first: &str) -> Vec<String> {
+    const MOST: usize = 20;
+    let (mut names, mut vars) = (vec![first.to_owned()], vars.clone());
+    while let Some(last) = names.last().filter(|_| names.len() < MOST) {
+        *vars.slot(last) = "given".into();
+        let rendered = engine.registry.render_with_context_to_write(template, &context(&vars), Limited(Vec::new()));
+        match rendered.as_ref().map_err(RenderError::reason) {
+            Err(RenderErrorReason::MissingVariable(Some(name))) if !names.contains(name) => names.push(name.clone()),
+            _ => break,
+        }
+    }
+    names
+}
+
+fn explain(error: &RenderError, engine: &Engine, template: &str, choice: &Value, vars: &Value) -> Box<Finding> {
     let file = error.template_name.as_ref().and_then(|number| engine.files.get(number.parse::<usize>().ok()?));
     let at =
         file.zip(error.line_no).map_or_else(|| Location::from(choice), |(file, line)| Location::of_line(file, line));
@@ -150,7 +165,8 @@ fn explain(error: &RenderError, engine: &Engine, choice: &Value, vars: &Value) -
             let mut finding =
                 *unknown(rules::UNKNOWN_NAME, at, format!("unknown variable `{name}`"), name, vars.keys());
             if near.is_none() {
-                finding.help = format!("set `vars.{name}` in a layer that reaches this job");
+                let names = missing(engine, template, vars, name).into_iter().map(|name| format!("vars.{name}"));
+                finding.help = format!("set {} in a layer that reaches this job", quoted(names));
             }
             finding.related(
                 near.and_then(|near| vars.get(near).origin.clone()).unwrap_or_else(|| Location::from(choice)),
