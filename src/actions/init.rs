@@ -21,7 +21,8 @@ pub fn run(starter: Starter, here: &Here) -> Result<String> {
     let (source, path) = (State::around(here.path(), here).source, here.path().join(FILE_NAME));
     let free = |name: &str| names::free(&[name.to_owned()], here.path(), &*source);
     let trees = Search::default().trees(&*source, here.path());
-    if matches!(starter, Starter::Plain) && trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path()) {
+    if matches!(starter, Starter::Plain) && trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path())
+    {
         let has_config = trees[0].prow_config.iter().any(|config| source.is_file(config));
         Writer::create(&path, &settings_for(&trees, has_config, &free("tree")), here)?;
         return Ok(format!("created {FILE_NAME} for the Prow config that is here\nRun `jobgen check`.\n"));

@@ -115,8 +115,11 @@ fn gates_without_files(view: &View) -> anyhow::Result<Vec<Finding>> {
     if !view.snapshot.generated().any(is_written_gate) {
         return Ok(Vec::new());
     }
-    let mut found = Audit { wants_rule: |rule| rule.name == MISSING_FILE.name, ..Audit::of(view, Date::MAX) }.verdict()?.findings;
-    found.retain(|it| it.is_error() && it.job.as_ref().and_then(|job| view.generator(job.id?)).is_some_and(is_written_gate));
+    let mut found =
+        Audit { wants_rule: |rule| rule.name == MISSING_FILE.name, ..Audit::of(view, Date::MAX) }.verdict()?.findings;
+    found.retain(|it| {
+        it.is_error() && it.job.as_ref().and_then(|job| view.generator(job.id?)).is_some_and(is_written_gate)
+    });
     Ok(found)
 }
 

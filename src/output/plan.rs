@@ -40,7 +40,11 @@ pub fn changes(
             .map_err(|error| refuse((format!("cannot be read: {error}"), "remove it, or choose another `file`")))?;
         let action = before.as_ref().map_or(Ok(Action::Create), |before| replace(before, after, &manifest.name, adopt));
         let change = Change::new(after.path.clone(), action.map_err(refuse)?, before, Some(after.clone()));
-        if manifest.keeps_layout() && !is_companion(&after.path) { in_its_layout(change, &manifest.name, hints) } else { Ok(change) }
+        if manifest.keeps_layout() && !is_companion(&after.path) {
+            in_its_layout(change, &manifest.name, hints)
+        } else {
+            Ok(change)
+        }
     };
     for outcome in output.files.par_iter().map(|output| change_to(&output.file)).collect::<Vec<_>>() {
         outcome.map_or_else(|fault| findings.push(*fault), |change| changes.push(change));

@@ -52,8 +52,12 @@ fn tree_with(crio_conf: &str, tables: &str) -> Sandbox {
     tree.write(IGNITION, format!("{ignition:#}")).write(BUTANE, butane).write(CONF, crio_conf);
     tree.write(IMAGES, image_config("fedora-coreos-stable", "fedora-coreos-cloud", "user-data", "crio/crio.ign"));
     tree.write("jobs/e2e_node/init.yaml", script);
-    tree.write("jobs/e2e_node/scripted.yaml", image_config("pipeline-1-34", "ubuntu-os-gke-cloud", "user-data", "init.yaml"));
-    let kubernetes = "{ org = \"kubernetes\", repo = \"kubernetes\", base_ref = \"master\", path_alias = \"k8s.io/kubernetes\" }";
+    tree.write(
+        "jobs/e2e_node/scripted.yaml",
+        image_config("pipeline-1-34", "ubuntu-os-gke-cloud", "user-data", "init.yaml"),
+    );
+    let kubernetes =
+        "{ org = \"kubernetes\", repo = \"kubernetes\", base_ref = \"master\", path_alias = \"k8s.io/kubernetes\" }";
     tree.manifest(&format!("{}{}{tables}", job("ci-b", "scripted.yaml"), job("ci-a", "images.yaml")));
     tree.edit("jobs.toml", "{ org = \"example\", repo = \"app\", base_ref = \"main\" }", kubernetes);
     tree.edit("jobs.toml", "example.com/runner:v1", "example.com/kubekins-e2e:v20260810-7619858115-master").render();
@@ -122,7 +126,9 @@ fn a_path_to_a_machine_file_checks_the_jobs_that_boot_it() {
 
 #[test]
 fn a_name_gives_the_release_of_containerd_that_is_installed() {
-    for (name, is_wrong) in [("ci-containerd-2-2-b", true), ("ci-containerd-2-1-b", false), ("ci-containerd-1-37", false)] {
+    for (name, is_wrong) in
+        [("ci-containerd-2-2-b", true), ("ci-containerd-2-1-b", false), ("ci-containerd-1-37", false)]
+    {
         let tree = tree();
         tree.edit("jobs.toml", "ci-b", name).render();
         let found = tree.check(&[]).findings("intent/runtime-mismatch");
@@ -135,9 +141,11 @@ fn a_name_gives_the_release_of_containerd_that_is_installed() {
 fn the_cell_and_the_os_come_from_the_files() {
     let tree = tree_with("[crio.runtime]\ncgroup_manager = \"cgroupfs\"\n", "");
     let shown = ["runtime", "cgroup", "driver", "os"].map(|key| format!("--show={key}"));
-    let args = [&["list", "ci-a", "ci-b", "--format=json"], &*Vec::from_iter(shown.iter().map(String::as_str))].concat();
+    let args =
+        [&["list", "ci-a", "ci-b", "--format=json"], &*Vec::from_iter(shown.iter().map(String::as_str))].concat();
     let listed = tree.run(&args).exits(0).json();
-    let values = |name: &str| listed["jobs"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["values"].clone();
+    let values =
+        |name: &str| listed["jobs"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["values"].clone();
     assert_eq!(values("ci-a"), json!({"runtime": "crio", "cgroup": "v2", "driver": "cgroupfs", "os": ["fedora"]}));
     assert_eq!(values("ci-b"), json!({"runtime": "containerd", "cgroup": "v2", "driver": "systemd", "os": ["ubuntu"]}));
 }
@@ -213,7 +221,9 @@ fn with_companion(file: &str, template: &str) -> Sandbox {
 
 #[test]
 fn a_companion_keeps_values_as_text_and_is_owned_and_guarded() {
-    for (file, first_line) in [("jobs/a.yaml", ""), ("jobs/init.yaml", "#cloud-config\n"), ("jobs/env", ""), ("jobs/a.ign", "")] {
+    for (file, first_line) in
+        [("jobs/a.yaml", ""), ("jobs/init.yaml", "#cloud-config\n"), ("jobs/env", ""), ("jobs/a.ign", "")]
+    {
         let sandbox = with_companion(file, &format!("{first_line}word: {{{{word}}}}\nlevel: low\n"));
         let rendered = sandbox.render().read(file);
         assert!(rendered.starts_with(first_line), "{rendered}");

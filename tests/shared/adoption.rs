@@ -10,7 +10,7 @@ use crate::support::{JOBS, Run, SHIPPED_JOBS, Sandbox, repository};
 use crate::{shared, test_infra};
 
 #[test]
-fn the_shipped_jobs_fit_the_real_tree_but_for_the_deleted_image_config() {
+fn the_shipped_jobs_fit_the_real_tree() {
     let tree = test_infra();
     tree.commit("2026-01-01");
     tree.copy(&repository().join("jobs.toml"), "jobs.toml").edit("jobs.toml", "\"golden\"", "\".\"").render();
@@ -23,9 +23,26 @@ fn the_shipped_jobs_fit_the_real_tree_but_for_the_deleted_image_config() {
         "{errors:?}"
     );
     let ours: Vec<Json> = run.findings("").into_iter().filter(|finding| finding["file"] == "jobs.toml").collect();
-    assert_eq!(ours.iter().map(|finding| &finding["rule"]).collect::<Vec<_>>(), [&json!("intent/missing-file"); 2]);
+    assert_eq!(ours, [json!(0); 0]);
     assert_eq!(tree.git(&["diff", "--numstat"]), "1\t0\tconfig/tests/jobs/policy/presubmit-jobs.yaml");
     Run::of(tree.command("yamllint").args(["--strict", "-c", "config/jobs/.yamllint.conf", SHIPPED_JOBS])).exits(0);
+}
+
+#[test]
+fn each_starter_passes_check_in_the_real_tree_and_ignition_takes_its_machines() {
+    for args in [&["init"][..], &["init", "--node"]] {
+        let tree = test_infra();
+        tree.commit("2026-01-01");
+        tree.run(args).exits(0);
+        assert_eq!(tree.render().check(&["--base", "HEAD"]).findings(""), [json!(0); 0]);
+        tree.copy(&repository().join("golden/jobs"), "jobs");
+        let added = tree.git(&["ls-files", "--others", "*.ign"]);
+        assert_eq!(added.lines().count(), if args.len() == 1 { 1 } else { 5 });
+        for file in added.lines() {
+            let run = Run::of(tree.command("ignition-validate").arg(file)).exits(0);
+            assert_eq!(run.stdout + &run.stderr, "", "{file}");
+        }
+    }
 }
 
 #[test]

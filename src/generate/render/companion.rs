@@ -23,7 +23,12 @@ fn named_by(job: &Planned) -> Vec<Value> {
 }
 
 /// Each file once. All the jobs that name a path must render the same content for it.
-pub fn render(manifest: &Manifest, jobs: &[Planned], templates: &Templates, layout: &Layout) -> Fallible<Vec<OutputFile>> {
+pub fn render(
+    manifest: &Manifest,
+    jobs: &[Planned],
+    templates: &Templates,
+    layout: &Layout,
+) -> Fallible<Vec<OutputFile>> {
     let mut files = BTreeMap::<PathBuf, (OutputFile, &str)>::new();
     for job in jobs.iter().filter(|job| !job.is_retired) {
         let name = job.subject.name.as_str();
@@ -36,19 +41,27 @@ pub fn render(manifest: &Manifest, jobs: &[Planned], templates: &Templates, layo
                 continue;
             } else if templates.written() / 8 > limits::RENDERED_BYTES {
                 let message = format!("companions pass jobgen's limit of {}", limits::size(limits::RENDERED_BYTES));
-                return Err(fault(rules::TOO_LARGE, template, message, "name them for fewer jobs, or make them smaller"));
+                return Err(fault(
+                    rules::TOO_LARGE,
+                    template,
+                    message,
+                    "name them for fewer jobs, or make them smaller",
+                ));
             }
             let vars = job.vars();
             let path = path_of(&pattern::fill(file, &vars)?, file, layout)?;
             let content = templates.render(template, &vars)?;
             let rendered = match path.extension().is_some_and(|extension| extension == "ign") {
                 true => ignition(path.clone(), content, &manifest.name),
-                false => yaml(path.clone(), &content, &manifest.name, templates.first_line(template) == header::CLOUD_INIT),
+                false => {
+                    yaml(path.clone(), &content, &manifest.name, templates.first_line(template) == header::CLOUD_INIT)
+                }
             };
             let text = rendered.file.clone();
             let (first, first_job) = files.entry(path).or_insert((rendered, name));
             if first.file.text != text.text {
-                let message = format!("`{first_job}` and `{name}` render `{}` differently", paths::file_name(&text.path));
+                let message =
+                    format!("`{first_job}` and `{name}` render `{}` differently", paths::file_name(&text.path));
                 let help = "put what differs into the path, as in `{{cgroup}}`, or give both the same variables";
                 return Err(fault(rules::OUTPUT_PATH, file, message, help));
             }
@@ -65,7 +78,8 @@ fn path_of(written: &str, cause: &Value, layout: &Layout) -> Fallible<PathBuf> {
         return Ok(path);
     }
     let message = format!("`{written}` is not a .yaml, .ign or env file under `{directory}`, away from Prow's config");
-    let help = format!("write a path from the output root, without `..`, as in `{directory}/e2e_node/team/images.yaml`");
+    let help =
+        format!("write a path from the output root, without `..`, as in `{directory}/e2e_node/team/images.yaml`");
     Err(fault(rules::OUTPUT_PATH, cause, message, help))
 }
 

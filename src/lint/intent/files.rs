@@ -5,9 +5,7 @@ use crate::generate::render::header;
 use crate::lint::prelude::*;
 use crate::model::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
 
-use crate::model::workload::{
-    Call, Checkouts, Cloner, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload,
-};
+use crate::model::workload::{Call, Checkouts, Cloner, NamedPath, Program, Repository, Text, Use, WRAPPERS, Workload};
 
 pub const RULES: &[Rule] = &[PATH_NOT_CLONED, MISSING_FILE];
 

@@ -9,4 +9,5 @@ mod reading;
 
 use super::Rule;
 
-pub const RULES: &[&[Rule]] = &[reading::RULES, output::RULES, bumping::RULES, cell::RULES, goals::RULES, exceptions::RULES];
+pub const RULES: &[&[Rule]] =
+    &[reading::RULES, output::RULES, bumping::RULES, cell::RULES, goals::RULES, exceptions::RULES];

@@ -39,7 +39,9 @@ impl Scope {
             let outputs = || rendered.changes.iter().map(|change| change.path.clone());
             if scope.holds(&own[0]) {
                 scope.paths.extend(own.into_iter().chain(outputs()));
-            } else if outputs().any(|path| scope.holds(&path)) || scope.paths.iter().any(|path| path.starts_with(&own[1])) {
+            } else if outputs().any(|path| scope.holds(&path))
+                || scope.paths.iter().any(|path| path.starts_with(&own[1]))
+            {
                 scope.paths.extend(own);
             }
         }

@@ -124,7 +124,8 @@ impl BootFile<'_> {
         let downloaded = || self.lines().find_map(|line| Some(line.split_once("/containerd/releases/download/v")?.1));
         let deployed = self.setting("CONTAINERD_DEPLOY_PATH").and_then(|path| Some(path.rsplit_once("containerd/")?.1));
         let named = self.setting("CONTAINERD_VERSION").or(deployed).or_else(downloaded)?;
-        let numbers: Vec<_> = named.trim_start_matches(['v']).trim_start_matches("release-").split('.').take(2).collect();
+        let numbers: Vec<_> =
+            named.trim_start_matches(['v']).trim_start_matches("release-").split('.').take(2).collect();
         let is_release = numbers.len() == 2 && numbers.iter().all(|number| number.parse::<u32>().is_ok());
         (is_release || named == "main").then(|| numbers.join("."))
     }
@@ -192,7 +193,9 @@ impl Machine {
             runtime,
             driver: runtime.and_then(|runtime| driver(runtime, files)),
             runtime_version: files.iter().find_map(BootFile::containerd_version),
-            os: [image, entry.get("image_regex").text(), entry.get("project").text()].into_iter().find_map(Os::named_in),
+            os: [image, entry.get("image_regex").text(), entry.get("project").text()]
+                .into_iter()
+                .find_map(Os::named_in),
             family: (family.is_filled() && !pinned.is_filled()).then(|| (image.to_owned(), family.location())),
             cgroup: Cgroup::by_kernel_arguments(&kernel_arguments).or_else(|| files.iter().find_map(BootFile::cgroup)),
             uses_ignition: files.iter().any(BootFile::is_ignition),
@@ -206,8 +209,11 @@ impl Machine {
 
 fn driver(runtime: Runtime, files: &[BootFile]) -> Option<Driver> {
     if runtime == Runtime::Crio {
-        let sets_cgroupfs = |text: &str| text.lines().any(|it| it.trim().starts_with("cgroup_manager") && it.contains("cgroupfs"));
-        let writes_it = |it: Ignition| it.files().any(|(path, text)| path.contains("crio") && text.is_some_and(|it| sets_cgroupfs(&it)));
+        let sets_cgroupfs =
+            |text: &str| text.lines().any(|it| it.trim().starts_with("cgroup_manager") && it.contains("cgroupfs"));
+        let writes_it = |it: Ignition| {
+            it.files().any(|(path, text)| path.contains("crio") && text.is_some_and(|it| sets_cgroupfs(&it)))
+        };
         let is_cgroupfs = files.iter().any(|file| file.says("cgroupfs") || file.ignition().is_some_and(writes_it));
         return Some(if is_cgroupfs { Driver::Cgroupfs } else { Driver::Systemd });
     }

@@ -31,7 +31,9 @@ impl Axis {
     pub fn value_named(self, word: &str) -> Option<&'static str> {
         let index = match self {
             Self::Runtime => Runtime::named_in(word)? as usize,
-            Self::Cgroup => Cgroup::named_in(&format!("cgroupv{}", word.trim_start_matches(|c: char| !c.is_numeric())))? as usize,
+            Self::Cgroup => {
+                Cgroup::named_in(&format!("cgroupv{}", word.trim_start_matches(|c: char| !c.is_numeric())))? as usize
+            }
             Self::Driver => Driver::named_in(word)? as usize,
         };
         Some(self.values()[index])
@@ -53,10 +55,12 @@ impl<'a> Workload<'a> {
     pub fn shown_on(&self, axis: Axis) -> Option<(&'static str, &Text<'a>)> {
         let config = self.image_config.as_ref().map(|config| &config.written);
         let shown_by = match axis {
-            Axis::Runtime if self.agreed(|machine| machine.runtime).is_none() => {
-                self.value(Program::NodeSuite, "container-runtime-endpoint").filter(|it| Runtime::named_in(it).is_some())
+            Axis::Runtime if self.agreed(|machine| machine.runtime).is_none() => self
+                .value(Program::NodeSuite, "container-runtime-endpoint")
+                .filter(|it| Runtime::named_in(it).is_some()),
+            Axis::Driver if self.agreed(|machine| machine.driver).is_none() => {
+                self.value(Program::Kubelet, "cgroup-driver")
             }
-            Axis::Driver if self.agreed(|machine| machine.driver).is_none() => self.value(Program::Kubelet, "cgroup-driver"),
             _ => config,
         };
         self.value_on(axis).zip(shown_by)

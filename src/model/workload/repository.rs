@@ -104,7 +104,12 @@ impl<'a> Repository<'a> {
     }
 
     /// What a rule finds in the file at `path`. It is judged once, however many jobs ask.
-    pub fn flaws(&self, rule: RuleName, path: &str, judge: fn(&Arc<SourceFile>, &str, &Repository) -> Vec<Flaw>) -> Arc<[Flaw]> {
+    pub fn flaws(
+        &self,
+        rule: RuleName,
+        path: &str,
+        judge: fn(&Arc<SourceFile>, &str, &Repository) -> Vec<Flaw>,
+    ) -> Arc<[Flaw]> {
         let judged = || self.read(path).map(|file| judge(&file, path, self)).unwrap_or_default().into();
         self.flaws.get(&format!("{} {path}", rule.0), judged)
     }
