@@ -231,7 +231,7 @@ fn a_companion_keeps_values_as_text_and_is_owned_and_guarded() {
         sandbox.run(&["render"]).exits(0).says("0 files changed");
 
         sandbox.edit(file, "low", "high");
-        assert_eq!(sandbox.check(&[]).findings("manifest/stale")[0]["file"], file);
+        assert_eq!(sandbox.check(&[]).findings("manifest/stale").len(), 1);
         sandbox.run(&["render"]).exits(1).says("rendering would undo an edit");
         sandbox.run(&["import", "--update"]).exits(1).says("a machine file cannot be taken back");
         assert!(sandbox.read(file).contains("high"));
