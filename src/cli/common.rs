@@ -123,6 +123,6 @@ pub fn for_each_manifest(
 /// Prints the findings that stop a command, and then `outcome`.
 pub fn refuse(findings: &[Finding], outcome: &str, here: &Here) -> Result<Status> {
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
-    print_coloured(&format!("{}{}; {outcome}.\n", format::text::findings(findings, here), count(errors, "error")))?;
+    tell_coloured(&format!("{}{}; {outcome}.\n", format::text::findings(findings, here), count(errors, "error")));
     Ok(Status::Refused)
 }

@@ -93,8 +93,8 @@ impl Shared {
                 print(&description).map(|()| Status::Fine)
             }
             Outcome::Impossible(reason) => {
-                print(&format!("Cannot move `{}`: {reason}. Nothing was written.\n", printable(&order.job)))
-                    .map(|()| Status::Refused)
+                tell(&format!("Cannot move `{}`: {reason}. Nothing was written.\n", printable(&order.job)));
+                Ok(Status::Refused)
             }
             Outcome::Refused(findings) => refuse(&findings, "the job was not moved, and nothing was written", here),
         }

@@ -1,6 +1,5 @@
 //! `copy`: a new job beside an old one, at the foot of its ladder, of the same kind or another.
 
-use super::neighbours::{self, usual};
 use super::{JobChange, Plan, Refusal, Wanted, lines};
 use crate::base::words::some_of;
 use crate::compare::as_written;
@@ -12,6 +11,7 @@ use crate::model::twin;
 use crate::output::other_generator;
 use crate::syntax::yaml::Value;
 use crate::tree::View;
+use crate::tree::neighbours::{self, usual};
 
 /// What a presubmit says of its own repository, and a periodic in `extra_refs`.
 const OF_A_REF: [&str; 5] = ["path_alias", "clone_uri", "skip_submodules", "skip_fetch_head", "clone_depth"];

@@ -5,7 +5,6 @@ mod boards;
 pub mod copy;
 pub mod fork;
 pub mod lines;
-mod neighbours;
 mod plan;
 pub mod remove;
 mod run;

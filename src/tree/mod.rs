@@ -6,6 +6,7 @@ mod directories;
 mod job_directories;
 mod loaded;
 pub mod names;
+pub mod neighbours;
 mod search;
 mod sides;
 mod snapshot;

@@ -65,6 +65,24 @@ fn an_explicit_tab_moves_between_boards() {
 }
 
 #[test]
+fn a_job_that_leaves_its_last_board_joins_its_neighbours_or_stays() {
+    let tree = Sandbox::tree();
+    tree.soak(BLOCKING).edit(FILE, "owners@example.com", "release-team@kubernetes.io").commit("2026-01-01");
+    moved(&tree, "demote", "ci-soak", "2026-02-01").exits(0);
+    let informing = tree.read(FILE);
+    assert!(informing.contains("testgrid-alert-email: release-team@kubernetes.io"));
+    let refused = moved(&tree, "demote", "ci-soak", "2026-02-01").exits(1).says("the job is on no dashboard");
+    assert_eq!((&*refused.stdout, tree.read(FILE)), ("", informing.clone()));
+
+    tree.write(
+        OTHER_FILE,
+        format!("periodics:\n{}", periodic("ci-other", "sig-node-release-blocking, sig-node-cri-o")),
+    );
+    moved(&tree, "demote", "ci-soak", "2026-02-01").exits(0).says("put it on `sig-node-cri-o`");
+    assert_eq!(tree.read(FILE), informing.replace(INFORMING, "sig-node-cri-o"));
+}
+
+#[test]
 fn a_fork_comes_down_on_its_releases_boards() {
     let tree = Sandbox::tree();
     tree.append(BOARDS, "- name: sig-release-1.37-blocking\n- name: sig-release-1.37-informing\n")

@@ -5,14 +5,16 @@ use anyhow::{Result, bail};
 
 use super::plan::{Plan, Purpose, target};
 use super::{Direction, Order, path_filter};
-use crate::base::words::{count, suggest};
+use crate::base::words::{count, printable, suggest};
 use crate::generate::render::stage;
 use crate::model::prow::Triggers;
+use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
 use crate::output::{Change, Rewrite};
 use crate::promotion::{Clock, Standing, Step};
 use crate::settings::{Ladder, Stage, Track};
 use crate::syntax::yaml::{Node, Value};
 use crate::tree::View;
+use crate::tree::neighbours::usual_board;
 
 /// Where the job stands on the ladder that it is to move on. If several share the name, the one on a ladder is meant.
 pub fn find<'a>(order: &Order, view: &'a View<'a>) -> Result<Standing<'a>> {
@@ -97,8 +99,20 @@ pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), Stri
         was_manual.then(|| path_filter::bring_back(job.node)).flatten()
     };
     let node = refiltered.as_ref().and_then(|file| job.node.counterpart_in(file)).unwrap_or(job.node);
-    let wanted = at_stage(if was_manual { node } else { job.node }, to, ladder, by_tab);
+    let mut wanted = at_stage(if was_manual { node } else { job.node }, to, ladder, by_tab);
     let mut notes = removals(node, &wanted);
+    // TestGrid refuses a job that is on no board, so one that leaves its last goes where its neighbours are.
+    let loses_last_board = ladder.board(to).is_none()
+        && view.tree.boards_of(job).next().is_some()
+        && view.tree.boards_of(job).all(is_of_track);
+    let is_plain = |board: &str| !stage::may_gate(board, ladder, job.conventions);
+    let refuge = loses_last_board.then(|| usual_board(view, job, is_plain)).flatten();
+    if let Some(board) = refuge {
+        notes += &format!("put it on `{}`, as its neighbours are\n", printable(board));
+        if !by_tab {
+            *wanted.slot("annotations").slot(DASHBOARDS) = board.into();
+        }
+    }
     if refiltered.is_some() {
         notes += if was_manual {
             "restored its path filter\n"
@@ -119,7 +133,7 @@ pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), Stri
             ));
         }
         rewrite.editor(tab.node).remove(tab.node);
-        let Some(name) = ladder.board(to).filter(|_| by_tab && index == 0) else { continue };
+        let Some(name) = ladder.board(to).or(refuge).filter(|_| by_tab && index == 0) else { continue };
         let board = view.tree.testgrid.dashboards.iter().find(|board| board.get("name").text() == name);
         let board = *board.ok_or_else(|| format!("no TestGrid file declares `{name}`, where its tab would go"))?;
         let moved = with_alert(Value::from(tab.node), to, ladder);
@@ -158,10 +172,15 @@ fn at_stage(job: Node, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
     if to.track() == Track::Presubmit && to < Stage::Required && Triggers::of(job).run_before_merge.is_true() {
         value.remove(Triggers::NAMES.run_before_merge);
     }
+    // Somebody must still hear of its failures.
+    let alert = job.get("annotations").get(ALERT_EMAIL);
+    if alert.is_filled() && value.get("annotations").get(ALERT_EMAIL).is_null() {
+        *value.slot("annotations").slot(ALERT_EMAIL) = alert.into();
+    }
     value
 }
 
-/// Adds the release team's address to a tab that becomes blocking, and takes it from any other.
+/// Adds the release team's address to a tab that becomes blocking, and takes it from any other that has another.
 fn with_alert(mut tab: Value, to: Stage, ladder: &Ladder) -> Value {
     let listed = tab.get("alert_options").get("alert_mail_to_addresses").text().to_owned();
     let addresses = stage::alerted(
@@ -171,8 +190,6 @@ fn with_alert(mut tab: Value, to: Stage, ladder: &Ladder) -> Value {
     );
     if !addresses.is_empty() {
         *tab.slot("alert_options").slot("alert_mail_to_addresses") = addresses.join(", ").into();
-    } else if let Some(options) = tab.get_mut("alert_options") {
-        options.remove("alert_mail_to_addresses");
     }
     tab
 }

@@ -111,7 +111,8 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     })
 }
 
-/// Judges the move and writes it. Only `promotion/` errors stop a promotion, and nothing stops a demotion.
+/// Judges the move and writes it. `promotion/` errors stop a promotion. Any move stops at a new error for which
+/// Prow or TestGrid would refuse the tree.
 fn conclude(
     order: &Order,
     plan: &Plan,
@@ -121,9 +122,13 @@ fn conclude(
     write: impl FnOnce() -> Refusable<String>,
 ) -> Result<Outcome> {
     let Verdict { mut findings, runs, .. } = judge(order, old, after)?;
-    let refuses = |finding: &Finding| finding.is_error() && Family::of(finding.rule) == Family::Promotion;
-    if matches!(plan.purpose, Purpose::Promotion { .. }) && findings.iter().any(refuses) {
-        findings.retain(|finding| Family::of(finding.rule) == Family::Promotion);
+    let counts = |finding: &Finding| match Family::of(finding.rule) {
+        Family::Promotion => matches!(plan.purpose, Purpose::Promotion { .. }),
+        Family::Prow | Family::TestGrid => finding.is_error(),
+        _ => false,
+    };
+    if findings.iter().any(|finding| finding.is_error() && counts(finding)) {
+        findings.retain(counts);
         // A line that the move would have added is not on disk, so a finding there points to the job instead.
         let job = old.jobs().iter().find(|job| job.name == order.job);
         let at = job.map(|job| old.generator(job.id).map_or_else(|| job.location(), |it| it.job.at.clone()));

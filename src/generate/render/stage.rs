@@ -72,15 +72,17 @@ fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
     *job.slot("skip_report") = flag(stage == Stage::Silent);
 }
 
+/// Whether a board is one that releases or merges wait for, or is named like one.
+pub fn may_gate(board: &str, ladder: &Ladder, preset: &Preset) -> bool {
+    ladder.has_board(board)
+        || board.starts_with(&preset.release.board_prefix)
+        || board.ends_with("-blocking")
+        || board.ends_with("-informing")
+}
+
 /// Removes the original's release boards, alerts, fork marks, tab name, triggers and context from a canary.
 pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Value) {
-    let gates = |board: &str| {
-        ladder.has_board(board)
-            || board.starts_with(&preset.release.board_prefix)
-            || board.ends_with("-blocking")
-            || board.ends_with("-informing")
-    };
-    edit_comma_list(job, DASHBOARDS, cause, |boards| boards.retain(|board| !gates(board)));
+    edit_comma_list(job, DASHBOARDS, cause, |boards| boards.retain(|board| !may_gate(board, ladder, preset)));
     edit_comma_list(job, ALERT_EMAIL, cause, |addresses| addresses.retain(|address| *address != ladder.blocking_alert));
     if let Some(annotations) = job.get_mut("annotations") {
         annotations.entries_mut().retain(|(key, _)| !key.starts_with("fork-per-release") && &**key != TAB_NAME);

@@ -17,7 +17,7 @@ const STALE: Rule = Rule {
     name: rules::STALE,
     summary: "a generated file is out of date, missing or orphaned",
     why: "Prow runs what is committed, not what the manifest says. Line endings alone do not make a file stale, \
-          and under `layout = \"keep\"` only its meaning does.",
+          and under `layout = \"keep\"` only its meaning does. Where rendering changes a job, the fix needs `--unsafe-fixes`.",
     bad: "# in jobs.toml\n[periodic.ci-soak]\n# after jobgen render\n# in jobs.toml\ntimeout = \"1h\"",
     good: "# in jobs.toml\n[periodic.ci-soak]\ntimeout = \"1h\"\n# after jobgen render",
     check: Check::Tree(|context, report| {
