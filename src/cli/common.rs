@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use jiff::civil::Date;
 
-use super::printing::{print, print_coloured};
+use super::printing::{print, print_coloured, tell_coloured};
 use crate::actions::render::{Target, Written};
 use crate::base::finding::{Finding, Refusable};
 use crate::base::source::Here;
