@@ -17,6 +17,32 @@ impl<'t> Image<'t> {
         Self { repository, tag, digest }
     }
 
+    /// Whether a container runtime can parse the reference.
+    pub fn is_well_formed(reference: &'t str) -> bool {
+        let Self { repository, tag, digest } = Self::parse(reference);
+        let holds_only = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+        let (host, path) =
+            repository.split_once('/').filter(|(host, _)| host.contains(['.', ':'])).unwrap_or(("", repository));
+        let is_part = |part: &str| {
+            let is_edge = |c: char| c.is_ascii_alphanumeric();
+            holds_only(part, "._-")
+                && part.starts_with(is_edge)
+                && part.ends_with(is_edge)
+                && !part.contains(char::is_uppercase)
+        };
+        let is_digest = || {
+            digest
+                .split_once(':')
+                .is_some_and(|(kind, sum)| holds_only(sum, "") && (kind != "sha256" || sum.len() == 64))
+        };
+        holds_only(host, ".:-")
+            && path.split('/').all(is_part)
+            && holds_only(tag, "._-")
+            && !tag.starts_with(['.', '-'])
+            && !reference.ends_with(':')
+            && (!reference.contains('@') || is_digest())
+    }
+
     /// The repository, cut at its last slash: `gcr.io/k8s-staging-test-infra` and `krte`.
     pub fn owner_and_name(self) -> (&'t str, &'t str) {
         self.repository.rsplit_once('/').unwrap_or(("", self.repository))
@@ -41,6 +67,13 @@ impl<'t> Image<'t> {
 #[cfg(test)]
 mod tests {
     use super::Image;
+
+    #[test]
+    fn a_reference_has_a_path_in_lower_case_and_one_tag() {
+        assert!(["golang", "localhost:5000/a_b/c-d:V1.2", "Example.com/app:v1"].into_iter().all(Image::is_well_formed));
+        let broken = ["golang:1:13", "https://a.io/b", "a.io//b", "a.io/B:v1", "a:", "a: v1", "a@sha256:0a", "a@v1"];
+        assert_eq!(broken.into_iter().find(|it| Image::is_well_formed(it)), None);
+    }
 
     #[test]
     fn a_port_is_no_tag_and_a_digest_is_no_part_of_one() {

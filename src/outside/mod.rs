@@ -1,6 +1,7 @@
 //! Facts that the config does not hold: the branches, files and make targets of the repositories that jobs
 //! clone, and the tags in registries. Nothing here runs without `--checkout` or `--online`.
 
+mod feature_gates;
 mod files;
 mod gate;
 mod git;

@@ -4,7 +4,7 @@ use super::question::{Branch, Certainty, Question, Repo, Wanted};
 use crate::base::source::Location;
 use crate::model::prow::{Branches, JobKind};
 use crate::model::workload::checkout::Checkout;
-use crate::model::workload::{Call, Cloner, Text, Use, WRAPPERS, Workload, paths};
+use crate::model::workload::{Build, Call, Cloner, Text, Use, WRAPPERS, Workload, paths};
 use crate::syntax::yaml::Node;
 
 /// Commands after which a checkout is still as it was cloned.
@@ -28,6 +28,7 @@ pub fn needs(workload: &Workload) -> Vec<Expectation> {
     let mut needs = Needs { workload, list: Vec::new() };
     needs.images();
     needs.branches();
+    needs.gates();
     let rewrites = |call: &Call| {
         call.runs(&["patch"]) || call.runs(&["git"]) && call.arguments.iter().any(|it| REWRITES.contains(&&*it.text))
     };
@@ -73,6 +74,27 @@ impl Needs<'_, '_> {
         if filter.is_filled() {
             let wanted = Wanted::Match(filter.text().to_owned());
             self.add(Question::Repository(repo, self.own_branch(), wanted), filter.location());
+        }
+    }
+
+    /// Only where it is certain which branch of Kubernetes gets them.
+    fn gates(&mut self) {
+        let (workload, conventions) = (self.workload, self.workload.job.conventions);
+        let main_repo = &conventions.policy.main_repo;
+        for gate in workload.gates().filter(|gate| !matches!(&**gate, "AllAlpha" | "AllBeta")) {
+            let (wanted, mut builds) = (Wanted::Gate(gate.to_string()), workload.builds());
+            let branch = match (builds.next(), builds.next()) {
+                (None, _) => {
+                    let checkout = workload.checkouts.list.iter().find(|it| it.is(main_repo));
+                    checkout.into_iter().for_each(|it| self.want(it, wanted.clone(), gate.location()));
+                    continue;
+                }
+                (Some((.., Build::Trunk)), None) => conventions.trunk().to_owned(),
+                (Some((.., Build::Release(release))), None) => conventions.release.branch(release),
+                _ => return,
+            };
+            let repo = Repo { name: main_repo.clone(), address: None };
+            self.add(Question::Repository(repo, Branch::Named(branch), wanted), gate.location());
         }
     }
 

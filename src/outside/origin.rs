@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow, bail};
 
+use super::feature_gates;
 use super::files::{Files, Kind};
 use super::makefile::{self, Targets};
 use super::question::{Branch, Certainty, Missing, Wanted};
@@ -40,6 +41,7 @@ struct Listing<'o> {
     files: Files<'o>,
     /// By the directory that make runs in, and the Makefile.
     targets: BTreeMap<(String, String), Targets>,
+    gates: Option<BTreeSet<String>>,
 }
 
 impl<'o> Lookup<'o> {
@@ -80,7 +82,9 @@ impl<'o> Lookup<'o> {
             }
             (false, _) => Ok(None),
             (true, _) => {
-                let list = || origin.files(name.as_deref()).map(|files| Listing { files, targets: BTreeMap::new() });
+                let list = || {
+                    origin.files(name.as_deref()).map(|files| Listing { files, targets: BTreeMap::new(), gates: None })
+                };
                 let listing = self.listings.entry(name.clone()).or_insert_with(|| list().map_err(|it| it.to_string()));
                 let missing = listing.as_mut().map_err(|reason| anyhow!("{reason}"))?.missing(wanted)?;
                 Ok(missing.map(|missing| Missing { branch: name, ..missing }))
@@ -105,6 +109,14 @@ impl Listing<'_> {
                 };
                 let lacking = files.follow(path)?.filter(is_lacking);
                 lacking.map(|path| Missing { nearest: files.nearest(&path), ..Missing::default() })
+            }
+            Wanted::Gate(name) => {
+                let known = match &mut self.gates {
+                    Some(known) => known,
+                    unread => unread.insert(feature_gates::known(files)?),
+                };
+                let meant = || nearest(name, known.iter().map(String::as_str)).map(str::to_owned);
+                (!known.is_empty() && !known.contains(name)).then(|| Missing { nearest: meant(), ..Missing::default() })
             }
             Wanted::Match(pattern) => {
                 let is_idle = GoRegex::uncached(pattern).is_ok_and(|it| !files.paths().any(|path| it.is_match(path)));

@@ -41,6 +41,8 @@ pub enum Wanted {
     },
     /// Some file that this regular expression matches.
     Match(String),
+    /// A feature gate of Kubernetes.
+    Gate(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

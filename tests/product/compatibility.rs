@@ -42,7 +42,9 @@ fn a_manifest_of_format_1_means_the_same_jobs_and_its_ledger_holds() {
 fn a_manifest_with_a_kept_layout_means_the_same_jobs() {
     let sandbox = released();
     let stored = meaning(&sandbox);
-    sandbox.run(&["-C", "format-1-kept", "check"]).exits(0).says("0 errors, 0 warnings");
+    // Its kubelet is given flags that no kubelet has.
+    let findings = sandbox.run(&["-C", "format-1-kept", "check", "--format", "json"]).exits(0).findings("");
+    assert!(findings.iter().all(|finding| finding["rule"] == "intent/malformed-flag"), "{findings:?}");
     sandbox.remove("format-1-kept/prow/jobs").run(&["-C", "format-1-kept", "render", "--force"]).exits(0);
     assert_eq!(meaning(&sandbox), stored);
 }

@@ -18,7 +18,7 @@ fn rules_of(kind: &str) -> &'static [&'static str] {
         "legacy-path" => &["bootstrap-path"],
         "line-continuation" => &["missing-line-continuation"],
         "malformed-flag" => &["malformed-flag"],
-        "missing-companion-flag" => &["missing-companion"],
+        "missing-companion-flag" => &["missing-companion", "name-mismatch", "malformed-flag"],
         "name-contradicts-config" => &["name-mismatch"],
         "not-privileged" => &["dind-not-privileged", "needs-privilege"],
         "path-not-cloned" => &["path-not-cloned"],
@@ -33,6 +33,11 @@ fn rules_of(kind: &str) -> &'static [&'static str] {
         "cron-every-minute" => &["cron-every-minute"],
         "glob-in-path-regex" => &["glob-in-regex"],
         "image-tag-typo" => &["image-tag"],
+        "label-filter-missing-operator" => &["label-filter"],
+        "release-job-master-marker" => &["name-mismatch"],
+        "release-marker-in-fast-dir" | "node-args-in-cluster-job" => &["missing-companion"],
+        "ginkgo-prefix-on-cli" => &["malformed-flag"],
+        "alpha-gates-kubelet-only" => &["gates-without-apis"],
         _ => panic!("no rule is known for {kind}"),
     }
 }
@@ -73,7 +78,7 @@ fn each_reported_mistake_is_found_and_its_mended_job_passes() {
         let read = |kind: &str| fs::read_to_string(shared(&format!("cases/reported/{kind}/{side}.yaml"))).unwrap();
         relevant(&kinds.iter().map(|kind| (kind.as_str(), read(kind))).collect::<Vec<_>>())
     });
-    assert_eq!(kinds.len(), 5);
+    assert_eq!(kinds.len(), 11);
     for (at, kind) in kinds.iter().enumerate() {
         assert!(!bad[at].is_empty() && good[at].is_empty(), "{kind}: {:?}, then {:?}", bad[at], good[at]);
     }

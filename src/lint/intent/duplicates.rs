@@ -54,7 +54,7 @@ fn duplicate_flags(call: &Call, workload: &Workload, report: &mut Report) {
         "focus" | "skip" | "ginkgo.focus" | "ginkgo.skip" => {
             call.program != Program::Other && workload.kubernetes_minor().is_some_and(|minor| minor < JOINS_FILTERS)
         }
-        name => KnownFlags::of(call.program).is_single_valued(name),
+        name => KnownFlags::of(call).is_single_valued(name),
     };
     // After a bare `--` the flags are another program's.
     let own = call.arguments.iter().take_while(|argument| &*argument.text != "--");

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::near_misses::are_siblings;
 use crate::base::words::{count, misspelling_of, some_of};
 use crate::lint::prelude::*;
+use crate::model::prow::Container;
 use crate::model::workload::tools::{TOOLS, is_among};
 use crate::model::workload::{Text, Workload};
 
@@ -17,7 +18,8 @@ const UNSET_VARIABLE: Rule = Rule {
     severity: Warning,
     summary: "a job reads a variable that nothing sets",
     why: "A periodic has no `REPO_NAME` or `PULL_BASE_SHA`, even with `extra_refs`, and only a presubmit has `PULL_NUMBER`. \
-          Kubernetes leaves `$(NAME)` as it is unless `NAME` is in `env`, and a shell then runs it as a command. The image \
+          Kubernetes leaves `$(NAME)` as it is unless `NAME` is in `env`, and a shell then runs it as a command. Within `env` \
+          it sees only the entries before it, and so neither a preset's nor Prow's. The image \
           builder passes an unset variable through as empty. A script that tests the variable or gives it a default is not judged.",
     bad: "# in the container of a presubmit\nargs: [git, checkout, $(PULL_BSAE_SHA)]",
     good: "# in the container of a presubmit\nargs: [git, checkout, $(PULL_BASE_SHA)]",
@@ -78,6 +80,7 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
             }
         }
     }
+    job.containers().for_each(|container| read_too_soon(workload, container, report));
     for (name, is_certain) in unset {
         let known = TOOLS.prow_variables().chain(workload.commands.variables.iter().map(|it| &*it.name));
         let meant = misspelling_of(&name, known, 1).filter(|meant| !are_siblings(&name, meant));
@@ -89,6 +92,35 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
                 .add(&name, format!("`{name}` is not in the container's `env`"), help)
                 .remedy(meant.filter(|_| is_certain).map(|it| name.replaced_by(it)));
         }
+    }
+}
+
+/// In `env`, `$(NAME)` sees only the entries before it. Those of presets, and then Prow's, come after the job's own.
+fn read_too_soon(workload: &Workload, container: Container, report: &mut Report) {
+    for (at, (own, value)) in container.variables().enumerate().filter(|(_, (_, value))| value.text().contains("$(")) {
+        let value = Text::of(value);
+        let is_earlier = |name: &str| container.variables().take(at).any(|(earlier, _)| earlier.text() == name);
+        // A script may run the value, and Prow's own entry replaces one that only repeats it.
+        let is_judged =
+            |name: &str| !name.contains(char::is_lowercase) && !(name == own.text() && TOOLS.is_set_by_prow(name));
+        let mut read = value.variables_read().filter(|(name, bracket)| *bracket == Some('(') && is_judged(name));
+        let Some((name, _)) = read.find(|(name, _)| !is_earlier(name)) else { continue };
+        let (reason, help) = if container.variables().skip(at + 1).any(|(later, _)| later.text() == name) {
+            ("is set further down", "move that entry before this one")
+        } else if workload.is_in_env(name) && name != own.text() {
+            ("is added after the job's own entries", "write the value itself, or export the variable in a script")
+        } else if matches!(name, "PATH" | "HOME" | "PWD")
+            || !workload.runs(&["make"]) && !container.node.get("envFrom").is_filled()
+        {
+            ("is in no entry before it", "write the value itself, or export the variable in a script")
+        } else {
+            continue;
+        };
+        report.add(
+            &value.part(name),
+            format!("`$({name})` stays as it is in `{}`, since `{name}` {reason}", own.text()),
+            help,
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! Paths that lead to no checkout, or to no file of test-infra.
 
+use super::own_repository::{absent_operands, idle_triggers};
 use crate::base::words::nearest;
 use crate::lint::prelude::*;
 use crate::model::workload::checkout::{BOOTSTRAP_TEST_INFRA, PROW_SOURCES, within};
@@ -180,7 +181,8 @@ const MISSING_FILE: Rule = Rule {
     summary: "a path into test-infra names no file of the tree",
     why: "The runner cannot open its image config, a machine's start-up file or a script. Paths into the job's checkout of \
           test-infra are looked up in the tree, and so are the `key<path` entries in the metadata of its image config, which \
-          must be valid YAML. In a partial copy of test-infra, paths into what was left out are not judged.",
+          must be valid YAML. So are the operands of a job that runs in test-infra, and what its `run_if_changed` waits for. \
+          In a partial copy of test-infra, paths into what was left out are not judged.",
     needs: &[Input::Checkout],
     bad: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak-test.sh]",
     good: "# in experiment/soak.sh\n# in the container of a periodic\nargs: [../test-infra/experiment/soak.sh]",
@@ -211,6 +213,12 @@ fn missing_file(workload: &Workload, report: &mut Report) {
             wanted.report(workload, path, "is not in test-infra", what_is_there(path, repository), report);
         }
     }
+    for (written, path) in absent_operands(workload).into_iter().filter(|(_, path)| !reported.contains(path)) {
+        report
+            .add(written, format!("`{path}` is not in test-infra"), what_is_there(&path, repository))
+            .severity(Warning);
+    }
+    idle_triggers(workload, report);
 }
 
 /// A file of test-infra's `jobs/`, named as if the launcher ran there.

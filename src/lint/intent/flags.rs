@@ -1,11 +1,11 @@
 //! Flags that a program refuses or misreads.
 
-use super::flag_names::KnownFlags;
+use super::flag_names::{KnownFlags, Operands, Takes};
+use super::scripts::misread;
 use crate::base::words::{misspelling_of, shorten};
 use crate::lint::prelude::*;
 use crate::model::flags::Flag;
-use crate::model::workload::tools::{TOOLS, is_among};
-use crate::model::workload::{Argument, Call, Program, Split, Text, Variable, Workload};
+use crate::model::workload::{Argument, Call, Program, Role, Split, Text, Variable, Workload};
 
 pub const RULES: &[Rule] = &[MALFORMED_FLAG];
 
@@ -13,8 +13,9 @@ const MALFORMED_FLAG: Rule = Rule {
     name: RuleName("intent/malformed-flag"),
     summary: "a flag is misspelt, fused with its neighbour or given to the wrong program",
     why: "The runner or the kubelet exits on a flag that it does not know, or a value silently swallows the next flag. \
-          Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags, and the values of \
-          `--timeout` and `--feature-gates` are read. Tools gain flags, so a name that a program is not known to have is a warning.",
+          Nested lists such as `--test-args` and `--kubelet-flags` are split down to single flags, and each is looked up \
+          among its program's own, and then among the others'. Tools gain flags, so what rests on those lists is a warning: \
+          an unknown name, a missing value, a word that is no flag. The values of `--timeout` and `--feature-gates` are read.",
     bad: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --node-test-args=--standalone-mode]",
     good: "# in the container of a periodic\nargs: [kubetest2, noop, --test=node, --, --test-args=--standalone-mode]",
     check: Check::Workload(malformed_flag),
@@ -35,33 +36,38 @@ impl Complaint {
         Self { message, help: help.into(), remedy: None, is_by_list: false }
     }
 
-    fn mended_by(self, remedy: Remedy) -> Self {
-        Self { remedy: Some(remedy), ..self }
+    fn by_list(message: String, help: impl Into<String>) -> Self {
+        Self { is_by_list: true, ..Self::new(message, help) }
+    }
+
+    fn mended_by(self, remedy: impl Into<Option<Remedy>>) -> Self {
+        Self { remedy: remedy.into(), ..self }
     }
 }
 
 fn malformed_flag(workload: &Workload, report: &mut Report) {
     for call in &workload.commands.calls {
-        for argument in &call.arguments {
-            let checks: &[fn(&Call, &Argument) -> Option<Complaint>] = match argument.is_flag() {
-                true if may_hold_another(argument) => {
-                    &[repeated_name, fused, swallowed, dashes_in_name, one_dash, wrong_name, wrong_value]
-                }
-                true => &[one_dash, wrong_name, wrong_value],
-                false => &[almost_a_flag],
-            };
-            if let Some(Complaint { message, help, remedy, is_by_list }) =
-                checks.iter().find_map(|check| check(call, argument))
-            {
-                let finding = report.add(&argument.written, message, help).remedy(remedy);
-                if is_by_list || call.program == Program::Other {
-                    finding.severity(Warning);
-                }
-            } else if is_unknown(call, argument) {
-                let message = format!("{} is not known to have a flag `{}`", call.program.name(), argument.flag());
-                let help = "give it to the program that has it, on the right side of the bare `--`";
-                report.add(&argument.written, message, help).severity(Warning);
+        let (known, mut is_sound) = (KnownFlags::of(call), true);
+        let mut add = |argument: &Argument, Complaint { message, help, remedy, is_by_list }| {
+            let finding = report.add(&argument.written, message, help).remedy(remedy);
+            if is_by_list || call.program == Program::Other {
+                finding.severity(Warning);
             }
+        };
+        for argument in &call.arguments {
+            let complaint = match argument.is_flag() {
+                true => (may_hold_another(argument).then(|| joined(call, known, argument)).flatten())
+                    .or_else(|| one_dash(known, argument))
+                    .or_else(|| wrong_name(workload, known, argument))
+                    .or_else(|| wrong_value(call, argument))
+                    .or_else(|| wrong_arity(known, argument)),
+                false => almost_a_flag(known, argument),
+            };
+            is_sound &= complaint.is_none();
+            complaint.into_iter().for_each(|complaint| add(argument, complaint));
+        }
+        if is_sound && let Some((argument, complaint)) = stray_operand(call, known) {
+            add(argument, complaint);
         }
     }
     for Variable { name, value, .. } in workload.own_variables().filter(|variable| !variable.value.starts_with('-')) {
@@ -72,14 +78,12 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
     }
 }
 
-/// A later version of the program may have it, and `intent/missing-companion` knows those of earlier ones.
-fn is_unknown(call: &Call, flag: &Argument) -> bool {
-    let (name, known) = (flag.name(), KnownFlags::of(call.program));
-    known.has_no_others
-        && name.len() > 2
-        && !is_among(name, &known.flags)
-        && !["log", "vmodule", "stderr", "_"].iter().any(|loggers| name.contains(loggers))
-        && !TOOLS.retired.contains_key(name)
+/// Two flags that have become one.
+fn joined(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
+    repeated_name(flag)
+        .or_else(|| fused(call, known, flag))
+        .or_else(|| swallowed(call, flag))
+        .or_else(|| dashes_in_name(flag))
 }
 
 /// Whether a flag has a second `=` or `--`. Few do, so this skips most of the slower checks.
@@ -90,7 +94,7 @@ fn may_hold_another(flag: &Argument) -> bool {
     holds(flag.text.trim_start_matches('-').as_bytes()) || flag.value.as_ref().is_some_and(|it| holds(it.as_bytes()))
 }
 
-fn repeated_name(_: &Call, flag: &Argument) -> Option<Complaint> {
+fn repeated_name(flag: &Argument) -> Option<Complaint> {
     // A variable's value is judged with the other variables, and a list's flags one by one.
     let own = if flag.holds_flags() || flag.name() == "env" { 2 } else { usize::MAX };
     repeated_key(flag.text.rsplit_once('=')?.0.split('=').take(own))
@@ -107,14 +111,19 @@ fn repeated_key<'k>(keys: impl Iterator<Item = &'k str> + Clone) -> Option<Compl
 }
 
 /// No space before the next flag.
-fn fused(call: &Call, flag: &Argument) -> Option<Complaint> {
+fn fused(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
     let is_unquoted = !matches!(call.split, Split::Items | Split::Spaces);
     let next = after_closing_quote(&flag.written).filter(|_| is_unquoted).or_else(|| {
-        let value = flag.value.as_ref().filter(|_| !flag.holds_flags() && flag.name() != "env")?;
+        let value = flag.value.as_ref().filter(|_| !flag.holds_flags())?;
+        // A variable's value may be a list of flags for another program.
+        let is_flag = |next: &Flag| {
+            next.value.is_some() && flag.name() != "env"
+                || next.name.len() > 1 && known.names().any(|it| it == next.name)
+        };
         let joints = value
             .match_indices("--")
             .filter(|(at, _)| value[..*at].ends_with(|c: char| !c.is_whitespace() && !"=,;:\"'-".contains(c)));
-        joints.filter_map(|(at, _)| Flag::parse(&value[at..])).find_map(|flag| flag.value.and(Some(flag.name)))
+        joints.filter_map(|(at, _)| Flag::parse(&value[at..])).find(is_flag).map(|next| next.name)
     })?;
     Some(Complaint::new(
         format!("`--{next}` is part of the value of `{}`", flag.flag()),
@@ -147,8 +156,12 @@ fn after_closing_quote(written: &str) -> Option<&str> {
 /// Two flags in one item of `args`.
 fn swallowed(call: &Call, flag: &Argument) -> Option<Complaint> {
     let holds_words = flag.holds_flags() || ["env", "command", "vars"].iter().any(|it| flag.name().contains(it));
-    let takes_one_word = call.program != Program::Other && !holds_words;
-    let value = flag.value.as_ref().filter(|value| takes_one_word && !value.starts_with('-'))?;
+    // An unknown program may take a sentence, or a command with its flags, but hardly a word and then only flags.
+    let takes_one_word = |value: &Text| {
+        let is_setting = |word: &str| word.starts_with("--") && word.contains('=');
+        call.program != Program::Other || call.split == Split::Items && value.split(' ').skip(1).all(is_setting)
+    };
+    let value = flag.value.as_ref().filter(|value| !holds_words && !value.starts_with('-') && takes_one_word(value))?;
     let next = value.split(' ').skip(1).filter(|word| word.starts_with("--")).find_map(Flag::parse)?.name;
     let help = match call.split {
         Split::Items => "give each flag its own item, indented like the others",
@@ -157,45 +170,107 @@ fn swallowed(call: &Call, flag: &Argument) -> Option<Complaint> {
     Some(Complaint::new(format!("`--{next}` is part of the value of `{}`", flag.flag()), help))
 }
 
-fn dashes_in_name(_: &Call, flag: &Argument) -> Option<Complaint> {
+fn dashes_in_name(flag: &Argument) -> Option<Complaint> {
     let help = || format!("write `--{}`, or put a space between two flags", flag.name().replace("--", "-"));
     flag.name()
         .contains("--")
         .then(|| Complaint::new(format!("`{}` has two dashes inside its name", flag.flag()), help()))
 }
 
-fn one_dash(call: &Call, flag: &Argument) -> Option<Complaint> {
+fn one_dash(known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
     let name = flag.name();
     // Go's test flags are passed over by the parser that wants two dashes.
     let is_long = name.len() > 2 && !name.starts_with("test.");
-    (is_long && !flag.text.starts_with("--") && KnownFlags::of(call.program).needs_two_dashes).then(|| {
-        Complaint::new(format!("{} needs two dashes before `{name}`", call.program.name()), format!("write `--{name}`"))
-            .mended_by(renamed(flag, name))
+    (is_long && !flag.text.starts_with("--") && known.needs_two_dashes).then(|| {
+        let message = format!("{} needs two dashes before `{name}`", known.program.name());
+        Complaint::new(message, format!("write `--{name}`")).mended_by(renamed(flag, name))
     })
 }
 
-fn wrong_name(call: &Call, flag: &Argument) -> Option<Complaint> {
-    let (program, name, known) = (call.program, flag.name(), KnownFlags::of(call.program));
-    let complaint = |help: String| Complaint {
-        is_by_list: true,
-        ..Complaint::new(format!("{} has no flag `{}`", program.name(), flag.flag()), help)
+/// A name that the program lacks: its own for the same thing, another program's, a slip, or else just unknown.
+fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
+    let name = Some(flag.name()).filter(|name| known.takes(name).is_none())?;
+    let message = || format!("{} has no flag `{}`", known.name(), flag.flag());
+    let is_other = known.program == Program::Other;
+    // Ginkgo's flags have a prefix in a test binary, and none in its own command.
+    let letters = |name| {
+        str::trim_start_matches(name, "ginkgo.")
+            .bytes()
+            .filter(u8::is_ascii_alphanumeric)
+            .map(|it| it.to_ascii_lowercase())
     };
-    if let Some(right) = known.own_names.get(name) {
-        return Some(complaint(format!("write `--{right}`")).mended_by(renamed(flag, right)));
+    let respelt = || known.names().filter(|own| !is_other && letters(own).eq(letters(name))).min();
+    if let Some(right) = known.own_names.get(name).map(String::as_str).or_else(respelt) {
+        // kubetest's `--test_args` is not what other runners call `--test-args`.
+        let remedy = (!flag.holds_flags() || known.own_names.contains_key(name)).then(|| renamed(flag, right));
+        return Some(Complaint::by_list(message(), format!("write `--{right}`")).mended_by(remedy));
     }
-    if let Some(help) = known.help_for_misplaced(name) {
-        return Some(complaint(help.to_owned()));
-    }
-    let meant = misspelling_of(name, known.flags.iter().map(String::as_str), 1).filter(|meant| {
-        let is_same = program == Program::Kubelet && name.replace('_', "-") == *meant;
+    let is_in_job = |owner: &&KnownFlags| workload.calls_to(owner.program).next().is_some();
+    // One plain word may be any program's.
+    let elsewhere = || known.owners_of(name).next().filter(|_| !known.is_whole || name.contains(['-', '_', '.']));
+    let owner = known.owners_of(name).find(is_in_job).or_else(elsewhere);
+    let meant = || {
+        let edits = if known.is_whole && name.len() > 9 { 2 } else { 1 };
         // An unknown program may well have the plural.
-        let is_plural = program == Program::Other && name.strip_suffix('s') == Some(meant);
-        !is_same && !is_plural
-    });
-    let meant = meant.map(str::to_owned).or_else(|| unknown_to_ginkgo(name))?;
-    // A program that is not known may well have both.
-    let remedy = (program != Program::Other).then(|| renamed(flag, &meant));
-    Some(Complaint { remedy, ..complaint(format!("did you mean `--{meant}`?")) })
+        let slip = misspelling_of(name, known.names(), edits)
+            .filter(|meant| !is_other || name.strip_suffix('s') != Some(meant));
+        // A later Ginkgo may add flags, so the name must be a piece or an extension of a known one.
+        let own = name.strip_prefix("ginkgo.").filter(|_| !is_other);
+        let is_akin = |it: &&str| {
+            let pair = it.strip_prefix("ginkgo.").filter(|it| it.len() > 3).zip(own);
+            pair.is_some_and(|(it, own)| it.ends_with(own) || own.replace('_', "-").starts_with(it))
+        };
+        slip.or_else(|| known.names().filter(is_akin).min())
+    };
+    if let Some(owner) = owner {
+        let message = format!("`{}` is a flag of {}, not of {}", flag.flag(), owner.name(), known.name());
+        Some(Complaint::by_list(message, format!("remove it, or give it {}", owner.given)))
+    } else if let Some(meant) = meant() {
+        // A program that is not known may well have both.
+        let remedy = (!is_other).then(|| renamed(flag, meant));
+        Some(Complaint::by_list(message(), format!("did you mean `--{meant}`?")).mended_by(remedy))
+    } else {
+        let message = format!("{} is not known to have a flag `{}`", known.name(), flag.flag());
+        known.is_whole.then(|| Complaint::by_list(message, "remove it, or give it to the program that has it"))
+    }
+}
+
+/// A flag that lacks its value, or a switch with one that it never reads.
+fn wrong_arity(known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
+    match (known.takes(flag.name())?, flag.value.as_deref()) {
+        (Takes::Value, None) => {
+            let message = format!("`{}` has no value, and takes the next word for one", flag.flag());
+            Some(Complaint::by_list(message, "write `=` and the value after it, or remove it"))
+        }
+        (Takes::Nothing, Some("false")) if !flag.text.contains('=') => {
+            let message = format!("`{}` is a switch, and `false` after a space does not turn it off", flag.flag());
+            Some(Complaint::by_list(message, format!("write `{}=false`", flag.flag())))
+        }
+        _ => None,
+    }
+}
+
+/// The first word that is neither a flag nor a flag's value, in a program that takes none there.
+fn stray_operand<'c, 'a>(call: &'c Call<'a>, known: &KnownFlags) -> Option<(&'c Argument<'a>, Complaint)> {
+    let given = Some(call.given()).filter(|_| known.operands != Operands::Any && call.is_whole)?;
+    let before = |at: usize| given[..at].last();
+    let is_operand = |(at, word): &(usize, &Argument)| {
+        let follows_switch = || before(*at).is_some_and(|it| known.takes(it.name()) == Some(Takes::Nothing));
+        !word.is_flag() && !matches!(&*word.text, "" | ";" | "true") && (!word.is_value || follows_switch())
+    };
+    let (at, word) = given.iter().enumerate().find(is_operand)?;
+    if known.operands == Operands::Last {
+        let late = given[at..].iter().find(|it| it.is_flag())?;
+        let message = format!("{} reads no flag after `{}`", known.name(), shorten(&word.text, 40));
+        return Some((late, Complaint::by_list(message, "move it before that")));
+    }
+    // A filter cut at a space, a kept quote, a stray backslash and a joined command have rules of their own.
+    let is_cut = before(at).is_some_and(|it| Role::of_flag(it.name()).is_some() || it.text.contains(['"', '\'']));
+    let is_plain = word.written.starts_with(|c: char| c.is_alphanumeric() || "./-–—".contains(c))
+        && !word.written.contains(['"', '\'']);
+    let message = format!("`{}` is no flag, and {} takes nothing else", shorten(&word.text, 40), known.name());
+    let help = "remove it, write it as `--NAME=VALUE`, or join it to the value before it";
+    (is_plain && !is_cut && misread(call).is_none()).then(|| (word, Complaint::by_list(message, help)))
 }
 
 fn renamed(flag: &Argument, name: &str) -> Remedy {
@@ -204,15 +279,6 @@ fn renamed(flag: &Argument, name: &str) -> Remedy {
         true => flag.text.part(flag.name()).replaced_by(name),
         false => flag.flag().replaced_by(&format!("--{name}")),
     }
-}
-
-fn unknown_to_ginkgo(name: &str) -> Option<String> {
-    let (name, all) = (name.strip_prefix("ginkgo.")?, &KnownFlags::of(Program::Ginkgo).prefixed);
-    // A later Ginkgo may add flags, so the name must be a piece or an extension of a known one.
-    let is_akin =
-        |known: &&str| known.len() > 3 && (known.ends_with(name) || name.replace('_', "-").starts_with(known));
-    let meant = all.iter().map(String::as_str).find(is_akin).filter(|_| !is_among(name, all))?;
-    Some(format!("ginkgo.{meant}"))
 }
 
 fn wrong_value(call: &Call, flag: &Argument) -> Option<Complaint> {
@@ -267,14 +333,14 @@ fn feature_gates(call: &Call, gates: &str) -> Option<Complaint> {
 }
 
 /// A known flag behind too many, too few or typographic dashes, or with its value in the same word.
-fn almost_a_flag(call: &Call, argument: &Argument) -> Option<Complaint> {
-    if call.program == Program::Other || argument.is_value {
+fn almost_a_flag(known: &KnownFlags, argument: &Argument) -> Option<Complaint> {
+    if known.program == Program::Other || argument.is_value {
         return None;
     }
     let bare = argument.text.trim_start_matches(['-', '–', '—']);
     let (name, value) = bare.split_once(['=', ' '])?;
-    is_among(name, &KnownFlags::of(call.program).flags).then(|| {
-        let message = format!("{} does not read `{}` as a flag", call.program.name(), shorten(&argument.text, 40));
+    known.names().any(|own| own == name).then(|| {
+        let message = format!("{} does not read `{}` as a flag", known.program.name(), shorten(&argument.text, 40));
         let head = argument.text.slice(0..argument.text.len() - value.len());
         Complaint::new(message, format!("write `--{name}=VALUE`")).mended_by(head.replaced_by(&format!("--{name}=")))
     })

@@ -1,5 +1,6 @@
 //! Ginkgo's label filters, by the grammar of its `types/label_filter.go`.
 
+use super::tags::COMMON_TAGS;
 use crate::base::words::{shorten, suggest};
 use crate::lint::prelude::*;
 use crate::model::workload::{Role, Text};
@@ -86,12 +87,30 @@ fn misread(term: &str) -> Option<(String, String)> {
         ));
     }
     let Some((key, test)) = term.split_once(": ") else {
+        // Other suites have labels with spaces in them.
+        if term.contains(' ')
+            && term.split_whitespace().any(|word| COMMON_TAGS.contains(&word))
+            && !term.contains(':')
+            && !term.split(' ').any(is_operation)
+        {
+            let help = "put `&&` or `||` between the labels".to_owned();
+            return Some((format!("`{}` is read as one label, which no test has", shorten(term, 40)), help));
+        }
         let operation = term.split([' ', ':']).skip(1).find(|word| is_operation(word))?;
         return Some((
             format!("`{operation}` has no key"),
             format!("write `KEY: {operation}`, with the colon and the space"),
         ));
     };
+    let mut words = test.split_whitespace();
+    if key.contains(' ') && key.split(' ').all(|word| COMMON_TAGS.contains(&word))
+        || words.next() == Some("isEmpty") && words.next().is_some()
+    {
+        return Some((
+            format!("`{}` is read as one term", shorten(term, 60)),
+            "put `&&` or `||` between its parts".to_owned(),
+        ));
+    }
     let operation = test.split_whitespace().next().filter(|word| !is_operation(word))?;
     Some((format!("`{}` is no operation on the set `{key}`", shorten(operation, 40)), suggest(operation, OPERATIONS)))
 }

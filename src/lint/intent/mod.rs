@@ -1,5 +1,6 @@
 //! Jobs that load, but will not do what their authors meant. `docs/mistakes.md` gives the method.
 
+mod annotations;
 mod branches;
 mod command_line;
 mod companions;
@@ -19,6 +20,7 @@ mod naming;
 mod near_misses;
 mod node;
 pub mod outside;
+mod own_repository;
 mod patterns;
 mod peers;
 mod pod;
@@ -26,9 +28,12 @@ mod quoting;
 mod remedies;
 mod scripts;
 mod selection;
+mod siblings;
+mod spec;
 mod tags;
 mod triggers;
 mod values;
+mod words;
 mod workdir;
 
 use super::Rule;
@@ -61,5 +66,9 @@ pub const RULES: &[&[Rule]] = &[
     triggers::RULES,
     values::RULES,
     workdir::RULES,
+    words::RULES,
+    spec::RULES,
+    siblings::RULES,
+    annotations::RULES,
     outside::RULES,
 ];

@@ -4,7 +4,7 @@ use crate::base::words::shorten;
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::tools::{TOOLS, Trait, is_among};
-use crate::model::workload::{Program, Role, Text, Workload};
+use crate::model::workload::{Argument, Build, Program, Role, Text, Workload};
 use crate::syntax::grammar::go_regex::alternatives;
 
 use super::branches::{NEAR, spans_versions};
@@ -19,17 +19,21 @@ const NAME_MISMATCH: Rule = Rule {
     severity: Warning,
     summary: "a job's name contradicts its settings or its tab",
     why: "The job does not test what its readers think. The cloud, architecture, OS, network and version of Kubernetes in \
-          its name are compared with the flags and variables that decide them, and with its tab's name. A `--stage` that \
-          is named after another job overwrites that job's builds. The release in a board's name or an image's tag must \
-          be the job's too, and a job named `serial` or `slow` must not skip those tests.",
+          its name are compared with the flags and variables that decide them, with its tab and with its boards. So is its kind: \
+          a periodic is not named `pull-`. A job of a release branch must not take master's builds, nor a presubmit any but \
+          its own. A `--stage` that is named after another job overwrites that job's builds. A job named `serial` or `slow` \
+          must not skip those tests.",
     bad: "# in a periodic\nname: ci-e2e-slow\n# in its container\nargs: [kubetest, --stage=gs://builds/ci/ci-e2e-fast]",
     good: "# in a periodic\nname: ci-e2e-slow\n# in its container\nargs: [kubetest, --stage=gs://builds/ci/ci-e2e-slow]",
     check: Check::Workload(|workload, report| {
         let (name, tab) = (words(workload.job.name), Text::of(workload.job.annotation("testgrid-tab-name")));
         traits(workload, &name, &tab, report);
         versions(workload, &name, &tab, report);
-        foreign_binaries(workload, &name, report);
-        staging(workload, report);
+        kind(workload.job, &name, &tab, report);
+        builds(workload, &name, report);
+        unplaced(workload, &name, report);
+        implied_traits(workload, report);
+        echoes(workload, report);
         release(workload, report);
         boards_and_upgrades(workload, report);
         skipped_namesakes(workload, &name, report);
@@ -58,7 +62,14 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
             .calls_to(Program::Kubetest2)
             .filter_map(|it| it.arguments.get(1))
             .map(|it| ("kubetest2", &it.text));
-        let settings = workload.settings().chain(deployers).filter(|(setting, _)| is_among(setting, &known.settings));
+        let selector = Text::of(workload.job.get("spec").get("nodeSelector").entry("kubernetes.io/arch"));
+        // A build may run anywhere.
+        let placed = Some(("nodeSelector", &selector)).filter(|_| !name.contains(&"build"));
+        let settings = workload
+            .settings()
+            .chain(deployers)
+            .chain(placed)
+            .filter(|(setting, _)| is_among(setting, &known.settings));
         let labels = workload.job.get("labels").entries().filter(|_| is_among("preset", &known.settings));
         let (mut agrees, mut other) = (false, None);
         let values = settings.map(|(setting, value)| (setting, &**value, Ok(value)));
@@ -72,6 +83,16 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
             let message =
                 format!("`{setting}` is `{}`, but the job's name has another {}", shorten(value, 60), known.name);
             report.add(place.map_or_else(Node::key_location, Text::location), message, HELP);
+        }
+        let boards = workload.job.annotated_boards().map(|board| (board, choices(at, words(board))));
+        if let Some((board, _)) =
+            boards.clone().find(|it| it.1 != 0).filter(|_| boards.clone().all(|it| it.1 & named == 0))
+        {
+            report.add(
+                workload.job.listing_on(board),
+                format!("the job is on `{board}`, but its name has another {}", known.name),
+                HELP,
+            );
         }
         let on_tab = if has_own_tab { choices(at, words(tab)) } else { 0 };
         if on_tab != 0 && on_tab & named == 0 {
@@ -87,7 +108,6 @@ fn minors(words: &[&str]) -> Vec<u32> {
 }
 
 fn versions(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
-    let named = minors(name);
     if !workload.job.name.ends_with(&**tab) {
         let on_tab = words(tab);
         let own: Vec<_> = Version::all_in(workload.job.name).collect();
@@ -108,15 +128,60 @@ fn versions(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report)
             report.add(tab, format!("the tab is named after `{version}`, and the job after another version"), HELP);
         }
     }
-    let [named] = named[..] else { return };
-    if spans_versions(workload.job.name) {
-        return;
-    }
-    for (setting, value) in workload.settings().filter(|(setting, _)| is_among(setting, &TOOLS.version_settings)) {
-        if matches!(minors(&words(value))[..], [minor] if minor != named) || matches!(&**value, "latest" | "ci/latest")
+}
+
+/// A published build of another release than the job's name or branch says.
+fn builds(workload: &Workload, name: &[&str], report: &mut Report) {
+    let (job, names) = (workload.job, &workload.job.conventions.release);
+    let branch = workload.own_kubernetes_branch().and_then(|branch| Some((names.of_branch(branch)?.minor, "branch")));
+    let expected = match minors(name)[..] {
+        [named] => Some((named, "name")),
+        [] => branch,
+        _ => None,
+    };
+    for (setting, value, build) in workload.builds() {
+        if job.is_main_presubmit() && setting == "extract" && value.starts_with("ci/") {
+            let message = format!("the presubmit tests the build `{value}`, not the pull request");
+            report.add(value, message, "give `--build=quick` in its place");
+        } else if let Some((minor, source)) = expected.filter(|_| !spans_versions(job.name))
+            && (build == Build::Trunk || matches!(build, Build::Release(it) if it.minor != minor && it.minor >= 18))
         {
-            report.add(value, format!("`{setting}` is `{value}`, but the job's name says 1.{named}"), HELP);
+            report.add(value, format!("`{setting}` is `{value}`, but the job's {source} says 1.{minor}"), HELP);
         }
+    }
+}
+
+/// The kinds of job that a word names. `pull` and `post` do so only at the start of a name.
+fn kind_named(word: &str, is_first: bool) -> Option<JobKind> {
+    match word.strip_suffix('s').unwrap_or(word) {
+        "periodic" => Some(JobKind::Periodic),
+        "presubmit" => Some(JobKind::Presubmit),
+        "postsubmit" => Some(JobKind::Postsubmit),
+        "pull" | "pr" if is_first => Some(JobKind::Presubmit),
+        "post" if is_first => Some(JobKind::Postsubmit),
+        _ => None,
+    }
+}
+
+/// A name, tab or board that speaks of another kind of job, and not of this one's.
+fn kind(job: &Job, name: &[&str], tab: &Text, report: &mut Report) {
+    let other = |words: &[&str]| {
+        let mut kinds = words.iter().enumerate().filter_map(|(at, word)| kind_named(word, at == 0));
+        kinds.clone().next().filter(|_| kinds.all(|kind| kind != job.kind))
+    };
+    let own = job.kind;
+    // The rest of a name may say what the job works on.
+    if let Some(kind) = other(&name[..1]).filter(|_| other(name).is_some()) {
+        report.add(job.location(), format!("the {own} is named like a {kind}"), HELP);
+    } else if let Some(kind) = other(&words(tab)).filter(|_| other(name).is_none()) {
+        report.add(tab, format!("the {own}'s tab is named like a {kind}'s"), HELP);
+    } else if own == JobKind::Presubmit && name[0] != "ci" && tab.starts_with("ci-") {
+        report.add(tab, "the presubmit's tab is named like a periodic's", HELP).tidies_if(true);
+    }
+    // Postsubmits often share the board of another kind.
+    let boards = || job.annotated_boards().filter(|_| own != JobKind::Postsubmit);
+    if let Some((board, kind)) = boards().find_map(|board| Some((board, other(&words(board))?))) {
+        report.add(job.listing_on(board), format!("the {own} is on `{board}`, a board for {kind}s"), HELP);
     }
 }
 
@@ -131,45 +196,68 @@ fn is_other_version(one: &str, other: &str) -> bool {
         && !other.starts_with(one)
 }
 
-/// Tests that are compiled for another architecture, in a pod that is not placed on it.
-fn foreign_binaries(workload: &Workload, name: &[&str], report: &mut Report) {
-    if !name.iter().any(|word| matches!(*word, "arm64" | "amd64")) {
-        return;
-    }
-    let spec = workload.job.get("spec");
-    if name.contains(&"arm64") && !["spec", "labels", "cluster"].iter().any(|it| may_choose_arm(workload.job.get(it))) {
-        let help = "add `nodeSelector: {kubernetes.io/arch: arm64}` to its `spec`, or build for arm64";
-        report.add(workload.job.location(), "the job's name says arm64, and nothing else in it does", help);
-    }
+/// A job named for Arm in which nothing chooses an Arm machine.
+fn unplaced(workload: &Workload, name: &[&str], report: &mut Report) {
+    // Compiling for Arm is all that a build needs.
+    let runs_tests = name.iter().any(|word| matches!(*word, "test" | "unit" | "integration" | "robustness"))
+        && !name.contains(&"build");
+    let is_placed = || ["spec", "labels", "cluster"].iter().any(|it| may_choose_arm(workload.job.get(it), runs_tests));
     if name.contains(&"arm64")
-        && name.iter().any(|word| matches!(*word, "test" | "unit" | "integration" | "robustness"))
-        && !name.contains(&"build")
-        && let Some(architecture) = workload.variable("GOARCH").filter(|it| &***it == "arm64")
-        && !["nodeSelector", "affinity"].iter().any(|field| spec.get(field).is_filled())
+        && !is_placed()
+        && !workload.job.get("spec").get("nodeSelector").entry("kubernetes.io/arch").is_filled()
     {
-        let help = "add `nodeSelector: {kubernetes.io/arch: arm64}` to its `spec`";
-        report.add(architecture, "the job tests arm64 binaries, but does not ask for an arm64 node", help);
+        let help = "add `nodeSelector: {kubernetes.io/arch: arm64}` to its `spec`, or build for arm64";
+        report.add(
+            workload.job.location(),
+            "the job's name says arm64, and nothing in it chooses such a machine",
+            help,
+        );
     }
-    let selected = spec.get("nodeSelector").entry("kubernetes.io/arch");
-    if matches!(selected.text(), "amd64" | "arm64") {
-        let other = if selected.text() == "arm64" { "amd64" } else { "arm64" };
-        if name.contains(&other) && !name.contains(&selected.text()) && !name.contains(&"build") {
-            report.add(selected, format!("the job runs on {}, but its name says {other}", selected.text()), HELP);
+}
+
+/// Two flags of one program that disagree on a trait, as a machine's type may with its image.
+fn implied_traits(workload: &Workload, report: &mut Report) {
+    for (at, known) in TOOLS.traits.iter().enumerate().filter(|(_, it)| !it.implied.is_empty()) {
+        for call in &workload.commands.calls {
+            let flags = || call.flags().filter_map(|flag| Some((flag, flag.value.as_ref()?)));
+            let sizes = flags().filter(|(flag, _)| matches!(flag.name(), "node-size" | "instance-type"));
+            for (_, size) in sizes {
+                let implied = known.implied_by(size.split(['.', '-']).next().unwrap_or_default());
+                let differs = |(flag, value): &(&Argument, &Text)| {
+                    let chosen = if is_among(flag.name(), &known.settings) { choices(at, words(value)) } else { 0 };
+                    implied != 0 && chosen != 0 && chosen & implied == 0
+                };
+                if let Some((flag, _)) = flags().find(differs) {
+                    report.add(
+                        size,
+                        format!("`{}` is for another {} than `{size}` machines", flag.flag(), known.name),
+                        HELP,
+                    );
+                }
+            }
         }
     }
 }
 
-fn staging(workload: &Workload, report: &mut Report) {
-    let Some(stage) = workload.value(Program::Kubetest, "stage") else { return };
-    let directory = stage.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    if (directory.starts_with("pull-") || directory.starts_with("ci-"))
-        && directory != workload.job.name
-        && stage.is_literal()
-    {
-        let message = format!("`--stage` is named after another job, `{directory}`");
-        report
-            .add(&stage.part(directory), message, "end it in this job's name")
-            .remedy(stage.part(directory).replaced_by(workload.job.name));
+fn echoes(workload: &Workload, report: &mut Report) {
+    for (setting, value) in workload.settings() {
+        for echo in TOOLS.echoes.iter().filter(|echo| echo.setting == setting && value.is_literal()) {
+            let is_its_kind = |text: &&str| echo.starts.iter().any(|start| text.starts_with(start));
+            let source = match &echo.repeats {
+                Some(other) => workload.settings().find(|it| it.0 == other).map(|it| &**it.1).filter(is_its_kind),
+                None => Some(workload.job.name),
+            };
+            let part = value.split('/').rfind(is_its_kind).map(|part| part.strip_suffix(&echo.suffix).unwrap_or(part));
+            if let Some((part, source)) = part.zip(source).filter(|(part, source)| part != source) {
+                let message = format!(
+                    "`{setting}` is named after `{part}`, but the job's {} is `{source}`",
+                    echo.repeats.as_deref().unwrap_or("name")
+                );
+                // Whose project is meant, only the author knows.
+                let remedy = echo.repeats.is_none().then(|| value.part(part).replaced_by(source));
+                report.add(&value.part(part), message, HELP).remedy(remedy);
+            }
+        }
     }
 }
 
@@ -213,20 +301,17 @@ fn skipped_namesakes(workload: &Workload, name: &[&str], report: &mut Report) {
     }
 }
 
-fn may_choose_arm(node: Node) -> bool {
+fn may_choose_arm(node: Node, runs_tests: bool) -> bool {
     let texts = [node.key(), node.text()].map(|text| text.to_lowercase().replace('_', "-"));
+    let only_compiles = runs_tests && node.get("name").text() == "GOARCH";
     texts.iter().any(|text| TOOLS.arm_words.iter().any(|word| text.contains(word)))
-        || node.children().any(may_choose_arm)
+        || !only_compiles && node.children().any(|child| may_choose_arm(child, runs_tests))
 }
 
 /// A job of one release of Kubernetes, with the image or on the board of another.
 fn release(workload: &Workload, report: &mut Report) {
     let (job, names) = (workload.job, &workload.job.conventions.release);
-    let main_repo = &job.conventions.policy.main_repo;
-    let Some(checkout) = workload.checkouts.list.first().filter(|it| it.is(main_repo)) else { return };
-    let only = job.branches().only;
-    let branch = checkout.branch.as_deref().or(only.texts().next().filter(|_| only.items().len() == 1));
-    let Some(branch) = branch.filter(|_| !spans_versions(job.name)) else { return };
+    let Some(branch) = workload.own_kubernetes_branch().filter(|_| !spans_versions(job.name)) else { return };
     let release = names.of_branch(branch);
     if release.is_none() && branch != job.conventions.trunk() {
         return;

@@ -5,7 +5,7 @@ use crate::lint::prelude::*;
 use crate::model::workload::Workload;
 use crate::outside::{Branch, Expectation, Missing, Question, Wanted, needs};
 
-pub const RULES: &[Rule] = &[MISSING_BRANCH, MISSING_PATH, MISSING_TARGET, IDLE_FILTER, MISSING_IMAGE];
+pub const RULES: &[Rule] = &[MISSING_BRANCH, MISSING_PATH, MISSING_TARGET, IDLE_FILTER, MISSING_GATE, MISSING_IMAGE];
 
 const OUTSIDE: Rule = Rule { severity: Warning, needs: &[Input::Outside], check: Check::Outside, ..Rule::WAIVABLE };
 
@@ -54,6 +54,21 @@ const IDLE_FILTER: Rule = Rule {
     ..OUTSIDE
 };
 
+const MISSING_GATE: Rule = Rule {
+    name: RuleName("intent/missing-gate"),
+    summary: "a job sets a feature gate that its branch of Kubernetes does not have",
+    why: "A component exits on a gate that it does not know, and a gate is removed a few releases after it is stable. The \
+          branch is that of the job's version marker, or else of its checkout. One without Kubernetes' generated list of \
+          gates is not judged.",
+    bad: "# checked with --checkout kubernetes/kubernetes=kubernetes\n\
+          # in kubernetes/test/compatibility_lifecycle/reference/versioned_feature_list.yaml\n- name: NodeSwap\n\
+          # in the container of a periodic\nenv: [{name: KUBE_FEATURE_GATES, value: PodOverhead=true}]",
+    good: "# checked with --checkout kubernetes/kubernetes=kubernetes\n\
+           # in kubernetes/test/compatibility_lifecycle/reference/versioned_feature_list.yaml\n- name: NodeSwap\n\
+           # in the container of a periodic\nenv: [{name: KUBE_FEATURE_GATES, value: NodeSwap=true}]",
+    ..OUTSIDE
+};
+
 const MISSING_IMAGE: Rule = Rule {
     name: RuleName("intent/missing-image"),
     summary: "a job's image is not in its registry",
@@ -73,6 +88,7 @@ pub fn rule_for(question: &Question) -> &'static Rule {
         Question::Repository(_, _, Wanted::Path(..)) => &MISSING_PATH,
         Question::Repository(_, _, Wanted::Make { .. }) => &MISSING_TARGET,
         Question::Repository(_, _, Wanted::Match(_)) => &IDLE_FILTER,
+        Question::Repository(_, _, Wanted::Gate(_)) => &MISSING_GATE,
     }
 }
 
@@ -101,6 +117,7 @@ fn complaint(question: &Question, missing: &Missing) -> (String, &'static str) {
         ),
         (Wanted::Path(path, _), _) => (format!("`{path}` is not in {place}"), "correct the path, or add it there"),
         (Wanted::Match(_), _) => (format!("`run_if_changed` matches no file of {place}"), "correct the pattern"),
+        (Wanted::Gate(gate), _) => (format!("{place} has no feature gate `{gate}`"), "remove it, or correct its name"),
         (Wanted::Make { directory, file, target, .. }, _) => {
             let file = file.clone().unwrap_or_else(|| format!("{directory}/Makefile"));
             let file = file.trim_start_matches('/');

@@ -3,7 +3,7 @@
 use super::tags::{COMMON_TAGS, tags_in};
 use crate::base::words::shorten;
 use crate::lint::prelude::*;
-use crate::model::workload::{Filter, Role, Selection, Text};
+use crate::model::workload::{Filter, Program, Role, Selection, Text, Workload};
 use crate::syntax::grammar::go_regex::{GoRegex, alternatives};
 
 pub const RULES: &[Rule] = &[REGEX_BRACKET, REGEX_MISSING_PIPE];
@@ -19,10 +19,23 @@ const REGEX_BRACKET: Rule = Rule {
         for (_, filter) in workload.filters() {
             if filter.role == Role::Labels { label_brackets(filter, report) } else { regex_brackets(filter, report) }
         }
+        halved_backslashes(workload, report);
     }),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
+
+/// Only when it runs `make` does the node tester's pattern meet a shell, which halves them.
+fn halved_backslashes(workload: &Workload, report: &mut Report) {
+    let flags = workload.calls_to(Program::NodeTester).flat_map(|call| call.flags());
+    for value in flags.filter(|flag| Role::of_flag(flag.name()).is_some()).filter_map(|flag| flag.value.as_ref()) {
+        if value.contains(r"\\[") && workload.filters().all(|(_, filter)| *filter.text != **value) && value.is_literal()
+        {
+            let message = "the backslashes are doubled, which only the tester's `make` mode undoes";
+            report.add(value, message, "write single ones, which work in every mode").severity(Warning);
+        }
+    }
+}
 
 fn regex_brackets(Filter { role, text }: &Filter, report: &mut Report) {
     let refusal = GoRegex::new(text).err();

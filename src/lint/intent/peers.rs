@@ -1,28 +1,40 @@
 //! What a repository's own scripts and targets need, learnt from the other jobs that run them.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::images::{DIND, asks_for_docker};
-use crate::base::words::count;
+use crate::base::words::{count, shorten};
 use crate::lint::prelude::*;
-use crate::model::workload::tools::TOOLS;
+use crate::model::workload::tools::{Form, TOOLS, is_among};
 use crate::model::workload::{Commands, Demand, Facility, Need, WRAPPERS};
+use crate::syntax::grammar::duration::Duration;
 
 pub const RULES: &[Rule] = &[UNLIKE_PEERS];
 
 const UNLIKE_PEERS: Rule = Rule {
     name: RuleName("intent/unlike-peers"),
     severity: Warning,
-    summary: "a job lacks the Docker or the checkout with which every other job runs its script",
+    summary: "a job lacks the preset, checkout or form of value that every other job with its script or variable has",
     why: "What a repository's script or `make` target needs cannot be seen in the config, but the other jobs that run it \
-          show it. Only Docker, the repositories beside it and the one that it starts in are compared.",
+          show it. Presets, the repositories beside it and the one that it starts in are compared. So is the form of a \
+          value: a truth value, a duration, or a version with or without its `v`.",
     bad: "# in a postsubmit\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nargs: [make, e2e]\n\
           securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, e2e]",
     good: "# in a postsubmit\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nargs: [make, e2e]\n\
            securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, lint]",
-    check: Check::Tree(unlike_peers),
+    check: Check::Tree(|context, report| {
+        unlike_peers(context, report);
+        unlike_presets(context, report);
+        unlike_values(context, report);
+    }),
     ..Rule::KUBERNETES_ONLY
 };
+
+/// How many other jobs must agree on a preset, and on the form of a value.
+const PRESET_PEERS: usize = 3;
+const VALUE_PEERS: usize = 8;
 
 /// A repository's name, and a path in it or a target of its Makefile.
 type Entry<'a> = (&'a str, &'a str);
@@ -69,6 +81,136 @@ fn unlike_peers(context: &Context, report: &mut Report) {
     }
 }
 
+/// A preset that all other jobs have which run the same thing, in the whole tree or in the job's file.
+fn unlike_presets(context: &Context, report: &mut Report) {
+    let mut groups = FxHashMap::<_, Vec<_>>::default();
+    for job in context.tree.prow.jobs.iter().filter(|job| job.decorate && job.mismatches.is_empty()) {
+        let by_entry = entry_of(job).map(|((start, script), at)| (vec![script, start], at));
+        let Some((tool, at)) = runner_of(job).or(by_entry) else { continue };
+        groups.entry((Some(job.path()), tool.clone())).or_default().push((job, at));
+        groups.entry((None, tool)).or_default().push((job, at));
+    }
+    let mut lacks = BTreeMap::new();
+    for ((file, tool), all) in groups.iter().filter(|(_, all)| all.len() > PRESET_PEERS) {
+        let mut uses = FxHashMap::<&str, usize>::default();
+        all.iter().flat_map(|(job, _)| labels_of(job)).for_each(|label| *uses.entry(label).or_default() += 1);
+        let is_telling = |label: &str| label != DIND && !is_among(label, &TOOLS.idle_presets);
+        for (&label, _) in uses.iter().filter(|(label, count)| **count + 1 == all.len() && is_telling(label)) {
+            let Some(&(job, at)) = all.iter().find(|(job, _)| !job.label(label).is_present()) else { continue };
+            // A label that selects nothing has a rule of its own.
+            let selects = |preset: &&Node| preset.get("labels").entry(label).is_present();
+            let Some(preset) = all[..2].iter().find_map(|(job, _)| job.presets.iter().find(selects)) else { continue };
+            // A label that only this job has may stand in for it, and so may the job's own value for one of its variables.
+            let is_set =
+                |entry: Node| job.first_container().variables().any(|(own, _)| own.text() == entry.get("name").text());
+            if labels_of(job).all(|own| uses[own] > 1) && !preset.get("env").items().any(is_set) {
+                let (_, _, is_everywhere) = lacks.entry((job.id, label)).or_insert(((job, at), tool[0], false));
+                *is_everywhere |= file.is_none();
+            }
+        }
+    }
+    for ((_, label), ((job, at), tool, is_everywhere)) in lacks {
+        let message = format!(
+            "every other job {}that runs `{tool}` has `{label}`",
+            if is_everywhere { "" } else { "in this file " }
+        );
+        report.add(at, message, "add that label, or waive this with the reason").about(job);
+    }
+}
+
+/// One of Kubernetes' runners, with the words that say where and what it runs.
+fn runner_of<'a>(job: &Job<'a>) -> Option<(Vec<&'a str>, Node<'a>)> {
+    let words =
+        job.first_container().words().flat_map(|item| item.text().split_ascii_whitespace().map(move |it| (it, item)));
+    let mut words = words.skip_while(|(word, _)| *word != "kubetest2" && !word.ends_with("/kubernetes_e2e.py"));
+    let (runner, at) = words.next()?;
+    let deployer = words.next().map(|(word, _)| word).filter(|_| runner == "kubetest2");
+    let is_telling = |word: &&str| {
+        ["--provider=", "--cloud-provider=", "--deployment=", "--test=", "--test-cmd=", "--test-cmd-name=", "--boskos-"]
+            .iter()
+            .any(|it| word.starts_with(it))
+    };
+    let telling = words.map(|(word, _)| word).filter(is_telling);
+    Some(([runner.rsplit('/').next()?].into_iter().chain(deployer).chain(telling).collect(), at))
+}
+
+fn labels_of<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
+    job.get("labels").entries().map(Node::key).filter(|label| label.starts_with("preset-"))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+enum Shape {
+    #[strum(to_string = "`true` or `false`")]
+    Truth,
+    #[strum(to_string = "a number")]
+    Number,
+    #[strum(to_string = "a duration with its unit")]
+    Duration,
+    #[strum(to_string = "a version with a `v`")]
+    Tag,
+    #[strum(to_string = "a version without a `v`")]
+    Version,
+    Text,
+}
+
+impl Shape {
+    fn of(value: &str) -> Self {
+        let is_version = |text: &str| text.split_once('.').is_some_and(|(major, _)| major.parse::<u8>().is_ok());
+        match value {
+            "true" | "false" => Self::Truth,
+            _ if value.strip_prefix('v').is_some_and(is_version) => Self::Tag,
+            _ if !value.starts_with(|c: char| c.is_ascii_digit()) => Self::Text,
+            _ if value.parse::<u64>().is_ok() => Self::Number,
+            _ if value.parse::<Duration>().is_ok() => Self::Duration,
+            _ if is_version(value) => Self::Version,
+            _ => Self::Text,
+        }
+    }
+
+    /// A word may stand for a version, as `latest` does, and a number for a truth value.
+    fn excludes(self, other: Self) -> bool {
+        use Shape::*;
+        matches!(
+            (self, other),
+            (Truth, Text) | (Duration, Number) | (Number, Duration) | (Tag, Version) | (Version, Tag)
+        )
+    }
+}
+
+/// A variable whose value has one form in all jobs but a few.
+fn unlike_values(context: &Context, report: &mut Report) {
+    let mut users = FxHashMap::<&str, Vec<_>>::default();
+    for job in &context.tree.prow.jobs {
+        for container in job.containers() {
+            let own = container.variables().map(|(name, value)| (name.text(), value.text(), value));
+            let given = container.args().items().filter_map(|item| {
+                let (name, value) = item.text().strip_prefix("--env=")?.split_once('=')?;
+                Some((name, value, item))
+            });
+            // `intent/value-form` knows better where it knows the variable.
+            for (name, value, at) in own
+                .chain(given)
+                .filter(|(name, value, _)| !value.is_empty() && !value.contains('$') && Form::of(name).is_empty())
+            {
+                users.entry(name).or_default().push((Shape::of(value), value, job, at));
+            }
+        }
+    }
+    for (name, all) in &users {
+        let share = |shape: Shape| all.iter().filter(|it| it.0 == shape).count();
+        let shapes = [Shape::Truth, Shape::Number, Shape::Duration, Shape::Tag, Shape::Version];
+        let Some(usual) =
+            shapes.into_iter().find(|it| share(*it) >= VALUE_PEERS.max(all.len().saturating_sub(1 + all.len() / 50)))
+        else {
+            continue;
+        };
+        for (_, value, job, at) in all.iter().filter(|it| usual.excludes(it.0)) {
+            let message = format!("`{name}` is `{}`, where other jobs give it {usual}", shorten(value, 40));
+            report.add(*at, message, "write it as they do").about(*job);
+        }
+    }
+}
+
 fn only<T>(all: &[T], is_it: impl Fn(&&T) -> bool) -> Option<&T> {
     let mut found = all.iter().filter(is_it);
     found.next().filter(|_| found.next().is_none())
@@ -95,7 +237,16 @@ fn entry_of<'a>(job: &Job<'a>) -> Option<(Entry<'a>, Node<'a>)> {
     let mut words = at.text().split_ascii_whitespace();
     let (program, operand) = (words.next()?, words.next());
     let script = match program {
-        _ if words.next().is_some() => return None,
+        // A longer script counts by the last of the repository's own that it runs.
+        _ if words.next().is_some() => {
+            let is_script = |word: &&str| {
+                word.ends_with(".sh")
+                    && !word.starts_with(['/', '$', '"'])
+                    && !word.contains([':', '=', ')', '}'])
+                    && !WRAPPERS.contains(word)
+            };
+            at.text().split_ascii_whitespace().rev().find(is_script).filter(|_| !at.text().contains("cd "))?
+        }
         "make" => {
             operand.or_else(|| Some(items.next()?.text())).filter(|it| !it.starts_with('-') && !it.contains('='))?
         }

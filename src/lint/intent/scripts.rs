@@ -60,7 +60,7 @@ fn shell_syntax(script: &Script, report: &mut Report) {
 }
 
 /// A command that parses and cannot be what was meant: the argument to blame, a message and its help.
-fn misread(call: &Call) -> Option<(usize, String, &'static str)> {
+pub(super) fn misread(call: &Call) -> Option<(usize, String, &'static str)> {
     let name = &*call.executable().filter(|_| call.split == Split::Script)?.written;
     let mut words = call.arguments.iter().map(|argument| &*argument.written).enumerate().skip(1);
     let is_name = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -7,13 +7,22 @@ use rustc_hash::FxHashSet;
 use crate::base::words::shorten;
 use crate::lint::prelude::*;
 use crate::model::testgrid::annotation::STALE_HOURS;
+use crate::model::workload::checkout::within;
 use crate::model::workload::{Text, Workload};
 use crate::syntax::grammar::cron::{Cron, split_zone};
 use crate::syntax::grammar::duration::Duration;
-use crate::syntax::grammar::go_regex::{GoRegex, alternatives};
+use crate::syntax::grammar::go_regex::{GoRegex, alternatives, starts_of};
 
-pub const RULES: &[Rule] =
-    &[CRON_EVERY_MINUTE, CRON_STEP, STALE_ALERT, GLOB_IN_REGEX, DEAD_PATTERN, UNWATCHED_BUILD, UNANCHORED_BRANCH];
+pub const RULES: &[Rule] = &[
+    CRON_EVERY_MINUTE,
+    CRON_STEP,
+    CRON_SHIFTED,
+    STALE_ALERT,
+    GLOB_IN_REGEX,
+    DEAD_PATTERN,
+    UNWATCHED_BUILD,
+    UNANCHORED_BRANCH,
+];
 
 const CRON_EVERY_MINUTE: Rule = Rule {
     name: RuleName("intent/cron-every-minute"),
@@ -60,6 +69,34 @@ const CRON_STEP: Rule = Rule {
                 let message = format!("`{field}` fires once in every {period}, whatever its step");
                 report.add(&cron.part(field), message, "use `interval` for a longer gap");
             }
+        }
+    }),
+    ..Rule::WAIVABLE
+};
+
+const CRON_SHIFTED: Rule = Rule {
+    name: RuleName("intent/cron-shifted"),
+    severity: Warning,
+    summary: "a cron has a sixth field by accident, so each field means the next smaller unit",
+    why: "With six fields the first is the second, so what was meant for hours counts minutes. A space after a comma \
+          makes one, and so does a star too many.",
+    bad: "# in a periodic\ninterval: null\ncron: 0 1, 13 * * *",
+    good: "# in a periodic\ninterval: null\ncron: 0 1,13 * * *",
+    check: Check::Job(|job, _, report| {
+        let cron = job.get("cron");
+        let fields: Vec<_> = cron.text().split_whitespace().collect();
+        let [second, minute, hour, ..] = fields[..] else { return };
+        let is_cut = fields.iter().any(|field| field.starts_with(',') || field.ends_with(','));
+        if fields.len() == 6
+            && (is_cut || hour == "*" && (second != "0" || minute.contains('*') && minute != "*"))
+            && cron.text().parse::<Cron>().is_ok()
+        {
+            let help = if is_cut { "remove the space beside the comma" } else { "write five fields" };
+            report.add(
+                cron,
+                format!("the cron has six fields, so `{second}` is the second and `{minute}` the minute"),
+                help,
+            );
         }
     }),
     ..Rule::WAIVABLE
@@ -146,6 +183,23 @@ const DEAD_PATTERN: Rule = Rule {
                         format!("`{}` matches no path from the top of the repository", shorten(part, 40)),
                         Some(format!("^{rest}")),
                     ),
+                    None if pattern.node().key().ends_with("changed") && part.starts_with("./") => (
+                        format!("`{}` matches no path from the top of the repository", shorten(part, 40)),
+                        Some(format!("^{}", &part[2..])),
+                    ),
+                    _ if part.split_once('$').is_some_and(|(before, after)| {
+                        !before.ends_with(['\\', '['])
+                            && after.starts_with(|c: char| c.is_alphanumeric() || " ,^".contains(c))
+                    }) && !part.contains('(') =>
+                    {
+                        let message = format!("`{}` goes on after its `$`, and matches nothing", shorten(part, 40));
+                        report.add(
+                            &pattern.part(part),
+                            message,
+                            "put `|` between alternatives, or give each branch its own item",
+                        );
+                        continue;
+                    }
                     _ if part.ends_with("-*$") => (
                         format!("`{part}` repeats the dash, and matches nothing after it"),
                         Some(part.replace("-*$", "-.*$")),
@@ -167,8 +221,8 @@ const DEAD_PATTERN: Rule = Rule {
 const UNWATCHED_BUILD: Rule = Rule {
     name: RuleName("intent/unwatched-build"),
     severity: Warning,
-    summary: "the image builder is given one directory, and the job is triggered by another",
-    why: "The job does not run when its image changes, or builds another image than the one that changed. One of the two \
+    summary: "a job works on one directory, and is triggered by the one beside it",
+    why: "The job does not run when its own files change, or works on others than those that changed. One of the two \
           paths was left over from a copy or a move.",
     bad: "# in a postsubmit\nrun_if_changed: ^images/web/\n# in its container\ncommand: [/run.sh]\nargs: [images/api/]",
     good: "# in a postsubmit\nrun_if_changed: ^images/web/\n# in its container\ncommand: [/run.sh]\nargs: [images/web/]",
@@ -177,19 +231,35 @@ const UNWATCHED_BUILD: Rule = Rule {
 };
 
 fn unwatched_build(workload: &Workload, report: &mut Report) -> Option<()> {
-    let builder =
-        workload.commands.calls.first().filter(|it| it.executable().is_some_and(|it| &*it.text == "/run.sh"))?;
-    let built = &builder.arguments[1..].last().filter(|it| !it.is_flag() && !it.is_value)?.text;
-    let (directory, pattern) =
-        (built.trim_start_matches("./").trim_end_matches('/'), workload.job.get("run_if_changed"));
-    let (_, name) = directory.rsplit_once('/').filter(|_| pattern.text().contains('/'))?;
-    // The pattern may watch only some files there, or the sources of the image under the same name.
-    if !pattern.text().contains(name)
-        && !GoRegex::new(pattern.text()).ok()?.is_match(&format!("{directory}/Dockerfile"))
-    {
-        let message = format!("the job builds `{directory}`, where no change triggers it");
-        report.add(built, message, "correct the directory or `run_if_changed`").related(pattern, "the trigger");
+    let pattern = Some(workload.job.get("run_if_changed")).filter(|it| it.text().contains('/'))?;
+    let starts = starts_of(pattern.text());
+    let arguments = workload.commands.calls.iter().flat_map(|call| call.arguments.iter().map(move |it| (call, it)));
+    let mut unwatched = None;
+    for (call, argument) in arguments.filter(|(_, it)| !it.is_value) {
+        let written = argument.value.as_ref().unwrap_or(&argument.text);
+        let path = written.trim_start_matches("./").trim_end_matches('/');
+        // A file stands for its directory.
+        let directory =
+            path.rsplit_once('/').filter(|(_, name)| name.contains('.')).map_or(path, |(directory, _)| directory);
+        let Some((parent, name)) =
+            directory.rsplit_once('/').filter(|_| !path.contains([' ', ':', '$']) && !path.starts_with('/'))
+        else {
+            continue;
+        };
+        // The pattern may watch only some files there, or the sources of an image under the same name.
+        if pattern.text().contains(name) || GoRegex::new(pattern.text()).ok()?.is_match(&format!("{path}/Dockerfile")) {
+            return None;
+        }
+        let is_built = call.runs(&["run.sh"]) && !argument.is_flag();
+        let is_beside =
+            || starts.iter().all(|start| within(&start.text, parent).is_some_and(|rest| rest.contains('/')));
+        // A project keeps its tools beside its sources.
+        let holds_tools = matches!(name, "bin" | "build" | "ci" | "hack" | "scripts" | "test" | "tests" | "tools");
+        unwatched = unwatched.or((is_built || !holds_tools && is_beside()).then_some((written, directory)));
     }
+    let (written, directory) = unwatched?;
+    let message = format!("the job works on `{directory}`, where no change triggers it");
+    report.add(written, message, "correct the directory or `run_if_changed`").related(pattern, "the trigger");
     Some(())
 }
 

@@ -1,9 +1,11 @@
 //! Values that have a form or a unit of their own.
 
-use crate::base::words::certainly_meant;
+use crate::base::words::{certainly_meant, shorten};
 use crate::lint::prelude::*;
+use crate::model::testgrid::annotation::is_bool;
 use crate::model::workload::tools::{Form, is_among};
-use crate::model::workload::{Text, Workload};
+use crate::model::workload::{Program, Text, Workload};
+use crate::syntax::grammar::duration::Duration;
 
 pub const RULES: &[Rule] = &[VALUE_FORM, UNIT_SLIP];
 
@@ -41,10 +43,38 @@ fn value_form(workload: &Workload, report: &mut Report) {
             report.add(value, format!("`e2e-k8s.sh` reads `{name}` as JSON"), "write `{\"NAME\": true}`");
         }
     }
+    workload.gate_lists().for_each(|list| gate_list(workload, list, report));
     for commit in workload.checkouts.list.iter().map(|checkout| checkout.node.get("base_sha")) {
         if !matches!(commit.text().len(), 0..=40 | 64) || !commit.text().bytes().all(|it| it.is_ascii_hexdigit()) {
             report.add(commit, format!("`{}` is not a commit's id", commit.text()), "write its 40 hexadecimal digits");
         }
+    }
+}
+
+/// `A=true,B=false`, in which each gate comes once.
+fn gate_list(workload: &Workload, list: &Text, report: &mut Report) {
+    let members =
+        list.trim_matches(['"', '\'']).split(',').filter(|member| !member.is_empty() && !list.starts_with('{'));
+    // `intent/malformed-flag` reads those in flags, and kind wants JSON.
+    let variable = workload.own_variables().find(|it| std::ptr::eq(&it.value, list));
+    // kOps' scripts take `+A,-B` in the same variable.
+    let wants_pairs = list.contains('=') || workload.calls_to(Program::Kubetest).next().is_some();
+    let is_judged = wants_pairs && variable.is_some_and(|it| &*it.name != "FEATURE_GATES");
+    let mut seen = Vec::new();
+    for member in members {
+        let (gate, value) = member.trim().split_once('=').unwrap_or((member, ""));
+        let (message, help) = match seen.iter().find(|(earlier, _)| *earlier == gate) {
+            Some((_, earlier)) if *earlier != value => (format!("`{gate}` is turned both on and off"), "keep one"),
+            _ if is_judged && !is_bool(value) => {
+                (format!("`{}` does not set a feature gate", shorten(member, 60)), "write `NAME=true` or `NAME=false`")
+            }
+            _ => {
+                seen.push((gate, value));
+                continue;
+            }
+        };
+        report.add(&list.part(member), message, help);
+        return;
     }
 }
 
@@ -97,14 +127,14 @@ fn wrong_unit(job: &Job, _: &Context, report: &mut Report) {
     }
     for field in [job.decoration.own.get("timeout"), job.get("interval")] {
         let (key, text) = (field.key(), field.text());
-        let is_under = |unit: &str, most: u32| {
-            text.strip_suffix(unit).and_then(|it| it.parse::<u32>().ok()).is_some_and(|it| (1..most).contains(&it))
-        };
-        if is_under("ms", 1000) || is_under("s", 60) {
+        // A timeout of nothing is the default, and a bare number is judged above.
+        let least = Duration(i64::from(key == "timeout"));
+        if field.integer().is_none() && text.parse().is_ok_and(|length| (least..Duration::minutes(1)).contains(&length))
+        {
             report.add(
                 field,
                 format!("`{key}: {text}` is less than a minute"),
-                "write `m` for minutes or `h` for hours",
+                "write a number of minutes or hours, such as `30m` or `6h`",
             );
         }
     }

@@ -6,7 +6,7 @@ use super::Text;
 use crate::model::flags::{self, Flag};
 
 /// Who reads a list of arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 pub enum Program {
     /// `bootstrap.py`, which clones and times an undecorated job.
     Bootstrap,
@@ -18,6 +18,10 @@ pub enum Program {
     NodeTester,
     /// kubetest2's testers for `--test=ginkgo` and `--test=kops`.
     ClusterTester,
+    /// kubetest2's tester for `--test=clusterloader2`.
+    LoadTester,
+    /// test-infra's `/run.sh`, which hands a directory to Cloud Build.
+    ImageBuilder,
     /// `make test-e2e-node` or its script, which are set up by variables.
     NodeMake,
     /// What boots the machines of a node test; it reads kubetest's `--node-args`.
@@ -40,6 +44,8 @@ impl Program {
             Self::Kubetest2 => "kubetest2",
             Self::NodeTester => "kubetest2's node tester",
             Self::ClusterTester => "kubetest2's Ginkgo tester",
+            Self::LoadTester => "kubetest2's ClusterLoader tester",
+            Self::ImageBuilder => "the image builder",
             Self::NodeMake => "`make test-e2e-node`",
             Self::NodeLauncher => "the node test launcher",
             Self::Ginkgo => "Ginkgo",
@@ -174,6 +180,26 @@ impl<'a> Call<'a> {
     /// What a command starts; a nested list has none.
     pub fn executable(&self) -> Option<&Argument<'a>> {
         self.arguments.first().filter(|first| matches!(self.split, Split::Items | Split::Script) && !first.is_flag())
+    }
+
+    /// The deployer of a call to kubetest2, which may be started by its own name.
+    pub fn deployer(&self) -> Option<&str> {
+        let first = self.executable().filter(|_| self.program == Program::Kubetest2)?;
+        first.base_name().strip_prefix("kubetest2-").or_else(|| Some(&self.arguments.get(1)?.text))
+    }
+
+    /// The arguments after the words that name the program.
+    pub fn given(&self) -> &[Argument<'a>] {
+        let names = match self.program {
+            Program::NodeTester | Program::ClusterTester | Program::LoadTester => 0,
+            Program::Kubetest2
+                if self.runs(&["kubetest2"]) && self.arguments.get(1).is_some_and(|it| !it.is_flag()) =>
+            {
+                2
+            }
+            _ => usize::from(self.executable().is_some()),
+        };
+        &self.arguments[names..]
     }
 
     #[inline]

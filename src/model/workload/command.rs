@@ -72,6 +72,8 @@ pub struct Commands<'a> {
     pub prefixes: Vec<Prefix<'a>>,
     /// Each quote that is left open in a nested list.
     pub open_quotes: Vec<Text<'a>>,
+    /// Each flag that stands where a wrapper or an assignment wants a program, with that word before it.
+    pub flags_as_programs: Vec<(Text<'a>, Text<'a>)>,
     pub launches: Vec<Launch<'a>>,
     depth: usize,
 }
@@ -135,6 +137,11 @@ impl<'a> Commands<'a> {
         let is_prefix = split == Split::Items || assignments < arguments.len();
         self.variables.iter_mut().rev().take(assignments).for_each(|variable| variable.is_local = !is_prefix);
         let prefixes: Vec<_> = arguments.drain(..assignments).filter(|_| is_prefix).collect();
+        if let Some((flag, last)) =
+            arguments.first().filter(|it| it.is_flag() && split == Split::Script).zip(prefixes.last())
+        {
+            self.flags_as_programs.push((flag.flag(), last.text.clone()));
+        }
         let first_call = self.calls.len();
         self.program(arguments, split);
         let calls = first_call..self.calls.len();
@@ -158,8 +165,12 @@ impl<'a> Commands<'a> {
             "e2e.test" | "ginkgo-e2e.sh" => Program::ClusterSuite,
             "test-e2e-node.sh" => Program::NodeMake,
             "make" if arguments.iter().any(|target| &*target.text == "test-e2e-node") => Program::NodeMake,
+            "run.sh" if &*first.text == "/run.sh" && arguments.iter().any(is_for_builder) => Program::ImageBuilder,
             _ => Program::Other,
         };
+        if let Some(flag) = arguments.get(1).filter(|it| it.is_flag() && WRAPPERS.contains(&first.base_name())) {
+            self.flags_as_programs.push((flag.flag(), first.text.clone()));
+        }
         if matches!(first.base_name(), "make" | "export" | "declare" | "readonly" | "local") {
             arguments.iter().for_each(|argument| _ = self.assign(&argument.text));
         }
@@ -176,6 +187,7 @@ impl<'a> Commands<'a> {
         let tester = match call.value("test").map(|tester| &**tester) {
             Some("node") => Some(Program::NodeTester),
             Some("ginkgo" | "kops") => Some(Program::ClusterTester),
+            Some("clusterloader2") => Some(Program::LoadTester),
             Some("exec") => None,
             _ => Some(Program::Other),
         };
@@ -313,6 +325,11 @@ impl<'a> Commands<'a> {
 pub(super) fn is_bootstrap(job: &Job, container: Container) -> bool {
     let is_its_flag = |item: &str| ["--scenario=", "--repo=", "--job="].iter().any(|flag| item.starts_with(flag));
     !job.decorate && !container.command().is_filled() && container.args().texts().any(is_its_flag)
+}
+
+/// Other images have a `/run.sh` too.
+fn is_for_builder(argument: &Argument) -> bool {
+    matches!(argument.name(), "scratch-bucket" | "build-dir" | "env-passthrough" | "gcb-config")
 }
 
 /// `kubetest2 gce` only hands its arguments to `kubetest2-gce`, which a job may start itself.

@@ -85,7 +85,7 @@ impl Requirement {
             cause = cause.or(Some(self.any.iter().find_map(|marker| marker.find(own, commands))?));
         }
         let may_be_met = || {
-            !self.unless.is_empty() && own.iter().any(|call| !call.is_whole)
+            !self.unless.is_empty() && call.is_some_and(|at| commands.calls[at..].iter().take(2).any(|it| !it.is_whole))
                 || self.unless.iter().any(|marker| marker.find(&commands.calls, commands).is_some())
         };
         cause.or_else(|| Some(&own.first()?.arguments.first()?.text)).filter(|_| !may_be_met()).cloned()

@@ -3,6 +3,7 @@
 //!
 //! Nothing here judges. What cannot be told from the text is left out, so that rules stay silent on it.
 
+mod build;
 mod call;
 pub mod checkout;
 mod command;
@@ -19,6 +20,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use crate::model::flags::Role;
+pub use build::Build;
 pub use call::{Argument, Call, Program, Split};
 pub use checkout::{Checkouts, Cloner};
 pub use command::{Commands, Launch, Prefix, Script, Variable, WRAPPERS};

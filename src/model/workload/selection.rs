@@ -82,7 +82,11 @@ fn filter_in_flag<'a>(call: &Call<'a>, flag: &Argument<'a>) -> Option<Filter<'a>
     let is_bare = call.split == Split::RemoteShell && !flag.written.contains(['"', '\'']);
     let text = match flag.written.split_once('=') {
         Some((_, written)) if is_bare => flag.written.part(written),
-        _ => received(value, call.program == Program::NodeTester),
+        // With binaries that are built already, the node tester quotes the value itself.
+        _ => received(
+            value,
+            call.program == Program::NodeTester && call.is_on("repo-root") && !call.is_on("build-binaries"),
+        ),
     };
     Some(Filter { role, text })
 }

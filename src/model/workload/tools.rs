@@ -21,8 +21,10 @@ pub struct Tools {
     pub clouds: BTreeMap<String, Cloud>,
     scripts: Vec<KnownScript>,
     forms: Vec<Form>,
-    /// Flags that kubetest2's Ginkgo tester no longer has, and what to do instead.
-    pub retired: BTreeMap<String, String>,
+    pub echoes: Vec<Echo>,
+    /// Presets that many jobs have and few need, so that the lack of one says nothing.
+    pub idle_presets: Words,
+    pub gate_variables: Words,
     pub traits: Vec<Trait>,
     /// What names Arm, or chooses a machine that may be Arm.
     pub arm_words: Words,
@@ -129,11 +131,27 @@ pub struct Form {
     compiled: OnceLock<Option<Regex>>,
 }
 
+/// A setting with a part that repeats another setting, or the job's name.
+#[derive(Deserialize)]
+pub struct Echo {
+    pub setting: String,
+    /// The part between slashes that starts with one of these.
+    pub starts: Words,
+    /// With none, the job's name.
+    pub repeats: Option<String>,
+    /// What may follow it there.
+    #[serde(default)]
+    pub suffix: String,
+}
+
 /// Something that a job's name may state, and that its flags or variables decide.
 #[derive(Deserialize)]
 pub struct Trait {
     pub name: String,
     choices: Vec<Words>,
+    /// For each choice, the words that make it in a setting's value without naming it.
+    #[serde(default)]
+    pub implied: Vec<Words>,
     pub settings: Words,
 }
 
@@ -189,6 +207,11 @@ impl Form {
 }
 
 impl Trait {
+    /// The choices that a word implies, as a set of bits.
+    pub fn implied_by(&self, word: &str) -> u32 {
+        self.implied.iter().position(|words| is_among(word, words)).map_or(0, |choice| 1 << choice)
+    }
+
     /// The trait that a word states, by its place among `traits`, with the choice as a bit.
     pub fn stated_by(word: &str) -> Option<(usize, u32)> {
         static BY_WORD: LazyLock<FxHashMap<&str, (usize, u32)>> = LazyLock::new(|| {

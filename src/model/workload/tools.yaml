@@ -64,7 +64,15 @@ needs:
   unless: [$KOPS_FEATURE_FLAGS=Azure]
   companion: &azure [kOps supports Azure only behind a feature flag, add `Azure` to `KOPS_FEATURE_FLAGS`]
 - {programs: [kubetest2], with: [--cloud-provider=azure, kops], unless: [$KOPS_FEATURE_FLAGS=Azure], companion: *azure}
-# test-infra, kubetest/{build,extract_k8s,main}.go and scenarios/kubernetes_e2e.py, in December 2021.
+# test-infra at 9cd5798c, kubetest/{build,e2e,extract_k8s,main}.go and scenarios/kubernetes_e2e.py.
+- programs: [kubetest]
+  any: [--node-args, --node-test-args]
+  unless: [--node-tests]
+  companion: ['kubetest passes this on only under `--node-tests`', 'add `--node-tests=true`; a cluster takes `--env=KUBELET_TEST_ARGS=` instead']
+- programs: [kubetest]
+  with: [--node-tests]
+  unless: [--image-config-file, --images, --hosts, --image-family]
+  companion: &no_image [the node test names no image for its machines, add `--image-config-file`]
 - {programs: [kubetest], any: [--build=true, --build=quick, --build=release], pod: docker}
 - {programs: [kubetest], with: [--build, kubernetes_e2e.py], starts_in: [kubernetes]}
 - programs: [kubetest]
@@ -83,6 +91,29 @@ needs:
 - {programs: [kubetest2-tester-node], with: [--use-dockerized-build], pod: docker}
 - {programs: [kubetest2-tester-node], with: [--gcp-zone], cloud: GCE}
 - {programs: [kubetest2-tester-node], with: [--repo-root=.], starts_in: [kubernetes, provider-aws-test-infra]}
+- programs: [kubetest2-tester-node]
+  unless: [--gcp-zone, --provider=ec2, --provider=aws, --provider=$*]
+  companion: [the node tester needs a zone on GCE, add `--gcp-zone`]
+- programs: [kubetest2-tester-node]
+  with: [--gcp-zone]
+  unless: [--image-config-file, --images, --provider=ec2, $HOSTS]
+  companion: *no_image
+- programs: [kubetest2-tester-node]
+  unless: [--repo-root, --use-b*]
+  companion: [the node tester has no source of binaries, 'add `--repo-root`, `--use-built-binaries` or `--use-binaries-from-package`']
+- programs: [kubetest2-tester-node]
+  with: [--repo-root, --use-b*]
+  companion: &two_sources [the node tester is given two sources of binaries, keep one]
+- {programs: [kubetest2-tester-node], with: [--use-built-binaries, --use-binaries-*], companion: *two_sources}
+- programs: [kubetest2]
+  with: [--test=ginkgo, --build]
+  unless: [--test-package*, --use-b*]
+  companion: ['the job builds Kubernetes, but runs the tests of the latest release',
+    'add `--use-built-binaries` after the bare `--`, or name a `--test-package-marker`']
+- programs: [kubetest2-tester-node, kubetest2-tester-ginkgo]
+  with: [--test-package-dir=ci/fast]
+  any: [--test-package-marker=latest-1*, --test-package-marker=stable*, --test-package-marker=k8s-*]
+  companion: [only master's builds are in `ci/fast`, write `--test-package-dir=ci`]
 - programs: [kubetest2-tester-node]
   with: [--target-build-arch=linux/arm64, --repo-root]
   unless: [--use-dockerized-build]
@@ -135,12 +166,21 @@ forms:
 - {names: [target-build-arch, TARGET_BUILD_ARCH, KUBE_BUILD_PLATFORMS], wrong: '^(linux-)?(amd64|arm64)$', right: linux/$2}
 - {names: [GOARCH], wrong: '^linux[/-]([a-z0-9]+)$', right: $1}
 - {names: [scratch-bucket], wrong: '^k8s-[a-z0-9-]+$', right: 'gs://$0'}
+- {names: [extract, kubernetes-version], wrong: 'ci/fast/((latest|stable)-1\.[0-9]+)', right: ci/$1}
+- {names: [env], wrong: '^[A-Z][A-Z0-9_]*(:.*)?$', expected: '`NAME=VALUE`'}
+- {names: [parallel, parallelism, num-nodes, gcp-nodes, control-plane-count, GOMAXPROCS], wrong: '^[0-9]+[a-zA-Z.,]', expected: a whole number}
 - {names: [IP_FAMILY], repos: [kubernetes, kind], wrong: '^[Dd]ual-?[Ss]tack$', right: dual}
 
-# kubetest2, pkg/testers/ginkgo/ginkgo.go, before and after 2023.
-retired:
-  flake-attempts: give `--ginkgo.flake-attempts` in `--test-args`
-  test-package-bucket: write `--test-package-url`
+# By use.
+echoes:
+- {setting: stage, starts: [pull-, ci-]}
+- {setting: scratch-bucket, starts: [k8s-staging-], repeats: project, suffix: -gcb}
+
+# By use.
+idle_presets: [preset-service-account]
+
+# By use.
+gate_variables: [KUBE_FEATURE_GATES, API_SERVER_FEATURE_GATES, NODE_FEATURE_GATES, SCHEDULER_FEATURE_GATES]
 
 # By use. Each choice is a list of its spellings. The setting `kubetest2` is its deployer, and `preset` a label.
 traits:
@@ -149,7 +189,12 @@ traits:
   settings: [provider, cloud-provider, CLOUD_PROVIDER, kubetest2, stage]
 - name: architecture
   choices: [[amd64, x86], [arm64, aarch64], [ppc64le], [s390x]]
-  settings: [target-build-arch, TARGET_BUILD_ARCH, GOARCH, ARCH, KUBE_BUILD_PLATFORMS, IMAGE_CONFIG_FILE, image, stage]
+  # Families of machines on GCE and AWS.
+  implied:
+  - [c2, c3, c4, e2, n1, n2, n2d, n4, t2d, c5, c6a, c6i, c7a, c7i, m5, m6a, m6i, m7a, m7i, r5, r6i, r7i, t3, t3a, g4dn]
+  - [c4a, n4a, t2a, a1, c6g, c7g, c8g, m6g, m6gd, m7g, m8g, r6g, r7g, r8g, t4g]
+  settings: [target-build-arch, TARGET_BUILD_ARCH, GOARCH, ARCH, KUBE_BUILD_PLATFORMS, IMAGE_CONFIG_FILE, image, stage,
+    nodeSelector]
 - name: Windows version
   choices: [["2019", win2019], ["2022", win2022], ["2025", win2025]]
   settings: [WINDOWS_SERVER_VERSION, WINDOWS_NODE_OS_DISTRIBUTION, preset]

@@ -95,6 +95,60 @@ pub fn alternatives(pattern: &str) -> Vec<&str> {
     parts
 }
 
+/// The plain text with which one way through a pattern starts. A lone `.` is kept as it is.
+pub struct Start {
+    pub text: String,
+    /// Whether `^` comes before it.
+    pub is_anchored: bool,
+    /// Whether `$` comes after it.
+    pub is_whole: bool,
+}
+
+/// The start of each way through a pattern, following its groups, up to a few dozen ways.
+pub fn starts_of(pattern: &str) -> Vec<Start> {
+    const MOST_STEPS: usize = 128;
+    let (mut pending, mut starts): (Vec<String>, _) =
+        (alternatives(pattern).into_iter().map(Into::into).collect(), Vec::new());
+    for _ in 0..MOST_STEPS {
+        let Some(way) = pending.pop() else { break };
+        let (mut text, mut rest) = (String::new(), way.trim_start_matches('^'));
+        loop {
+            let escaped = rest.strip_prefix('\\').filter(|it| it.starts_with(|c: char| c.is_ascii_punctuation()));
+            let Some(c) = escaped.unwrap_or(rest).chars().next() else { break };
+            let after = &escaped.unwrap_or(rest)[c.len_utf8()..];
+            if escaped.is_none() && r"\[()^$*+?{".contains(c)
+                || after.starts_with(['*', '?', '{'])
+                || c == '.' && after.starts_with('+')
+            {
+                break;
+            }
+            text.push(c);
+            rest = after;
+        }
+        match group_at(rest) {
+            Some((inside, after)) => {
+                let before = &way[..way.len() - rest.len()];
+                pending.extend(alternatives(inside).into_iter().map(|choice| format!("{before}{choice}{after}")));
+            }
+            None => starts.push(Start { text, is_anchored: way.starts_with('^'), is_whole: rest == "$" }),
+        }
+    }
+    starts.reverse();
+    starts
+}
+
+/// What a plain group at the start of a text holds, and what follows it, unless that repeats it.
+fn group_at(text: &str) -> Option<(&str, &str)> {
+    let inside = text.strip_prefix("(?:").or(text.strip_prefix('(')).filter(|it| !it.starts_with('?'))?;
+    let mut depth = 0;
+    let end = inside.find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth < 0
+    })?;
+    let (inside, after) = (&inside[..end], &inside[end + 1..]);
+    (!after.starts_with(['*', '?', '+', '{']) && !inside.ends_with('\\')).then_some((inside, after))
+}
+
 /// The last thing that a repeat could apply to.
 #[derive(Clone, Copy)]
 struct Atom {

@@ -244,7 +244,8 @@ fn patterns_as_one_runner_reads_them() {
     check(&[
         ginkgo_tester(&[r"--skip-regex=\[[Serial\\]"]).gets("regex-bracket", "Serial"),
         ginkgo_tester(&[r"--skip-regex=\\[Serial\\]"]).gets("regex-bracket", "Serial"),
-        node_tester(&[r"--skip-regex=\\[Serial\\]"]).passes(),
+        node_tester(&[r"--skip-regex=\\[Serial\\]"]).gets("regex-bracket", "Serial"),
+        node_tester(&["--repo-root=.", r"--focus-regex=\\[NodeConformance\\]"]).gets("regex-bracket", "focus"),
         script(r"ginkgo --focus=\[Serial\] e2e.test").gets("regex-bracket", "Serial"),
         plain().env(&[("LABEL_FILTER", "Feature: isSubsetOf { A && !Slow")]).gets("regex-bracket", "Slow"),
         plain().env(&[("LABEL_FILTER", "Feature: isEmpty && !Disruptve")]).gets("tag-typo", "Disruptve"),

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod machines;
+mod mechanisms;
 mod places;
 mod pods;
 mod settings;

@@ -48,7 +48,8 @@ fn a_script_means_what_the_shell_makes_of_it() {
 fn flags_need_their_companions_and_names_their_settings() {
     check(&[
         cluster_scenario(&["--build=bazel", "--extract=local"]).gets("missing-companion", "extract"),
-        node_tester(&["--gcp-zone=a", "--repo-root=.", "--use-built-binaries"]).gets("missing-companion", "--test="),
+        node_tester(&["--gcp-zone=a", "--images=a", "--repo-root=.", "--use-binaries-from-path"])
+            .gets("missing-companion", "repo-root"),
         node_tester(&["--provider=ec2", "--repo-root=."]).passes(),
         plain().named("e2e-1-30").env(&[("KUBERNETES_VERSION", "v1.29.2")]).gets("name-mismatch", "v1.29"),
         plain().named("upgrade-1-30").env(&[("KUBERNETES_VERSION", "v1.29.2")]).passes(),
@@ -78,7 +79,7 @@ fn only_a_shell_or_env_reads_assignments_and_splits_words() {
         runs(&[&["--up", "--down"]]).gets("command-shape", "--up"),
         command(&["$GOPATH/bin/tool"]).gets("no-shell", "GOPATH"),
         plain().env(&[("OUT", "${ARTIFACTS}/a")]).gets("no-shell", "OUT"),
-        plain().env(&[("OUT", "$(ARTIFACTS)/a")]).passes(),
+        plain().env(&[("OUT", "$(ARTIFACTS)/a")]).gets("unset-variable", "OUT"),
         plain().env(&[("MODE", "\"fast\"")]).gets("no-shell", "MODE"),
         command(&["tool", "--root=$(PWD)"]).gets("unset-variable", "PWD"),
         command(&["tool", "--root=$(ROOT)"]).env(&[("ROOT", "/a")]).passes(),

@@ -135,7 +135,7 @@ fn duplicates_and_json() {
         plain().env(&[("FEATURE_GATES", r#"{A":true}"#)]).gets(JSON, "FEATURE"),
         script("make\nexport RUNTIME_CONFIG='{\"api/all\":\"true\"'").gets(JSON, "RUNTIME"),
         node_tester(&[r#"--test-args=--extra-log="{"name":"a"}""#]).gets(JSON, "extra-log"),
-        plain().env(&[("A", r#"{"b": true}"#), ("C", r#"{"d": $(E)}"#), ("F", "{{.G}}")]).passes(),
+        plain().env(&[("A", r#"{"b": true}"#), ("C", r#"{"d": $(A)}"#), ("F", "{{.G}}")]).passes(),
     ]);
 }
 
