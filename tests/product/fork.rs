@@ -117,6 +117,16 @@ fn a_list_that_names_the_earlier_branch_gains_the_new_one() {
 }
 
 #[test]
+fn a_context_follows_the_version_in_its_jobs_name() {
+    let tree = tree(&[presubmit("pull-app-k8s-1.36", "branches: [^main$]", "e2e")]);
+    let earlier = presubmit("pull-app-k8s-1.35-1.9", "branches: [^release-1.9$]; context: pull-app-k8s-1.35", "e2e");
+    tree.write("jobs.toml", "version = 1\nname = \"tree\"\nprofile = \"general\"\n");
+    tree.append(EARLIER, &earlier).commit("2026-01-02");
+    tree.run(&FORK).exits(0);
+    assert_eq!(tree.job(NEW, "pull-app-k8s-1.36-1.10")["context"], "pull-app-k8s-1.36");
+}
+
+#[test]
 fn a_tab_that_is_written_in_testgrids_files_is_written_again() {
     let tree = tree(&[]);
     let board =

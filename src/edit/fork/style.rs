@@ -40,7 +40,8 @@ const OWN_TEXTS: [&[&str]; 6] = [
 /// The new fork of a job that was forked before.
 pub fn cut(precedent: &Precedent, pair: Pair) -> Value {
     let (step, position) = (&precedent.step, Part::Job(pair.trunk.kind).position());
-    let [trunk, release] = [pair.trunk, pair.release].map(|job| Wanted::like(job).value);
+    let [trunk, mut release] = [pair.trunk, pair.release].map(|job| Wanted::like(job).value);
+    follow_versions(step, pair, &mut release);
     let takes_triggers = changes_triggers(precedent, pair);
     for_each_key(&trunk, &release, |key, trunk, release| match key {
         "branches" | "skip_branches" => respelled(step, release),
@@ -92,6 +93,22 @@ pub fn respelled(step: &Step, value: &Value) -> Value {
         }
     });
     value
+}
+
+/// Where the trunk's name has moved on to another version of something, so do the fork's context, tab and the like.
+fn follow_versions(step: &Step, pair: Pair, release: &mut Value) {
+    let [old, new] = [pair.release, pair.trunk].map(|job| {
+        Vec::from_iter(step.tokens(job.name).into_iter().filter(|it| it.kind == Kind::OtherVersion).map(|it| it.text))
+    });
+    for path in OWN_TEXTS.into_iter().filter(|_| old.len() == new.len() && old != new) {
+        if let Some(value) = path.iter().try_fold(&mut *release, |it, key| it.get_mut(key)) {
+            let tokens = step.tokens(value.text());
+            let texts =
+                tokens.iter().map(|it| old.iter().position(|old| *old == it.text).map_or(it.text, |at| new[at]));
+            let text: String = texts.collect();
+            *value = text.into();
+        }
+    }
 }
 
 /// Whether several jobs start as this one does, and the cut changed that in all of them alike.
