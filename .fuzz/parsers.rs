@@ -22,6 +22,7 @@ use syntax::edit::toml::Step;
 use syntax::grammar::cron::Cron;
 use syntax::grammar::duration::Duration;
 use syntax::grammar::go_regex::{self, GoRegex};
+use syntax::grammar::label_filter::LabelFilter;
 use syntax::grammar::make::Makefile;
 use syntax::grammar::quantity::Quantity;
 use syntax::grammar::{shell, words};
@@ -118,5 +119,20 @@ pub fn regex(text: &str) {
     assert_eq!(go_regex::alternatives(text).join("|"), text);
     if let Ok(regex) = GoRegex::uncached(text) {
         regex_syntax::ast::parse::ParserBuilder::new().nest_limit(u32::MAX).build().parse(regex.translation()).unwrap();
+    }
+}
+
+/// A fault has a place in the text, and a filter's negation accepts exactly what it does not.
+pub fn label_filter(text: &str) {
+    let labels = ["a", "Slow", "Feature:a", "Feature:b"].map(String::from);
+    match LabelFilter::parse(text) {
+        Err(fault) => assert!(text.get(fault.range).is_some()),
+        Ok(filter) => {
+            let accepts = filter.accepts(&labels);
+            // A pattern that is left open would swallow the bracket.
+            if !text.is_empty() && !text.contains('/') {
+                assert_ne!(LabelFilter::parse(&format!("!({text})")).unwrap().accepts(&labels), accepts);
+            }
+        }
     }
 }

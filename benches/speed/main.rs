@@ -61,7 +61,8 @@ fn check() {
     real_tree(&sandbox, "new");
     inputs::bump_images(&sandbox, "new");
     let this = std::env::current_exe().unwrap();
-    let [check, parse, yardstick, diff] = compare(
+    let suite = shared("suites/e2e-v1.35.xml");
+    let [check, parse, yardstick, diff, coverage] = compare(
         &sandbox,
         7,
         [
@@ -73,8 +74,13 @@ fn check() {
                 &[shared("reference/yardstick.py").to_str().unwrap(), "old"],
             ),
             Subject::jobgen("`diff` of an image bump", &["diff", "old", "new"]),
+            Subject::jobgen(
+                "`coverage` with the e2e suite",
+                &["-C", "old", "coverage", "--suite", suite.to_str().unwrap()],
+            ),
         ],
     );
+    ratio("coverage / check, at most 3", coverage, check);
     ratio("yardstick / check", yardstick, check);
     ratio("check / bare parse", check, parse);
     ratio("diff / check", diff, check);

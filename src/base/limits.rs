@@ -7,6 +7,8 @@ const MIB: usize = 1 << 20;
 
 /// A YAML file or a file that a job names, after decompression.
 pub const FILE_BYTES: usize = 32 * MIB;
+/// Ginkgo's report of a suite, which may hold the output of its tests.
+pub const REPORT_BYTES: usize = 256 * MIB;
 pub const MANIFEST_BYTES: usize = 4 * MIB;
 pub const TEMPLATE_BYTES: usize = MIB / 4;
 

@@ -5,6 +5,7 @@ pub mod finding;
 pub mod http;
 pub mod limits;
 pub mod markup;
+pub mod memo;
 pub mod page;
 pub mod prefilter;
 pub mod remedy;

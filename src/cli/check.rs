@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::common::{Config, Status, Today};
-use super::evidence::OptIn;
+use super::evidence::{OptIn, SuiteArgs};
 use super::printing::{print, print_coloured, print_verbatim, tell};
 use crate::actions::fix::fix;
 use crate::base::source::Here;
@@ -63,6 +63,8 @@ pub struct Args {
     /// Ask the repositories' hosts for the same, and registries for the images; with a base, only for what changed
     #[arg(long)]
     online: bool,
+    #[command(flatten)]
+    suites: SuiteArgs,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -100,7 +102,9 @@ impl Args {
         let inquiry = Inquiry::new(checkouts.collect(), self.online, here)?;
         let is_for_people = self.format == Format::Text && base.is_none();
         let base = base.unwrap_or(Base::Natural);
-        let request = Request { search, base, today: self.today.date(), profile: self.profile, evidence, inquiry };
+        let suites = self.suites.sources(evidence.as_ref().and_then(|it| it.from.clone()), here);
+        let request =
+            Request { search, base, today: self.today.date(), profile: self.profile, evidence, inquiry, suites };
         let verdict = std::thread::scope(|threads| {
             let changed = threads.spawn(|| is_for_people.then(|| check::changed_files(here.path())).flatten());
             let verdict = if self.fix { fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) };

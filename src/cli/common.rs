@@ -46,8 +46,8 @@ pub struct Conditions {
     /// Only jobs for which this holds: KEY=VALUE (`*` is any text), KEY!=VALUE or KEY~REGEX; may be repeated
     ///
     /// KEY is a key of a manifest's layer (cluster, image, memory, env.NAME, flags.NAME, ...), or one of kind, repo,
-    /// branch, file, board, stage, runtime, cgroup, driver, uses (a file that the job reads) and changed (a path
-    /// that starts it).
+    /// branch, file, board, stage, runtime, cgroup, driver, uses (a file that the job reads), changed (a path
+    /// that starts it) and test (one that it selects from a suite).
     #[arg(long = "where", value_name = "COND")]
     conditions: Vec<Condition>,
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::common::{Conditions, Status, Today};
+use super::evidence::SuiteArgs;
 use super::printing::{print, print_coloured, tell};
 use crate::base::source::Here;
 use crate::base::words::printable;
@@ -42,6 +43,8 @@ pub struct Args {
     boards: Vec<String>,
     #[command(flatten)]
     conditions: Conditions,
+    #[command(flatten)]
+    suites: SuiteArgs,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Exit with 1 if anything changes, or a file cannot be read
@@ -62,6 +65,7 @@ impl Args {
         let diff = diff::run(
             &request,
             &Scope { boards: self.boards, selector: self.conditions.selector(Vec::new()) },
+            &self.suites.sources(None, here),
             self.today.date(),
             here,
         )?;

@@ -9,6 +9,7 @@ use super::printing::{print, warn};
 use crate::base::source::Here;
 use crate::promotion::evidence::Request;
 use crate::review::evidence;
+use crate::select::SuiteSources;
 use crate::tree::{Loaded, Options};
 
 const TIMEOUT_SECONDS: u64 = 20;
@@ -99,5 +100,24 @@ impl OptIn {
             today: today.today,
             timeout: Duration::from_secs(TIMEOUT_SECONDS),
         })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SuiteArgs {
+    /// Ginkgo's JUnit or JSON report of any run of a suite, or a job whose latest run has one; one for each suite
+    #[arg(long = "suite", value_name = "FILE")]
+    suites: Vec<String>,
+}
+
+impl SuiteArgs {
+    /// For a command that judges a change: only the jobs that are named here have their runs read.
+    pub fn sources(self, from: Option<String>, here: &Here) -> SuiteSources {
+        let runs = Request { here: here.clone(), from, today: None, timeout: Duration::from_secs(TIMEOUT_SECONDS) };
+        SuiteSources { given: self.suites, runs: Some(runs), trusts_manifests: false }
+    }
+
+    pub fn trusting(self, from: Option<String>, here: &Here) -> SuiteSources {
+        SuiteSources { trusts_manifests: true, ..self.sources(from, here) }
     }
 }

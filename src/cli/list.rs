@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::common::{Conditions, Config, Status, refuse};
+use super::evidence::SuiteArgs;
 use super::printing::{print, warn};
 use crate::base::source::Here;
 use crate::review::list::{self, Format};
@@ -14,7 +15,8 @@ use crate::select::Key;
 Examples:
   jobgen list --where uses=jobs/e2e_node/crio/crio.ign --show stage --show timeout
   jobgen list --where repo=kubernetes/kubernetes --where changed=pkg/kubelet/kubelet.go
-  jobgen list 'ci-node-*' --show cpu --show memory --format csv > sizes.csv")]
+  jobgen list --where 'test~Pods.*resize' --suite junit_01.xml --show stage
+  jobgen list 'ci-*' --show cpu --show memory --format csv > sizes.csv")]
 pub struct Args {
     /// Only these jobs; `*` stands for any text
     #[arg(value_name = "JOB")]
@@ -25,6 +27,8 @@ pub struct Args {
     #[arg(long, value_name = "KEY")]
     show: Vec<Key>,
     #[command(flatten)]
+    suites: SuiteArgs,
+    #[command(flatten)]
     config: Config,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -32,9 +36,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
-        match list::run(&self.conditions.selector(self.jobs), &self.show, &self.config.search(here), here)? {
+        let sources = self.suites.trusting(None, here);
+        match list::run(&self.conditions.selector(self.jobs), &self.show, &sources, &self.config.search(here), here)? {
             Ok(listing) => {
-                warn(&listing.unreadable);
+                warn(&listing.warnings);
                 print(&listing.to_format(self.format)).map(|()| Status::Fine)
             }
             Err(faults) => refuse(&faults, "the manifest cannot be rendered", here),

@@ -2,6 +2,7 @@
 
 mod check;
 mod common;
+mod coverage;
 mod diff;
 mod edit;
 mod evidence;
@@ -53,6 +54,7 @@ enum Command {
     Diff(diff::Args),
     Status(status::Args),
     List(list::Args),
+    Coverage(coverage::Args),
     Edit(edit::Edit),
     Copy(edit::Copy),
     Fork(edit::Fork),
@@ -95,6 +97,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Command::Diff(args) => args.run(here),
         Command::Status(args) => args.run(here),
         Command::List(args) => args.run(here),
+        Command::Coverage(args) => args.run(here),
         Command::Edit(args) => args.run(here),
         Command::Copy(args) => args.run(here),
         Command::Fork(args) => args.run(here),

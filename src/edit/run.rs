@@ -14,7 +14,7 @@ use crate::lint::Audit;
 use crate::model::prow::{Job, fixture};
 use crate::output::{Change, NewJob, Rendered, Writer};
 use crate::review::diff::{self, Diff};
-use crate::select::{Facts, Selector};
+use crate::select::Selector;
 use crate::tree::{Comparison, Loaded, Options, Search, Snapshot, View};
 
 pub struct Request {
@@ -59,7 +59,7 @@ pub fn run(
         return Ok(Outcome::Impossible([&[error.to_string()], &notes[..]].concat().join("; ")));
     }
     for view in &views {
-        let jobs = request.selector.jobs(&Facts::of(view));
+        let jobs = request.selector.jobs(&request.selector.facts(view)?);
         if !jobs.is_empty() {
             writer.lock(view.tree.files.layout.top());
             let mut plan = match plan(view, &jobs) {

@@ -15,6 +15,7 @@ use crate::model::tree::Tree;
 use crate::model::workload;
 use crate::outside::Facts;
 use crate::promotion::{Candidate, Move};
+use crate::select::Suites;
 use crate::settings::{Policy, Settings};
 use crate::syntax::yaml::Node;
 use crate::tree::{Comparison, View};
@@ -35,6 +36,8 @@ pub enum Input {
     History,
     /// Other repositories, or registries.
     Outside,
+    /// Ginkgo's report of a suite.
+    Suite,
 }
 
 impl Input {
@@ -47,6 +50,7 @@ impl Input {
             Self::EveryJobFile => "the jobs in unreadable files",
             Self::History => "git history (`--base`)",
             Self::Outside => "outside facts (`--checkout`, `--online`)",
+            Self::Suite => "a suite's tests (`--suite`)",
         }
     }
 }
@@ -59,6 +63,7 @@ pub struct Context<'a> {
     pub change: Option<&'a Comparison<'a>>,
     pub moves: &'a [Move<'a>],
     pub facts: Option<&'a Facts>,
+    pub suites: &'a Suites,
     pub today: Date,
     has_every_job_file: bool,
     grid: OnceLock<Grid<'a>>,
@@ -80,6 +85,7 @@ impl<'a> Context<'a> {
             change: None,
             moves: &[],
             facts: None,
+            suites: Suites::NONE,
             today,
             has_every_job_file,
             grid: OnceLock::new(),
@@ -142,6 +148,7 @@ impl<'a> Context<'a> {
             Input::EveryJobFile => self.has_every_job_file,
             Input::History => self.change.is_some(),
             Input::Outside => self.facts.is_some(),
+            Input::Suite => !self.suites.is_empty(),
         }
     }
 }

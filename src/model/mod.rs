@@ -6,6 +6,7 @@ pub mod image;
 pub mod prow;
 pub mod script;
 pub mod stage;
+pub mod suite;
 pub mod testgrid;
 pub mod tree;
 pub mod twin;

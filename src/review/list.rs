@@ -9,7 +9,7 @@ use crate::base::table::Table;
 use crate::base::words::{count, printable_json};
 use crate::compare::edits::shown;
 use crate::model::prow::JobKind;
-use crate::select::{Facts, Key, Selector};
+use crate::select::{Key, Selector, SuiteSources, Suites};
 use crate::settings::Stage;
 use crate::syntax::yaml::Value;
 use crate::tree::{Loaded, Options, Search, View};
@@ -29,7 +29,9 @@ pub struct Listing {
     #[serde(skip)]
     keys: Vec<String>,
     /// The files whose jobs are missing from it, as warnings.
-    pub unreadable: Vec<String>,
+    unreadable: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -44,15 +46,35 @@ struct Row {
     values: Value,
 }
 
-pub fn run(selector: &Selector, keys: &[Key], search: &Search, here: &Here) -> Refusable<Listing> {
+pub fn run(
+    selector: &Selector,
+    keys: &[Key],
+    sources: &SuiteSources,
+    search: &Search,
+    here: &Here,
+) -> Refusable<Listing> {
     let loaded = Loaded::find(search, here, &Options::default())?.or_fail()?;
     if let errors @ [_, ..] = &loaded.errors()[..] {
         return Ok(Err(errors.to_vec()));
     }
     let views: Vec<View> = loaded.snapshots.iter().map(View::of).collect();
     selector.ensure_names_among(views.iter().flat_map(View::jobs))?;
-    let mut jobs = Vec::new();
-    for facts in views.iter().map(Facts::of) {
+    let (mut jobs, mut warnings) = (Vec::new(), loaded.unreadable());
+    let wants_tests = selector.asks_for_tests() || keys.contains(&Key::Test) || !sources.given.is_empty();
+    for view in &views {
+        let suites = wants_tests.then(|| Suites::load(sources, view)).transpose()?.unwrap_or_default();
+        let facts = selector.facts_with(view, suites)?;
+        if wants_tests {
+            facts.suites.ensure_some()?;
+        }
+        if selector.asks_for_tests() {
+            let unknown = facts.reaches().iter().filter(|(_, reach)| reach.tests.is_err()).count();
+            let warning = format!(
+                "the tests of {} are unknown, and may match too; `jobgen coverage` says why",
+                count(unknown, "job")
+            );
+            warnings.extend((unknown > 0).then_some(warning));
+        }
         jobs.par_extend(selector.jobs(&facts).into_par_iter().map(|job| Row {
             name: job.name.to_owned(),
             kind: job.kind,
@@ -68,7 +90,7 @@ pub fn run(selector: &Selector, keys: &[Key], search: &Search, here: &Here) -> R
         }));
     }
     jobs.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(Ok(Listing { jobs, keys: keys.iter().map(Key::to_string).collect(), unreadable: loaded.unreadable() }))
+    Ok(Ok(Listing { jobs, keys: keys.iter().map(Key::to_string).collect(), unreadable: loaded.unreadable(), warnings }))
 }
 
 impl Listing {

@@ -1,5 +1,6 @@
 //! The reports: what a change does, where jobs stand, and what one job or rule is.
 
+pub mod coverage;
 pub mod diff;
 pub mod evidence;
 pub mod explain;

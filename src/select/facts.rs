@@ -1,12 +1,14 @@
 //! What the jobs of one tree have under each key.
 
-use super::Key;
+use rayon::prelude::*;
+
+use super::{Cell, Key, Reach, Suites, Tests};
 use crate::base::source::paths;
 use crate::compare::effective;
 use crate::generate::manifest::LayerKey;
 use crate::model::flags::Members;
 use crate::model::prow::Job;
-use crate::model::workload::{Cgroup, Program, Repository, Runtime, Workload};
+use crate::model::workload::{Cgroup, Program, Repository, Runtime, Tested, Unknown, Workload};
 use crate::promotion::Standing;
 use crate::settings::Stage;
 use crate::syntax::yaml::Value;
@@ -15,11 +17,38 @@ use crate::tree::View;
 pub struct Facts<'a> {
     pub view: &'a View<'a>,
     pub repository: Repository<'a>,
+    pub suites: Suites,
+    /// The jobs that are asked about by name. Master's reports stand for them, whatever their release.
+    named: Vec<String>,
 }
 
 impl<'a> Facts<'a> {
     pub fn of(view: &'a View<'a>) -> Self {
-        Self { view, repository: Repository::new(view.tree.source, view.tree.files.layout.root.as_deref()) }
+        let repository = Repository::new(view.tree.source, view.tree.files.layout.root.as_deref());
+        Self { view, repository, suites: Suites::default(), named: Vec::new() }
+    }
+
+    pub fn with_suites(self, suites: Suites, named: &[String]) -> Self {
+        Self { suites, named: named.to_vec(), ..self }
+    }
+
+    pub fn tests(&self, job: &'a Job<'a>) -> Result<Tests, Unknown> {
+        self.reach(job).tests
+    }
+
+    pub fn reach(&self, job: &'a Job<'a>) -> Reach {
+        let workload = Workload::new(job, &self.repository);
+        Reach {
+            cell: cell(&workload),
+            is_on_master: workload.tested() == Tested::Master,
+            stage: self.stage_on_ladder(job),
+            tests: Tests::of(&workload, &self.suites, self.named.iter().any(|name| name == job.name)),
+        }
+    }
+
+    /// Of every job, in load order.
+    pub fn reaches(&self) -> Vec<(&'a Job<'a>, Reach)> {
+        self.view.jobs().par_iter().map(|job| (job, self.reach(job))).collect()
     }
 
     /// As Prow runs the job, so with presets and defaults. Null where it has none, or that cannot be told.
@@ -34,11 +63,10 @@ impl<'a> Facts<'a> {
             Key::File => tree.source.here().shown(job.path()).into(),
             Key::Board => list(tree.boards_of(job).filter(|it| !it.is_empty()).map(str::to_owned).collect()),
             Key::Stage => text(self.stage(job).map(Stage::name)),
-            Key::Runtime => {
-                text(workload().runtime().map(|it| if it == Runtime::Crio { "crio" } else { "containerd" }))
-            }
-            Key::Cgroup => text(workload().cgroup().map(|it| if it == Cgroup::V1 { "v1" } else { "v2" })),
-            Key::Driver => text(workload().driver().map(|it| it.to_string()).as_deref()),
+            Key::Runtime => text(cell(&workload()).runtime.as_deref()),
+            Key::Cgroup => text(cell(&workload()).cgroup.as_deref()),
+            Key::Driver => text(cell(&workload()).driver.as_deref()),
+            Key::Test => self.tests(job).map(|tests| list(tests.names(&self.suites))).unwrap_or_default(),
             Key::Uses => list(workload().files().into_iter().collect()),
             Key::Changed => text(job.triggers().conditions().next().map(|it| it.text())),
             Key::Setting(LayerKey(path)) if path[0] == "flags" || path[0] == "kubelet" => flag(&workload(), path),
@@ -48,9 +76,14 @@ impl<'a> Facts<'a> {
 
     /// On master's ladder, or on that of the release that the job is for.
     pub fn stage(&self, job: &'a Job<'a>) -> Option<Stage> {
+        self.stage_on_ladder(job).or_else(|| Standing::of(self.view, job, &self.view.snapshot.settings).reads_as())
+    }
+
+    /// `None` for a job that no ladder binds.
+    pub fn stage_on_ladder(&self, job: &'a Job<'a>) -> Option<Stage> {
         let standing = Standing::of(self.view, job, &self.view.snapshot.settings);
         let on_release = standing.for_release().filter(|_| !standing.has_climbed()).map(|(_, stage)| stage);
-        on_release.or(standing.stage()).or(standing.reads_as())
+        on_release.or(standing.stage())
     }
 
     /// The texts that a condition is tried on. A file goes by its path from here, and from the tree's root.
@@ -66,6 +99,14 @@ impl<'a> Facts<'a> {
             _ => {}
         }
         texts
+    }
+}
+
+fn cell(workload: &Workload) -> Cell {
+    Cell {
+        runtime: workload.runtime().map(|it| if it == Runtime::Crio { "crio" } else { "containerd" }.to_owned()),
+        cgroup: workload.cgroup().map(|it| if it == Cgroup::V1 { "v1" } else { "v2" }.to_owned()),
+        driver: workload.driver().map(|it| it.to_string()),
     }
 }
 

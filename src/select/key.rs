@@ -19,12 +19,14 @@ pub enum Key {
     Uses,
     /// The paths whose change starts it. They cannot be listed, only tried.
     Changed,
+    /// The names of the tests that it selects.
+    Test,
     /// Anything that a layer of a manifest can set.
     Setting(LayerKey),
 }
 
 /// Those that jobgen works out.
-const WORKED_OUT: [(&str, Key); 11] = [
+const WORKED_OUT: [(&str, Key); 12] = [
     ("kind", Key::Kind),
     ("repo", Key::Repo),
     ("branch", Key::Branch),
@@ -36,6 +38,7 @@ const WORKED_OUT: [(&str, Key); 11] = [
     ("driver", Key::Driver),
     ("uses", Key::Uses),
     ("changed", Key::Changed),
+    ("test", Key::Test),
 ];
 
 impl FromStr for Key {

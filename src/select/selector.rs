@@ -6,11 +6,12 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Facts, Key};
+use super::{Facts, Key, SuiteSources, Suites};
 use crate::base::words::{ensure_known, suggest};
 use crate::generate::manifest::matches_glob;
 use crate::model::prow::{Job, JobKind};
 use crate::settings::Stage;
+use crate::tree::View;
 
 #[derive(Clone, Debug)]
 enum Test {
@@ -63,6 +64,12 @@ impl FromStr for Condition {
 
 impl Condition {
     fn holds<'a>(&self, facts: &Facts<'a>, job: &'a Job<'a>) -> bool {
+        if self.key == Key::Test {
+            // Of a job whose tests are unknown, neither a condition nor its opposite holds.
+            return facts
+                .tests(job)
+                .is_ok_and(|tests| self.holds_for_tests(tests.iter(&facts.suites).map(|it| &*it.name)));
+        }
         let is = |value: &str| match self.key {
             Key::Changed => job.is_started_by(value.trim_start_matches("./")),
             _ if value.is_empty() => facts.texts(job, &self.key).is_empty(),
@@ -78,6 +85,17 @@ impl Condition {
             Test::Matches(regex) => facts.texts(job, &self.key).iter().any(|text| regex.is_match(text)),
         }
     }
+
+    fn holds_for_tests<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> bool {
+        match &self.test {
+            Test::Is(value) | Test::IsNot(value) => {
+                let is =
+                    if value.is_empty() { names.next().is_none() } else { names.any(|it| matches_glob(value, it)) };
+                is == matches!(self.test, Test::Is(_))
+            }
+            Test::Matches(regex) => names.any(|name| regex.is_match(name)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -91,6 +109,24 @@ impl Selector {
     /// Whether it selects every job.
     pub fn is_empty(&self) -> bool {
         self.names.is_empty() && self.conditions.is_empty()
+    }
+
+    pub fn asks_for_tests(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.key == Key::Test)
+    }
+
+    /// What it needs to know of a tree, for a command that has no `--suite`.
+    pub fn facts<'a>(&self, view: &'a View<'a>) -> Result<Facts<'a>> {
+        let suites = self.asks_for_tests().then(|| Suites::load(&SuiteSources::default(), view)).transpose()?;
+        self.facts_with(view, suites.unwrap_or_default())
+    }
+
+    pub fn facts_with<'a>(&self, view: &'a View<'a>, suites: Suites) -> Result<Facts<'a>> {
+        self.ensure_answerable(&suites).map(|()| Facts::of(view).with_suites(suites, &self.names))
+    }
+
+    pub fn ensure_answerable(&self, suites: &Suites) -> Result<()> {
+        if self.asks_for_tests() { suites.ensure_some() } else { Ok(()) }
     }
 
     pub fn selects<'a>(&self, facts: &Facts<'a>, job: &'a Job<'a>) -> bool {

@@ -78,6 +78,11 @@ impl Stage {
         matches!(self, Self::Blocking | Self::Optional | Self::Required)
     }
 
+    /// Whether a job at `stage` stands here or higher, on this ladder.
+    pub fn is_reached_by(self, stage: Option<Self>) -> bool {
+        stage.is_some_and(|stage| stage.track() == self.track() && stage >= self)
+    }
+
     pub fn next(self) -> Option<Self> {
         self.track().stages().iter().copied().find(|stage| *stage > self)
     }

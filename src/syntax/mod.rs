@@ -1,6 +1,7 @@
-//! YAML and TOML with positions and edits in place, and the grammars of Go and the shell.
+//! YAML and TOML with positions and edits in place, JUnit, and the grammars of Go, Ginkgo and the shell.
 
 pub mod edit;
 pub mod grammar;
+pub mod junit;
 pub mod toml;
 pub mod yaml;

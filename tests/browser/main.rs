@@ -1,8 +1,10 @@
-//! The pages of `jobgen diff` and `jobgen status` in headless Chromium, found on `PATH` or in `$CHROMIUM`.
+//! The pages of `diff`, `status` and `coverage` in headless Chromium, found on `PATH` or in `$CHROMIUM`.
 //! Run with `cargo test --test browser`.
 
 #[path = "../support/runs.rs"]
 mod runs;
+#[path = "../support/suite.rs"]
+mod suite;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -148,4 +150,45 @@ fn the_status_page_leads_with_what_to_do_and_shows_each_jobs_runs() {
         "byAdvice": ["ci-kubernetes-unit", "ci-kubernetes-unit"], "byBoard": ["ci-kubernetes-integration"],
     });
     assert_eq!(evaluate(status_page(), script, &["--window-size=1280,800"]), expected);
+}
+
+#[test]
+fn the_heat_map_opens_down_to_jobs_and_tests_at_any_width() {
+    // Headless Chromium has no window as narrow as a phone, but a frame can be.
+    let script = r#"
+        const frame = document.createElement("iframe");
+        frame.style = "width: WIDTHpx; height: 700px; border: 0";
+        const source = "<!doctype html>" + document.documentElement.outerHTML.replace(/<script>document.title[^]*/, "");
+        const page = document.body.appendChild(frame).contentDocument;
+        page.write(source);
+        page.close();
+        const shown = (selector) => [...page.querySelectorAll(selector)].filter((it) => it.checkVisibility());
+        const words = (selector) => shown(selector).map((it) => it.textContent);
+        const before = words("details details b");
+        page.addEventListener("click", (event) => event.target.closest("a") && event.preventDefault());
+        shown(".heat a")[1].click();
+        const jobs = words("details details b");
+        shown("details details summary")[0].click();
+        const tests = words(".tests li");
+        shown("summary").find((it) => it.textContent.startsWith("ci-kind")).click();
+        return {
+            width: frame.contentWindow.innerWidth,
+            squares: [shown(".square").length, shown(".hole").length],
+            colours: new Set(shown(".square").map((it) => getComputedStyle(it).backgroundColor)).size,
+            before, jobs, tests,
+            asText: words(".tests li").some((it) => it.endsWith("'<" + "/script>'")),
+            spills: [page.documentElement, ...shown(".heat, .square")].filter((it) => it.scrollWidth > it.clientWidth).length,
+        };"#;
+    for width in [360, 1200] {
+        let tree = suite::tree();
+        tree.write(
+            "page.html",
+            tree.run(&[&["coverage", "--format", "html"], &suite::BOTH[..]].concat()).exits(0).stdout,
+        );
+        let expected = json!({
+            "width": width, "squares": [8, 7], "colours": 3, "before": [], "jobs": ["ci-node-b"],
+            "tests": ["Kubelet boots [NodeConformance]", "Kubelet logs"], "asText": true, "spills": 0,
+        });
+        assert_eq!(evaluate(tree, &script.replace("WIDTH", &width.to_string()), &[]), expected);
+    }
 }

@@ -6,6 +6,7 @@ mod bucket;
 mod causes;
 mod cells;
 mod compatibility;
+mod coverage;
 mod cycle;
 mod diff;
 mod edit;
@@ -51,6 +52,8 @@ mod scope;
 mod settings;
 mod soak;
 mod status;
+#[path = "../support/suite.rs"]
+mod suite;
 #[path = "../support/mod.rs"]
 mod support;
 mod untrusted;

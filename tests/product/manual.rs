@@ -85,6 +85,7 @@ fn setting_of(command: &str) -> Sandbox {
         sandbox.copy(&repository().join("tests/fixtures/tree"), tree);
     }
     sandbox.copy(&repository().join("tests/fixtures/tree/config/prow/config.yaml"), "config.yaml");
+    sandbox.copy(&repository().join("tests/fixtures/suite/junit_01.xml"), "junit_01.xml");
     let job = |name| {
         format!("periodics:\n- {{name: {name}, interval: 1h, spec: {{containers: [{{image: a, command: [a]}}]}}}}\n")
     };

@@ -10,6 +10,7 @@ mod instances;
 mod merged;
 mod mistakes;
 mod releases;
+mod selections;
 #[path = "../support/mod.rs"]
 mod support;
 mod verdicts;

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use cell::{Cell, Selector, Subject, matches_glob};
-pub use goals::{Ceiling, Goal};
+pub use goals::{Ceiling, Goal, TestGoal};
 pub use ledger::{Disorder, Entry, Ledger, RETIRED};
 pub use line::{LayerKey, Line};
 pub use plan::{Excluded, Plan};
@@ -45,6 +45,7 @@ pub struct Manifest {
     pub ladder: Ladder,
     pub ledger: Ledger,
     pub goals: Vec<Goal>,
+    pub test_goals: Vec<TestGoal>,
     pub ceilings: Vec<Ceiling>,
     pub waivers: Vec<Waiver>,
     content: Value,
@@ -81,12 +82,24 @@ impl Manifest {
         let ladder = KUBERNETES.with("ladder", content.get("ladder")).map_err(|reason| {
             vec![*fault(rules::SCHEMA, content.get("ladder"), reason, "write days as whole numbers")]
         })?;
+        let of_jobs = |entry: &Value| entry.get("tests").is_null().then(|| Goal::read(entry, &content)).transpose();
+        let of_tests = |entry: &Value| TestGoal::read(entry).transpose();
+        let suites = content.get("suite").items().iter();
+        for entry in suites.filter(|entry| entry.get("file").text().is_empty() == entry.get("job").text().is_empty()) {
+            faults.push(*fault(
+                rules::SCHEMA,
+                entry,
+                "a suite comes from a `file` or from a `job`",
+                "give one of the two",
+            ));
+        }
         let manifest = Self {
             file,
             name: content.get("name").text().to_owned(),
             ladder: Ladder { freezes: each(&content, "freeze", ledger::freeze, &mut faults), ..ladder },
             ledger: Ledger::new(each(&content, "promotion", ledger::entry, &mut faults)),
-            goals: each(&content, "require", |entry| Goal::read(entry, &content), &mut faults),
+            goals: each(&content, "require", of_jobs, &mut faults).into_iter().flatten().collect(),
+            test_goals: each(&content, "require", of_tests, &mut faults).into_iter().flatten().collect(),
             ceilings: each(&content, "ceiling", |entry| Ceiling::read(entry, &content), &mut faults),
             waivers: each(&content, "waiver", Waiver::read, &mut faults),
             content,

@@ -125,6 +125,23 @@ properties:
         stage: {<<: *stage, description: Only jobs at this stage or above count.}
         distinct: {<<: *text, description: Count the values of this axis instead of jobs.}
         at_least: {type: integer, minimum: 1}
+        tests: {<<: *words, description: "A regular expression. Some job of the tree must run each test that it matches."}
+        cells:
+          type: array
+          description: Those tests must run in each of these.
+          minItems: 1
+          items:
+            <<: *table
+            properties: {runtime: {enum: [containerd, crio]}, cgroup: {enum: [v1, v2]}, driver: {enum: [cgroupfs, systemd]}}
+  suite:
+    type: array
+    description: Ginkgo's reports, which list the tests of each suite.
+    items:
+      <<: *table
+      properties:
+        file: {<<: *path, description: "A JUnit or JSON report, relative to this file."}
+        job: {<<: *words, description: A job whose latest run has the report.}
+        release: {type: string, pattern: '^[0-9]\.[0-9]{1,2}$', description: "The release that it stands for, if not master.", x-help: 'write it in quotes, as in `release = "1.35"`'}
   ceiling:
     type: array
     items: {<<: *table, required: [where, stage, reason], properties: {where: *selector, unless: *selector, stage: *stage, reason: *words}}

@@ -12,6 +12,7 @@ use crate::base::source::{Here, paths};
 use crate::lint::{Audit, Verdict, offer_fixes};
 use crate::outside::Inquiry;
 use crate::promotion::{Move, evidence};
+use crate::select::SuiteSources;
 use crate::settings::Profile;
 use crate::tree::{Commit, Comparison, Loaded, Options, Search, Sides, Snapshot, State, View};
 
@@ -59,6 +60,7 @@ pub struct Request {
     /// Where to read the runs of jobs that move up, if they are wanted.
     pub evidence: Option<evidence::Request>,
     pub inquiry: Option<Inquiry>,
+    pub suites: SuiteSources,
 }
 
 pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
@@ -215,6 +217,7 @@ impl Checker<'_> {
             profile: request.profile,
             evidence: request.evidence.as_ref(),
             search: scope,
+            suites: Some(&request.suites),
             ..Audit::of(&view, request.today)
         };
         let verdict = audit.verdict()?;

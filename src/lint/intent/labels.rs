@@ -1,13 +1,12 @@
-//! Ginkgo's label filters, by the grammar of its `types/label_filter.go`.
+//! Label filters that Ginkgo refuses or misreads.
 
 use super::tags::COMMON_TAGS;
 use crate::base::words::{shorten, suggest};
 use crate::lint::prelude::*;
 use crate::model::workload::{Role, Text};
+use crate::syntax::grammar::label_filter::{LabelFilter, OPERATIONS, RESERVED};
 
 pub const RULES: &[Rule] = &[LABEL_FILTER];
-
-const OPERATIONS: [&str; 5] = ["containsAny", "containsAll", "consistsOf", "isSubsetOf", "isEmpty"];
 
 const LABEL_FILTER: Rule = Rule {
     name: RuleName("intent/label-filter"),
@@ -38,43 +37,14 @@ const LABEL_FILTER: Rule = Rule {
 /// The first part that Ginkgo refuses or misreads, with a message and its help. Brackets are paired elsewhere.
 fn fault_in<'t>(filter: &'t Text) -> Option<(&'t str, String, String)> {
     // A filter that was cut at a space or kept a quote has a rule of its own.
-    let mut rest = Some(filter.trim()).filter(|it| !it.contains(['"', '\'']))?;
-    let (mut wants_operand, mut last) = (true, "");
-    while let Some(c) = rest.chars().next() {
-        let length = match c {
-            '&' | '|' if rest[1..].starts_with(c) => 2,
-            '&' | '|' => {
-                return Some((
-                    &rest[..1],
-                    format!("a single `{c}` joins nothing in a label filter"),
-                    format!("write `{c}{c}`"),
-                ));
-            }
-            '!' | '(' | ')' | ',' => 1,
-            '/' => rest[1..].find('/')? + 2,
-            _ => match rest.find(['&', '|', '!', '(', ')', ',', '/', '{']) {
-                Some(open) if rest[open..].starts_with('{') => rest.find('}')? + 1,
-                end => end.unwrap_or(rest.len()),
-            },
-        };
-        (last, rest) = (rest[..length].trim_end(), rest[length..].trim_start());
-        if wants_operand == matches!(c, '&' | '|' | ',' | ')') {
-            let lacking = if wants_operand { "a label" } else { "`&&` or `||`" };
-            return Some((
-                last,
-                format!("the label filter lacks {lacking} before `{}`", shorten(last, 40)),
-                "add it".to_owned(),
-            ));
-        }
-        wants_operand = matches!(c, '&' | '|' | ',' | '!' | '(');
-        if c != '/'
-            && let Some((message, help)) = misread(last)
-        {
-            return Some((last, message, help));
-        }
-    }
-    matches!(last, "&&" | "||" | ",")
-        .then(|| (last, format!("the label filter ends in `{last}`"), "remove it".to_owned()))
+    let filter = Some(filter.trim()).filter(|it| !it.contains(['"', '\'']))?;
+    let outside = filter.split(['{', '}']).step_by(2).flat_map(|part| part.split('/').step_by(2));
+    let mut terms = outside.flat_map(|part| part.split(RESERVED)).map(str::trim);
+    let misread = terms.find_map(|term| misread(term).map(|(message, help)| (term, message, help)));
+    let is_paired =
+        [('(', ')'), ('{', '}')].iter().all(|(a, b)| filter.matches(*a).count() == filter.matches(*b).count());
+    let refused = LabelFilter::parse(filter).err().filter(|_| is_paired);
+    misread.or(refused.map(|fault| (&filter[fault.range], fault.message, fault.help)))
 }
 
 fn misread(term: &str) -> Option<(String, String)> {

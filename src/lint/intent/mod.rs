@@ -30,6 +30,7 @@ mod scripts;
 mod selection;
 mod siblings;
 mod spec;
+pub mod suite;
 mod tags;
 mod triggers;
 mod values;
@@ -47,6 +48,7 @@ pub const RULES: &[&[Rule]] = &[
     patterns::RULES,
     tags::RULES,
     selection::RULES,
+    suite::RULES,
     files::RULES,
     branches::RULES,
     pod::RULES,

@@ -1,7 +1,12 @@
 //! Coverage goals.
 
+use rustc_hash::FxHashMap;
+
+use crate::base::words::{count, shorten};
+use crate::generate::manifest::TestGoal;
 use crate::lint::prelude::*;
 use crate::output::Rendered;
+use crate::select::{Facts, GoalProgress, Reach};
 
 pub const RULES: &[Rule] = &[UNMET_GOAL];
 
@@ -11,7 +16,10 @@ const UNMET_GOAL: Rule = Rule {
     why: "Where the goal was met until a job was demoted, this is a warning: a demotion must never wait.",
     bad: "# in jobs.toml\n[periodic.ci-soak]\n[[require]]\ngoal = \"Two soak jobs\"\nat_least = 2",
     good: "# in jobs.toml\n[periodic.ci-soak]\n[periodic.ci-soak-long]\n[[require]]\ngoal = \"Two soak jobs\"\nat_least = 2",
-    check: Check::Tree(|context, report| context.view.snapshot.manifests.iter().for_each(|it| unmet(it, report))),
+    check: Check::Tree(|context, report| {
+        context.view.snapshot.manifests.iter().for_each(|it| unmet(it, report));
+        unmet_by_tests(context, report);
+    }),
     ..Rule::WAIVABLE
 };
 
@@ -36,5 +44,56 @@ fn unmet(rendered: &Rendered, report: &mut Report) {
             goal.text, goal.at_least
         );
         report.add(goal.at.clone(), message, help).severity(if is_by_demotion { Warning } else { Error });
+    }
+}
+
+fn unmet_by_tests(context: &Context, report: &mut Report) {
+    let view = context.view;
+    let goals: Vec<&TestGoal> = view.snapshot.manifests.iter().flat_map(|it| &it.manifest.test_goals).collect();
+    if goals.is_empty() || view.snapshot.has_broken_manifest() {
+        return;
+    }
+    let facts = Facts::of(view).with_suites(context.suites.clone(), &[]);
+    let jobs = facts.reaches();
+    // The highest stage that a job had, by its ledger or before the change.
+    let before = context.change.iter().flat_map(|change| {
+        let (old, pairs) = (Facts::of(change.old), change.pairs().into_iter());
+        pairs.filter_map(move |pair| Some((pair.new?.id, old.stage_on_ladder(pair.old?)?)))
+    });
+    let before: FxHashMap<_, _> = before.collect();
+    let at_best = |job: &Job, reach: &Reach| {
+        let entries = view.generator(job.id).map(|it| it.entries()).unwrap_or_default();
+        entries.iter().filter_map(|entry| entry.to).chain(reach.stage).chain(before.get(&job.id).copied()).max()
+    };
+    for goal in goals {
+        let progress = GoalProgress::of(goal, &facts, &jobs, |_, reach| reach.stage);
+        let mut add = |lack: &str, help: &str, severity| {
+            report
+                .add(goal.at.clone(), format!("the goal \"{}\" is not met: {lack}", goal.text), help)
+                .severity(severity);
+        };
+        if facts.suites.is_empty() {
+            add(
+                "no report lists its tests",
+                "give one with `--suite FILE`, or as the `file` of a `[[suite]]`",
+                Warning,
+            );
+        } else if progress.wanted == 0 {
+            add("`tests` matches no test of master's reports", "mend it, or give the report of that suite", Error);
+        }
+        let is_by_demotion = !progress.is_met() && GoalProgress::of(goal, &facts, &jobs, at_best).is_met();
+        for (cell, missing) in goal.cells.iter().zip(&progress.missing) {
+            let Some(first) = missing.iter(&facts.suites).next() else { continue };
+            let place = Vec::from_iter(cell.iter().flatten().cloned()).join(", ");
+            let place = if place.is_empty() { place } else { format!(" on {place}") };
+            let stage = goal.stage.map_or(String::new(), |stage| format!(" at {stage} or above"));
+            let lack = format!(
+                "no job{stage} is known to run {} of its {}{place}",
+                missing.count(),
+                count(progress.wanted, "test")
+            );
+            let help = format!("select them in such a job, or change the goal; one is `{}`", shorten(&first.name, 160));
+            add(&lack, &help, if is_by_demotion { Warning } else { Error });
+        }
     }
 }

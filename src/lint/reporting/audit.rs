@@ -14,12 +14,14 @@ use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
 use crate::base::source::Location;
 use crate::base::words::{count, quoted, some_of};
+use crate::lint::intent::suite::SELECTS_NOTHING;
 use crate::lint::manifest::exceptions::UNUSED_WAIVER;
 use crate::lint::promotion::criteria;
 use crate::lint::{Context, Family, Rule};
 use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
+use crate::select::{SuiteSources, Suites};
 use crate::settings::{Level, Online, Preset, Profile, Stage};
 use crate::tree::{Comparison, Search, View};
 
@@ -37,6 +39,8 @@ pub struct Audit<'a> {
     pub evidence: Option<&'a evidence::Request>,
     /// Where to ask about other repositories and registries, and which hosts may be contacted.
     pub outside: Option<(&'a Inquiry, &'a Online)>,
+    /// The suites to read, beside the files that manifests name.
+    pub suites: Option<&'a SuiteSources>,
     /// What narrows the files that are reported on.
     pub search: Option<&'a Search>,
     /// Only findings that stand in these files are wanted, which spares most jobs their rules.
@@ -55,6 +59,7 @@ impl<'a> Audit<'a> {
             today,
             evidence: None,
             outside: None,
+            suites: None,
             search: None,
             only_in: None,
             wants_rule: |_| true,
@@ -69,7 +74,9 @@ impl<'a> Audit<'a> {
         let scope = self.search.map(|search| Scope::new(search, view.snapshot));
         let is_in_scope = |path: &std::path::Path| scope.as_ref().is_none_or(|scope| scope.holds(path));
         let facts = self.inquire(&own, |job| is_in_scope(job.path()), &mut verdict.extent)?;
-        let own = Linter { facts: facts.as_ref(), ..own };
+        let suites = self.suites(&own)?;
+        verdict.notes.extend(suites.notes.iter().cloned());
+        let own = Linter { facts: facts.as_ref(), suites: &suites, ..own };
         let mut moves = own.moves();
         self.add_runs(&mut moves, &mut verdict.notes)?;
         let Outcome { mut findings, waived, ran, skipped } = own.run(&moves, &mut waivers, |_| true);
@@ -86,7 +93,7 @@ impl<'a> Audit<'a> {
         findings.extend(own.unused(&waivers, &ran));
         verdict.notes.extend(left_to_people(&moves, self.view.tree.preset()));
         if let Some(change) = change {
-            self.compare(change, own.facts, &mut findings, held_to_old, &mut verdict);
+            self.compare(change, &own, &mut findings, held_to_old, &mut verdict);
         }
         verdict.notes.extend(self.reach_notes(&waivers));
 
@@ -95,7 +102,7 @@ impl<'a> Audit<'a> {
         findings.retain(|it| self.only_in.is_none_or(|files| files.iter().any(|file| file == it.at.path())));
         fixes::offer_fixes(&mut findings, Some(view.snapshot));
         if !self.hides_old && self.search.is_some_and(|search| search.paths.is_empty()) {
-            self.mark_background(own.facts, &mut findings);
+            self.mark_background(&own, &mut findings);
         }
         let jobs = view.jobs().iter().filter(|job| is_in_scope(job.path())).count();
         let runs = moves.into_iter().filter_map(|it| it.arrival?.runs).collect();
@@ -122,7 +129,24 @@ impl<'a> Audit<'a> {
         wants_job: &'v (dyn Fn(&Job) -> bool + Sync),
     ) -> Linter<'v> {
         let (settings, profile, today) = (&view.snapshot.settings, self.profile, self.today);
-        Linter { view, change: None, settings, profile, today, facts: None, wants_rule, wants_job }
+        Linter {
+            view,
+            change: None,
+            settings,
+            profile,
+            today,
+            facts: None,
+            suites: Suites::NONE,
+            wants_rule,
+            wants_job,
+        }
+    }
+
+    /// No report is read where no rule would look at it, as in `render`.
+    fn suites(&self, own: &Linter) -> Result<Suites> {
+        let is_wanted = self.suites.is_some() || own.applies(&SELECTS_NOTHING, &own.settings.tree);
+        let suites = is_wanted.then(|| Suites::load(self.suites.unwrap_or(&SuiteSources::default()), self.view));
+        Ok(suites.transpose()?.unwrap_or_default())
     }
 
     /// Nothing is asked for a rule that is off, or a job that is not reported on.
@@ -166,7 +190,7 @@ impl<'a> Audit<'a> {
     fn compare(
         &self,
         change: &Comparison,
-        facts: Option<&Facts>,
+        own: &Linter,
         findings: &mut Vec<Finding>,
         mut held_to_old: Vec<Finding>,
         Verdict { extent, notes, .. }: &mut Verdict,
@@ -175,7 +199,7 @@ impl<'a> Audit<'a> {
         if compared.is_empty() {
             return;
         }
-        let old = self.findings_before(change, facts, &compared);
+        let old = self.findings_before(change, own, &compared);
         let hidden = if self.hides_old { baseline::keep_new(findings, &old, &change.renames) } else { 0 };
         if let Some(commit) = change.old.snapshot.state.commit.as_ref().filter(|_| hidden > 0) {
             extent.push(format!("not shown: {} that {} already had", count(hidden, "finding"), commit.id));
@@ -202,7 +226,7 @@ impl<'a> Audit<'a> {
     }
 
     /// Marks every finding but those that the change brings to the files that it touches.
-    fn mark_background(&self, facts: Option<&Facts>, findings: &mut [Finding]) {
+    fn mark_background(&self, own: &Linter, findings: &mut [Finding]) {
         let mut new = Vec::new();
         if let Some(change) = self.change {
             let old: FxHashMap<_, _> =
@@ -212,7 +236,7 @@ impl<'a> Audit<'a> {
             let is_touched = |at: &Location| touched.contains(at.path()) || !old.contains_key(at.path());
             new.extend(findings.iter().filter(|it| it.places().any(is_touched)).cloned());
             if !new.is_empty() {
-                let before = self.findings_before(change, facts, &Vec::from_iter(&new));
+                let before = self.findings_before(change, own, &Vec::from_iter(&new));
                 baseline::keep_new(&mut new, &before, &change.renames);
             }
         }
@@ -222,7 +246,7 @@ impl<'a> Audit<'a> {
     }
 
     /// Only the rules and jobs that have findings now are looked at.
-    fn findings_before(&self, change: &Comparison, facts: Option<&Facts>, now: &[&Finding]) -> Vec<Finding> {
+    fn findings_before(&self, change: &Comparison, own: &Linter, now: &[&Finding]) -> Vec<Finding> {
         let rules: FxHashSet<_> = now.iter().map(|finding| finding.rule).collect();
         let jobs: FxHashSet<&str> = now.iter().filter_map(|finding| finding.job_name()).collect();
         // To know whether a waiver was unused, every rule must run on every job.
@@ -232,7 +256,7 @@ impl<'a> Audit<'a> {
         let snapshot = change.old.snapshot;
         let unmended = snapshot.broken().next().map(|_| View::of(snapshot));
         let view = unmended.as_ref().unwrap_or(change.old);
-        let old = Linter { facts, ..self.linter(view, &wants_rule, &wants_job) };
+        let old = Linter { facts: own.facts, suites: own.suites, ..self.linter(view, &wants_rule, &wants_job) };
         let mut waivers = Waivers::of(view, None);
         let Outcome { mut findings, ran, .. } = old.run(&old.moves(), &mut waivers, |_| true);
         findings.extend(old.unused(&waivers, &ran));

@@ -12,6 +12,7 @@ use crate::lint::{self, Check, Context, Family, Input, Rule, registry};
 use crate::model::prow::Job;
 use crate::outside::Facts;
 use crate::promotion::{Move, Objection, TabMove, assess, assess_tab};
+use crate::select::Suites;
 use crate::settings::{EffectiveSettings, Profile, Settings};
 use crate::tree::{Comparison, View};
 
@@ -24,6 +25,7 @@ pub struct Linter<'a> {
     pub profile: Option<Profile>,
     pub today: Date,
     pub facts: Option<&'a Facts>,
+    pub suites: &'a Suites,
     pub wants_rule: &'a (dyn Fn(&Rule) -> bool + Sync),
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
 }
@@ -111,7 +113,7 @@ impl<'a> Linter<'a> {
         let context = |effective: &'a EffectiveSettings| {
             let mut context = Context::new(view, self.settings, self.today);
             (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
-            context.facts = self.facts;
+            (context.facts, context.suites) = (self.facts, self.suites);
             context
         };
         let whole = context(tree);

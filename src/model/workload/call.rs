@@ -134,6 +134,8 @@ pub struct Call<'a> {
     pub is_whole: bool,
     /// Whether it stands in a branch, loop, function or subshell of its script.
     pub is_nested: bool,
+    /// For a nested list, the place of the call that holds it, and the flag there.
+    pub held_by: Option<(usize, Text<'a>)>,
 }
 
 impl<'a> Call<'a> {
@@ -150,7 +152,7 @@ impl<'a> Call<'a> {
         }
         let executables = usize::from(matches!(split, Split::Items | Split::Script));
         let is_whole = !arguments.iter().skip(executables).any(|argument| argument.text.starts_with('$'));
-        Self { program, split, arguments, is_whole, is_nested: false }
+        Self { program, split, arguments, is_whole, is_nested: false, held_by: None }
     }
 
     pub fn flags(&self) -> impl DoubleEndedIterator<Item = &Argument<'a>> + Clone {

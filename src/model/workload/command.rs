@@ -239,14 +239,21 @@ impl<'a> Commands<'a> {
         let mut lists = Vec::new();
         for flag in call.flags() {
             match &flag.value {
-                Some(value) if flag.holds_flags() => lists.push((value.clone(), reader_of(&call, flag.name()))),
+                Some(value) if flag.holds_flags() => {
+                    lists.push((flag.flag(), value.clone(), reader_of(&call, flag.name())))
+                }
                 Some(value) if flag.name() == "env" => _ = self.assign(value),
                 _ => {}
             }
         }
+        let owner = self.calls.len();
         self.calls.push(call);
-        for (list, (program, split)) in lists {
+        for (flag, list, (program, split)) in lists {
+            let at = self.calls.len();
             self.deeper(|commands| commands.list(list, program, split));
+            if let Some(nested) = self.calls.get_mut(at) {
+                nested.held_by = Some((owner, flag));
+            }
         }
     }
 

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::machine::{BootFile, Machine};
+use crate::base::memo::Memo;
 use crate::base::source::{Source, SourceFile, paths};
 
 /// The checkout under test, by paths relative to its root.
@@ -124,20 +123,4 @@ fn syntax_error(document: serde_yaml::Deserializer) -> Option<String> {
 /// The file of test-infra that a path in a pod is meant to be, wherever test-infra was cloned.
 pub fn meant_path(path: &str) -> Option<&str> {
     path.split_once("/test-infra/").map(|(_, rest)| rest)
-}
-
-/// Computes each value once, without holding up the threads that want another.
-struct Memo<T>(Mutex<FxHashMap<String, Arc<OnceLock<T>>>>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T: Clone> Memo<T> {
-    fn get(&self, key: &str, compute: impl FnOnce() -> T) -> T {
-        let cell = self.0.lock().map(|mut cells| cells.entry(key.to_owned()).or_default().clone());
-        cell.unwrap_or_default().get_or_init(compute).clone()
-    }
 }

@@ -1,13 +1,13 @@
 //! Whether a green run tested anything, from as little of its JUnit files as will tell.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use regex::Regex;
 
 use super::store::{Depth, Object, Store};
 use crate::base::limits::HTTP_REPLY_BYTES;
+use crate::syntax::junit::{self, Case};
 
 /// kubetest lists its own steps here, and they pass whether or not a test ran.
 const RUNNER_STEPS: &str = "junit_runner.xml";
@@ -74,7 +74,7 @@ impl<'a> Junit<'a> {
         Ok(count)
     }
 
-    fn files(&self, run: &Object) -> Result<Vec<String>> {
+    pub fn files(&self, run: &Object) -> Result<Vec<String>> {
         let listed = self.store.list(&run.join("artifacts"), Depth::Matching("**/junit*.xml"))?;
         let is_junit = |file: &str| file.starts_with("junit") && file.ends_with(".xml") && file != RUNNER_STEPS;
         let found = listed.iter().filter(|listed| listed.name.rsplit('/').next().is_some_and(is_junit));
@@ -82,7 +82,7 @@ impl<'a> Junit<'a> {
     }
 
     /// The start of a file, and whether that is all of it.
-    fn head(&self, file: &Object, most: usize) -> Result<(String, bool)> {
+    pub fn head(&self, file: &Object, most: usize) -> Result<(String, bool)> {
         let bytes = self.store.read(file, most)?.unwrap_or_default();
         Ok((String::from_utf8_lossy(&bytes).into_owned(), bytes.len() < most))
     }
@@ -117,60 +117,58 @@ impl<'a> Junit<'a> {
     }
 }
 
-/// What a text holds, and how many tests. Of a head, the last case is left out, as its result may be cut off.
+/// What a text holds, and how many tests. Of a head, a case that is cut off is left out.
 fn survey(xml: &str, is_whole: bool) -> (Holds, u64) {
-    // Ginkgo reports its suite's set-up and tear-down as test cases.
-    static IDLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"<skipped|^[^>]*\s(?:status=["'](?:skipped|pending|notrun)|name=["']\[?(?:\w*(?:Before|After)Suite|DeferCleanup))"#).ok()
-    });
-    let (Some(idle), true) = (IDLE.as_ref(), xml.contains("<testsuite")) else { return (Holds::NoJunit, 0) };
-    let mut cases: Vec<&str> = xml.split("<testcase").skip(1).collect();
-    if !is_whole {
-        cases.pop();
-    } else if cases.is_empty() {
+    let file = junit::Junit::read(xml);
+    if !file.is_junit() {
+        return (Holds::NoJunit, 0);
+    }
+    let kinds: Vec<Holds> = file.suites.iter().flat_map(|suite| &suite.cases).map(kind).collect();
+    if is_whole && kinds.is_empty() {
         // The root repeats what its suites say.
-        let suites =
-            || xml.split("<testsuite").skip(1).filter(|tag| !tag.starts_with('s') || !xml.contains("<testsuite "));
-        let sum = |of: fn(Totals) -> u64| suites().map(Totals::of).map(of).fold(0, u64::saturating_add);
+        let root = file.totals.filter(|_| file.suites.is_empty());
+        let suites = || file.suites.iter().map(|suite| suite.totals).chain(root).map(Totals::of);
+        let sum = |of: fn(Totals) -> u64| suites().map(of).fold(0, u64::saturating_add);
         return match (sum(|totals| totals.listed), sum(|totals| totals.run)) {
             (0, _) => (Holds::NoCases, 0),
             (_, 0) => (Holds::IdleCases, 0),
             (_, run) => (Holds::Tests, run),
         };
     }
-    let kind = |case: &&str| match case {
-        _ if idle.is_match(case) => Holds::IdleCases,
-        _ if case.contains("<failure") => Holds::FailedCases,
-        _ => Holds::Tests,
-    };
-    let kinds: Vec<Holds> = cases.iter().map(kind).collect();
     let tests = kinds.iter().filter(|kind| **kind >= Holds::FailedCases).count();
     (kinds.into_iter().max().unwrap_or(Holds::NoCases), tests as u64)
 }
 
-/// The totals of the whole file, if its head gives them and says how many cases were skipped.
-fn totals(xml: &str) -> Option<Totals> {
-    let mut tags = xml.split("<testsuite").skip(1);
-    let (root, first) = (tags.next()?, tags.next());
-    // A suite that holds all the cases knows more of them than the root does.
-    let is_alone = tags.next().is_none();
-    let is_all = |suite: &&str| attribute(root, "tests").map_or(is_alone, |all| attribute(suite, "tests") == Some(all));
-    let tag = first.filter(|suite| root.starts_with('s') && is_all(suite)).unwrap_or(root);
-    attribute(tag, "skipped").or(attribute(tag, "disabled"))?;
-    Some(Totals::of(tag)).filter(|totals| totals.listed > 0)
-}
-
-impl Totals {
-    fn of(tag: &str) -> Self {
-        let [listed, skipped, disabled] =
-            ["tests", "skipped", "disabled"].map(|name| attribute(tag, name).unwrap_or(0));
-        Self { listed, run: listed.saturating_sub(skipped).saturating_sub(disabled) }
+fn kind(case: &Case) -> Holds {
+    // Ginkgo reports its suite's set-up and tear-down as test cases.
+    let node = case.name.trim_start_matches('[').split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let is_set_up = ["BeforeSuite", "AfterSuite", "DeferCleanup"].iter().any(|word| node.contains(word));
+    match &*case.status {
+        "skipped" | "pending" | "notrun" => Holds::IdleCases,
+        _ if case.is_skipped || is_set_up => Holds::IdleCases,
+        _ if case.has_failed => Holds::FailedCases,
+        _ => Holds::Tests,
     }
 }
 
-fn attribute(element: &str, name: &str) -> Option<u64> {
-    let (_, rest) = element.split('>').next()?.split_once(&format!(" {name}="))?;
-    rest.split(['"', '\'']).nth(1)?.parse().ok()
+/// The totals of the whole file, if its head gives them and says how many cases were skipped.
+fn totals(xml: &str) -> Option<Totals> {
+    let junit::Junit { totals: root, suites, .. } = junit::Junit::read(xml);
+    // A suite that holds all the cases knows more of them than the root does.
+    let is_all = |suite: &junit::Totals| {
+        root.is_none_or(|root| root.tests.map_or(suites.len() == 1, |all| suite.tests == Some(all)))
+    };
+    let claimed = suites.first().map(|suite| suite.totals).filter(is_all).or(root)?;
+    claimed.skipped.or(claimed.disabled)?;
+    Some(Totals::of(claimed)).filter(|totals| totals.listed > 0)
+}
+
+impl Totals {
+    fn of(claimed: junit::Totals) -> Self {
+        let [listed, skipped, disabled] =
+            [claimed.tests, claimed.skipped, claimed.disabled].map(Option::unwrap_or_default);
+        Self { listed, run: listed.saturating_sub(skipped).saturating_sub(disabled) }
+    }
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod directory;
 mod gcs;
 mod http;
 mod junit;
+mod latest;
 mod report;
 mod request;
 mod run;

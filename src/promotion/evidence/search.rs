@@ -6,11 +6,50 @@ use jiff::{SignedDuration, Timestamp};
 use super::build::{Build, SNOWFLAKE_EPOCH, Storage};
 use super::run::Files;
 use super::store::{Depth, Object, Store};
+use super::subject::Subject;
 use super::window::Window;
 use crate::model::prow::JobKind;
 
 /// How long before its run starts an id may be issued.
 const MARGIN: SignedDuration = SignedDuration::from_hours(6);
+
+/// What `find` gives for the job's directory, in the order of their ids. A job that no config describes is of the
+/// kind whose place in the bucket holds runs.
+pub fn of_job(
+    store: &dyn Store,
+    subject: &Subject,
+    find: impl Fn(JobKind, &Object) -> Result<Vec<Build>>,
+) -> Result<(JobKind, Vec<Build>)> {
+    let kinds = match subject.kind {
+        Some(kind) => vec![kind],
+        None if subject.name.starts_with("pull-") => vec![JobKind::Presubmit, JobKind::Periodic],
+        None => vec![JobKind::Periodic, JobKind::Presubmit],
+    };
+    for &kind in &kinds {
+        for place in places(store.top(), &subject.path_prefix, kind) {
+            let mut builds = Vec::new();
+            for name in subject.names() {
+                builds.extend(find(kind, &place.join(name))?);
+            }
+            if !builds.is_empty() {
+                builds.sort_by_key(|build| build.id);
+                return Ok((kind, builds));
+            }
+        }
+    }
+    Ok((kinds[0], Vec::new()))
+}
+
+/// The directories that may hold the job's own, the likeliest first.
+fn places(top: Object, prefix: &str, kind: JobKind) -> Vec<Object> {
+    if kind == JobKind::Presubmit {
+        // Prow puts no prefix before its links.
+        return vec![Object { name: "pr-logs/directory".to_owned(), ..top }];
+    }
+    // `--from` may name the whole bucket, or only what lies under the prefix.
+    let under_prefix = (top.name.is_empty() && !prefix.is_empty()).then(|| top.join(prefix));
+    under_prefix.into_iter().chain([top]).map(|place| place.join("logs")).collect()
+}
 
 /// `job` is the directory that bears the job's name.
 pub fn near(store: &dyn Store, kind: JobKind, job: &Object, window: Window) -> Result<Vec<Build>> {
@@ -34,7 +73,7 @@ pub fn near(store: &dyn Store, kind: JobKind, job: &Object, window: Window) -> R
 }
 
 /// In the order of their ids.
-fn list(store: &dyn Store, kind: JobKind, directory: &Object, from: &str) -> Result<Vec<Build>> {
+pub fn list(store: &dyn Store, kind: JobKind, directory: &Object, from: &str) -> Result<Vec<Build>> {
     let is_linked = kind == JobKind::Presubmit;
     let mut builds = Vec::new();
     for listed in store.list(directory, Depth::ChildrenFrom(from))? {

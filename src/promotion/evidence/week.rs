@@ -45,7 +45,8 @@ struct ReadRun {
 impl Gatherer<'_> {
     /// Counting tests takes the whole JUnit of one run.
     pub fn gather(&self, counts_tests: bool) -> Result<Week> {
-        let ((kind, builds), junit) = (self.builds()?, Junit::new(self.store));
+        let near = |kind, job: &Object| search::near(self.store, kind, job, self.window);
+        let ((kind, builds), junit) = (search::of_job(self.store, self.subject, near)?, Junit::new(self.store));
         self.bar.inc_length(builds.len() as u64);
         let read = |build| self.read(kind, build, &junit).inspect(|_| self.bar.inc(1));
         let found: Vec<Option<ReadRun>> = builds.par_iter().with_max_len(1).map(read).collect::<Result<_>>()?;
@@ -65,39 +66,6 @@ impl Gatherer<'_> {
         let latest = own.iter().rfind(|found| found.run.outcome == Outcome::Passed).filter(|_| counts_tests);
         let tests = latest.map(|found| junit.count(&found.directory)).transpose()?.flatten();
         Ok(Week { kind, window: self.window, runs: self.judge(own), elsewhere, tests })
-    }
-
-    /// A job that no config describes is of the kind whose place in the bucket holds runs.
-    fn builds(&self) -> Result<(JobKind, Vec<Build>)> {
-        let kinds = match self.subject.kind {
-            Some(kind) => vec![kind],
-            None if self.subject.name.starts_with("pull-") => vec![JobKind::Presubmit, JobKind::Periodic],
-            None => vec![JobKind::Periodic, JobKind::Presubmit],
-        };
-        for &kind in &kinds {
-            for place in self.places(kind) {
-                let mut builds = Vec::new();
-                for name in self.subject.names() {
-                    builds.extend(search::near(self.store, kind, &place.join(name), self.window)?);
-                }
-                if !builds.is_empty() {
-                    return Ok((kind, builds));
-                }
-            }
-        }
-        Ok((kinds[0], Vec::new()))
-    }
-
-    /// The directories that may hold the job's own, the likeliest first.
-    fn places(&self, kind: JobKind) -> Vec<Object> {
-        let (top, prefix) = (self.store.top(), &self.subject.path_prefix);
-        if kind == JobKind::Presubmit {
-            // Prow puts no prefix before its links.
-            return vec![Object { name: "pr-logs/directory".to_owned(), ..top }];
-        }
-        // `--from` may name the whole bucket, or only what lies under the prefix.
-        let under_prefix = (top.name.is_empty() && !prefix.is_empty()).then(|| top.join(prefix));
-        under_prefix.into_iter().chain([top]).map(|place| place.join("logs")).collect()
     }
 
     /// A run that does not say what it was started for is taken to be the job's.

@@ -119,6 +119,7 @@ impl<'t> JobComparer<'t> {
             link: None,
             part: None,
             left_behind: Vec::new(),
+            tests: None,
         })
     }
 }

@@ -10,6 +10,7 @@ mod cut;
 mod jobs;
 mod model;
 mod nodes;
+mod reach;
 mod record;
 mod report;
 mod run;

@@ -25,6 +25,7 @@ pub struct Diff {
     /// Changes to what the tree is judged by.
     pub settings: Vec<Field>,
     pub jobs: Vec<JobChange>,
+    pub losses: Losses,
     pub cuts: Vec<Cut>,
     pub matrices: Vec<Matrix>,
     pub testgrid: Vec<BoardChange>,
@@ -41,6 +42,7 @@ impl Diff {
         self.waivers.extend(other.waivers);
         self.settings.extend(other.settings);
         self.jobs.extend(other.jobs);
+        self.losses.add(other.losses);
         self.cuts.extend(other.cuts);
         self.matrices.extend(other.matrices);
         self.testgrid.extend(other.testgrid);
@@ -126,6 +128,40 @@ pub struct JobChange {
     /// Set where a release cut accounts for the change.
     pub part: Option<Part>,
     pub left_behind: Vec<Sibling>,
+    /// `None` unless they are known on both sides.
+    pub tests: Option<TestChange>,
+}
+
+#[derive(serde::Serialize)]
+pub struct TestChange {
+    pub lost: Vec<String>,
+    pub gained: Vec<String>,
+}
+
+/// What the whole tree no longer covers.
+#[derive(Default)]
+pub struct Losses {
+    /// The tests that blocked a release or a merge, and that no such job is known to run now.
+    pub unblocked: Vec<String>,
+    pub cells: Vec<CellLoss>,
+}
+
+impl Losses {
+    pub fn add(&mut self, mut other: Self) {
+        self.unblocked.append(&mut other.unblocked);
+        self.unblocked.sort();
+        self.unblocked.dedup();
+        other.cells.retain(|cell| !self.cells.contains(cell));
+        self.cells.append(&mut other.cells);
+    }
+}
+
+#[derive(PartialEq, serde::Serialize)]
+pub struct CellLoss {
+    #[serde(flatten)]
+    pub cell: crate::select::Cell,
+    /// Its highest on one ladder. `None` where the cell has no job left at all.
+    pub stage: Option<OldNew<Option<Stage>>>,
 }
 
 /// A release that gets its first forks.

@@ -10,13 +10,13 @@ use super::cut::ReleaseChanges;
 use super::jobs::JobComparer;
 use super::model::{Diff, Unreadable, When};
 use super::nodes::NodeFiles;
-use super::{boards, coverage, record, settings, siblings};
+use super::{boards, coverage, reach, record, settings, siblings};
 use crate::base::source::Here;
 use crate::base::words::ensure_known;
 use crate::compare::OldNew;
 use crate::model::prow::Job;
 use crate::output::Action;
-use crate::select::{Facts, Selector};
+use crate::select::{Facts, Selector, SuiteSources, Suites};
 use crate::syntax::yaml::FaultKind;
 use crate::tree::{Commit, Comparison, Search, Snapshot, State, View};
 
@@ -41,10 +41,24 @@ pub struct Scope {
 /// What a command is about to do to a tree.
 pub fn of_edit(snapshots: OldNew<&Snapshot>, today: Date) -> Diff {
     let between = OldNew { old: "before", new: "after" }.map(str::to_owned);
-    Diff { is_rendered: true, notes: Vec::new(), ..compare(snapshots, false, &between, &Scope::default(), today) }
+    // The check that an edit must pass has said why, if a report cannot be read.
+    let suites = suites_of(&SuiteSources::default(), snapshots).unwrap_or_default();
+    Diff {
+        is_rendered: true,
+        notes: Vec::new(),
+        ..compare(snapshots, false, &between, &Scope::default(), &suites, today)
+    }
 }
 
-pub fn run(request: &Request, scope: &Scope, today: Date, here: &Here) -> Result<Diff> {
+/// One set of reports serves both sides, so that only the jobs differ: the new side's, or else the old one's.
+fn suites_of(sources: &SuiteSources, snapshots: OldNew<&Snapshot>) -> Result<Suites> {
+    let names_some = |it: &&Snapshot| it.manifests.iter().any(|it| !it.manifest.get("suite").is_null());
+    let naming = [snapshots.new, snapshots.old].into_iter().find(names_some);
+    let snapshot = naming.or((!sources.given.is_empty()).then_some(snapshots.new));
+    Ok(snapshot.map(|it| Suites::load(sources, &View::mended(it))).transpose()?.unwrap_or_default())
+}
+
+pub fn run(request: &Request, scope: &Scope, sources: &SuiteSources, today: Date, here: &Here) -> Result<Diff> {
     let (boards, mut notes) = (&scope.boards, Vec::new());
     let (places, between) = match request {
         Request::Revisions { base, head } => {
@@ -82,10 +96,13 @@ pub fn run(request: &Request, scope: &Scope, today: Date, here: &Here) -> Result
             ensure_known("board", board, views.iter().flat_map(|view| view.tree.boards()))?;
         }
     }
-    let compare =
-        |snapshots: &OldNew<Snapshot>| compare(snapshots.as_ref(), has_broken_manifest, &between, scope, today);
     let mut diffs = Vec::new();
     for stored in &instances {
+        let suites = suites_of(sources, stored.as_ref())?;
+        scope.selector.ensure_answerable(&suites)?;
+        notes.extend(suites.notes.iter().cloned());
+        let compare =
+            |sides: &OldNew<Snapshot>| compare(sides.as_ref(), has_broken_manifest, &between, scope, &suites, today);
         let mut diff = compare(stored);
         if !diff.is_rendered {
             diff.add_rendered(compare(&stored.as_rendered()?));
@@ -103,6 +120,7 @@ fn compare(
     has_broken_manifest: bool,
     between: &OldNew<String>,
     Scope { boards, selector }: &Scope,
+    suites: &Suites,
     today: Date,
 ) -> Diff {
     let (here, between, mut notes) = (snapshots.new.state.here(), between.clone(), snapshots.new.whereabouts());
@@ -113,7 +131,7 @@ fn compare(
     let mut unreadable = set_aside_unreadable(snapshots, &mut pairs);
     let releases = ReleaseChanges::of(&change, &pairs);
     releases.follow(&mut pairs);
-    let facts = change.views().map(Facts::of);
+    let facts = change.views().map(|view| Facts::of(view).with_suites(suites.clone(), &[]));
     pairs.retain(|pair| {
         facts.as_ref().zip(*pair).either(|(facts, job)| job.is_some_and(|it| selector.selects(facts, it)))
     });
@@ -123,10 +141,12 @@ fn compare(
     let (mut jobs, pairs): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(compare).unzip();
     let left_behind = siblings::left_behind(change.new, &jobs, &pairs);
     jobs.iter_mut().zip(left_behind).for_each(|(job, siblings)| job.left_behind = siblings);
+    let (mut shown, sides): (Vec<_>, Vec<_>) =
+        jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job)).unzip();
+    let losses = reach::compare(facts.as_ref(), &mut shown, &sides);
     // With `--head` or `--board` the move is merged already, so git says when the stay ended.
     let is_past = snapshots.new.state.commit.is_some() || !boards.is_empty();
-    let shown = jobs.iter_mut().zip(pairs).filter(|(job, _)| boards::shows(boards, job));
-    record::consult(&comparer, shown, is_past, today);
+    record::consult(&comparer, shown.into_iter().zip(sides), is_past, today);
     let ladder = &change.settings.tree.ladder;
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));
@@ -146,6 +166,7 @@ fn compare(
         settings: settings::jobgen(snapshots),
         testgrid,
         jobs,
+        losses,
         matrices: coverage::matrices(snapshots.map(|it| &it.manifests[..])),
         prow: settings::prow(trees),
         notes,

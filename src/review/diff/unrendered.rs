@@ -18,6 +18,7 @@ impl Diff {
             }
         }
         self.jobs.append(&mut rendered.jobs);
+        self.losses.add(rendered.losses);
         self.jobs.sort_by(|a, b| a.key().cmp(&b.key()));
         rendered.testgrid.retain(|it| !self.testgrid.iter().any(|known| is_same(&it.field, &known.field)));
         self.testgrid.append(&mut rendered.testgrid);

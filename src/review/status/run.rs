@@ -15,7 +15,7 @@ use crate::lint::Audit;
 use crate::promotion::evidence::{self, Subject};
 use crate::promotion::{Clock, Standing};
 use crate::review::evidence::subjects;
-use crate::select::{Facts, Selector};
+use crate::select::{Facts, GoalProgress, Selector, SuiteSources, Suites};
 use crate::settings::{Ladder, Profile, Track, Version};
 use crate::tree::{Loaded, Options, Search, View};
 
@@ -36,7 +36,9 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
     let unreadable = loaded.unreadable();
     request.vet(&views).map_err(|error| anyhow!("{}", [&[error.to_string()], &unreadable[..]].concat().join("\n")))?;
     let (mut jobs, mut subjects) = (Vec::new(), Vec::new());
-    views.iter().for_each(|view| request.gather(view, &mut jobs, &mut subjects));
+    for view in &views {
+        request.gather(&request.selector.facts(view)?, &mut jobs, &mut subjects);
+    }
     for (job, runs) in jobs.iter_mut().zip(request.evidence.iter().flat_map(|it| it.reports(&subjects))) {
         job.runs = Some(runs.map_err(|error| format!("{error:#}")));
     }
@@ -63,7 +65,25 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
             Coverage { goal: goal.text.clone(), met: count >= goal.at_least, count, at_least: goal.at_least }
         }));
     }
+    for view in views.iter().filter(|_| !request.is_narrowed()) {
+        overview.goals.extend(test_goals(view)?);
+    }
     Ok(Ok(overview))
+}
+
+/// Each counts pairs of a test and a cell.
+fn test_goals(view: &View) -> anyhow::Result<Vec<Coverage>> {
+    let goals: Vec<_> = view.snapshot.manifests.iter().flat_map(|it| &it.manifest.test_goals).collect();
+    if goals.is_empty() {
+        return Ok(Vec::new());
+    }
+    let facts = Facts::of(view).with_suites(Suites::load(&SuiteSources::default(), view)?, &[]);
+    let jobs = facts.reaches();
+    let progress =
+        goals.iter().map(|goal| (goal.text.clone(), GoalProgress::of(goal, &facts, &jobs, |_, it| it.stage)));
+    Ok(progress
+        .map(|(goal, it)| Coverage { goal, met: it.is_met(), count: it.covered(), at_least: it.needed().max(1) })
+        .collect())
 }
 
 impl Request {
@@ -91,14 +111,14 @@ impl Request {
         }
     }
 
-    fn gather(&self, view: &View, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
-        let (settings, today, facts) = (&view.snapshot.settings, self.today, Facts::of(view));
+    fn gather<'a>(&self, facts: &Facts<'a>, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
+        let (view, settings, today) = (facts.view, &facts.view.snapshot.settings, self.today);
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
         // On another instance no job need be on a ladder, and then all are shown.
         let is_other = !self.is_narrowed() && settings.tree.profile == Some(Profile::General);
-        let wants_all = is_other && !all.clone().any(|it| self.wants(&facts, &it));
+        let wants_all = is_other && !all.clone().any(|it| self.wants(facts, &it));
         let wanted: Vec<_> =
-            all.filter(|it| wants_all || self.wants(&facts, it)).map(|it| (it, it.for_release())).collect();
+            all.filter(|it| wants_all || self.wants(facts, it)).map(|it| (it, it.for_release())).collect();
         let versions = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
         let ladders: BTreeMap<Version, Ladder> = versions
             .map(|version| (version, view.tree.preset().release.ladder(version, &settings.tree.ladder)))

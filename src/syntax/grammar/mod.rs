@@ -3,6 +3,7 @@
 pub mod cron;
 pub mod duration;
 pub mod go_regex;
+pub mod label_filter;
 pub mod mail;
 pub mod make;
 pub mod media_type;

@@ -27,6 +27,8 @@ pub fn write(diff: &Diff) -> String {
         "waivers": diff.waivers.iter().map(|it| waiver(it, &diff.here)).collect::<Json>(),
         "settings": diff.settings.iter().map(field).collect::<Json>(),
         "coverage": diff.matrices.iter().filter(|it| it.changes_coverage()).map(coverage).collect::<Json>(),
+        "unblocked_tests": diff.losses.unblocked,
+        "lost_cells": diff.losses.cells,
         "testgrid": diff.testgrid.iter().map(|change| field(&change.field)).collect::<Json>(),
         "prow": diff.prow.iter().map(field).collect::<Json>(),
     });
@@ -42,6 +44,7 @@ fn job(job: &JobChange) -> Json {
         "previous_name": job.previous_name,
         "stage": job.stage,
         "fields": job.fields.iter().map(field).collect::<Json>(),
+        "tests": job.tests,
         "repo": Some(&job.repo).filter(|repo| !repo.is_empty()),
         "branches": job.branches,
         "file": job.file,

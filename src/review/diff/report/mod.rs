@@ -7,6 +7,7 @@ mod line;
 mod markdown;
 mod outline;
 mod phrases;
+mod reach;
 mod release;
 mod text;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::fold::{Fact, Folded, gather};
 use super::line::Item;
-use super::{phrases, release};
+use super::{phrases, reach, release};
 use crate::base::words::{count, printable};
 use crate::review::diff::model::{Change, Diff, JobChange, Turnover};
 use crate::settings::Stage;
@@ -16,11 +16,13 @@ pub enum Topic {
     Arrivals,
     Settings,
     Waivers,
+    Unblocked,
     Cut,
     Gates,
     Approvals,
     Coverage,
     Gating,
+    Tests,
     LeftBehind,
     Roster,
     Rest,
@@ -35,6 +37,8 @@ impl Topic {
             Self::Arrivals => "Arrivals and departures",
             Self::Settings => "What jobs are judged by",
             Self::Waivers => "Waivers of the promotion rules",
+            Self::Unblocked => "Tests that no longer block a release or a merge",
+            Self::Tests => "Tests that jobs lose and gain",
             Self::Cut => "Release branches",
             Self::Approvals => "Who must approve",
             Self::LeftBehind => "Left behind",
@@ -68,6 +72,9 @@ impl Outline {
         outline.add(Topic::Unreadable, diff.unreadable.iter().map(phrases::unreadable));
         outline.add(Topic::Settings, diff.settings.iter().flat_map(phrases::setting));
         outline.add(Topic::Waivers, diff.waivers.iter().map(|it| phrases::waiver(it, &diff.here)));
+        outline.add(Topic::Unblocked, reach::unblocked(diff));
+        outline.add(Topic::Tests, reach::turnover(&diff.jobs));
+        outline.add(Topic::Coverage, diff.losses.cells.iter().map(reach::cell));
         for matrix in &diff.matrices {
             let mut goals: Vec<_> = matrix.goals.iter().filter(|goal| goal.shifts()).collect();
             goals.sort_by_cached_key(|goal| goal.progress.new.is_some_and(|progress| progress.met));
@@ -167,12 +174,18 @@ pub fn headline(diff: &Diff) -> String {
         (!diff.settings.is_empty()).then(|| "what jobs are judged by changes".to_owned()),
         counted(diff.waivers.len(), "promotion rule is waived", "promotion rules are waived"),
         counted(
+            diff.losses.unblocked.len(),
+            "test no longer blocks a release or a merge",
+            "tests no longer block a release or a merge",
+        ),
+        counted(
             jobs(JobChange::moves_a_gate),
             "job changes its release board or whether it is required",
             "jobs change their release board or whether they are required",
         ),
         diff.testgrid.iter().any(|change| change.gates).then(|| "a release board's tabs change".to_owned()),
-        diff.matrices.iter().any(|matrix| matrix.changes_coverage()).then(|| "coverage changes".to_owned()),
+        (!diff.losses.cells.is_empty() || diff.matrices.iter().any(|matrix| matrix.changes_coverage()))
+            .then(|| "coverage changes".to_owned()),
         counted(
             jobs(|job| job.gates && !job.moves_a_gate()),
             "blocking or required job changes",
