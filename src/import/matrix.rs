@@ -4,21 +4,16 @@ use super::draft::{Care, Cell, Draft};
 use super::snippets;
 use super::table::{Setting, Table, group_by};
 use crate::model::flags::{self, Flag};
-use crate::model::workload::{Cgroup, Runtime, Workload};
+use crate::model::workload::{Axis, Workload};
 use crate::syntax::grammar::words;
 use crate::syntax::yaml::Value;
 
-pub const RUNTIME: &str = "runtime";
-pub const CGROUP: &str = "cgroup";
-pub const AXES: [&str; 3] = [RUNTIME, CGROUP, "driver"];
+pub const RUNTIME: &str = Axis::Runtime.name();
+pub const CGROUP: &str = Axis::Cgroup.name();
+pub const AXES: [&str; 3] = [RUNTIME, CGROUP, Axis::Driver.name()];
 
 pub fn cell_of(workload: &Workload) -> Cell {
-    let values = [
-        workload.runtime().map(|runtime| if runtime == Runtime::Crio { "crio" } else { "containerd" }.to_owned()),
-        workload.cgroup().map(|cgroup| if cgroup == Cgroup::V1 { "v1" } else { "v2" }.to_owned()),
-        workload.driver().map(|driver| driver.to_string()),
-    ];
-    AXES.into_iter().zip(values).filter_map(|(axis, value)| Some((axis, value?))).collect()
+    Axis::ALL.into_iter().filter_map(|axis| Some((axis.name(), workload.value_on(axis)?.to_owned()))).collect()
 }
 
 /// Each value of an axis with its jobs, the commonest first.

@@ -21,12 +21,14 @@ pub enum Key {
     Uses,
     /// The paths whose change starts it. They cannot be listed, only tried.
     Changed,
+    /// The names of the tests that it selects.
+    Test,
     /// Anything that a layer of a manifest can set.
     Setting(LayerKey),
 }
 
 /// Those that jobgen works out.
-const WORKED_OUT: [(&str, Key); 12] = [
+const WORKED_OUT: [(&str, Key); 13] = [
     ("kind", Key::Kind),
     ("repo", Key::Repo),
     ("branch", Key::Branch),
@@ -39,6 +41,7 @@ const WORKED_OUT: [(&str, Key); 12] = [
     ("os", Key::Os),
     ("uses", Key::Uses),
     ("changed", Key::Changed),
+    ("test", Key::Test),
 ];
 
 impl FromStr for Key {

@@ -1,12 +1,12 @@
-//! Ginkgo's label filters, by the grammar of its `types/label_filter.go`.
+//! Label filters that Ginkgo refuses or misreads.
 
+use super::tags::COMMON_TAGS;
 use crate::base::words::{shorten, suggest};
 use crate::lint::prelude::*;
 use crate::model::workload::{Role, Text};
+use crate::syntax::grammar::label_filter::{LabelFilter, OPERATIONS, RESERVED};
 
 pub const RULES: &[Rule] = &[LABEL_FILTER];
-
-const OPERATIONS: [&str; 5] = ["containsAny", "containsAll", "consistsOf", "isSubsetOf", "isEmpty"];
 
 const LABEL_FILTER: Rule = Rule {
     name: RuleName("intent/label-filter"),
@@ -37,43 +37,14 @@ const LABEL_FILTER: Rule = Rule {
 /// The first part that Ginkgo refuses or misreads, with a message and its help. Brackets are paired elsewhere.
 fn fault_in<'t>(filter: &'t Text) -> Option<(&'t str, String, String)> {
     // A filter that was cut at a space or kept a quote has a rule of its own.
-    let mut rest = Some(filter.trim()).filter(|it| !it.contains(['"', '\'']))?;
-    let (mut wants_operand, mut last) = (true, "");
-    while let Some(c) = rest.chars().next() {
-        let length = match c {
-            '&' | '|' if rest[1..].starts_with(c) => 2,
-            '&' | '|' => {
-                return Some((
-                    &rest[..1],
-                    format!("a single `{c}` joins nothing in a label filter"),
-                    format!("write `{c}{c}`"),
-                ));
-            }
-            '!' | '(' | ')' | ',' => 1,
-            '/' => rest[1..].find('/')? + 2,
-            _ => match rest.find(['&', '|', '!', '(', ')', ',', '/', '{']) {
-                Some(open) if rest[open..].starts_with('{') => rest.find('}')? + 1,
-                end => end.unwrap_or(rest.len()),
-            },
-        };
-        (last, rest) = (rest[..length].trim_end(), rest[length..].trim_start());
-        if wants_operand == matches!(c, '&' | '|' | ',' | ')') {
-            let lacking = if wants_operand { "a label" } else { "`&&` or `||`" };
-            return Some((
-                last,
-                format!("the label filter lacks {lacking} before `{}`", shorten(last, 40)),
-                "add it".to_owned(),
-            ));
-        }
-        wants_operand = matches!(c, '&' | '|' | ',' | '!' | '(');
-        if c != '/'
-            && let Some((message, help)) = misread(last)
-        {
-            return Some((last, message, help));
-        }
-    }
-    matches!(last, "&&" | "||" | ",")
-        .then(|| (last, format!("the label filter ends in `{last}`"), "remove it".to_owned()))
+    let filter = Some(filter.trim()).filter(|it| !it.contains(['"', '\'']))?;
+    let outside = filter.split(['{', '}']).step_by(2).flat_map(|part| part.split('/').step_by(2));
+    let mut terms = outside.flat_map(|part| part.split(RESERVED)).map(str::trim);
+    let misread = terms.find_map(|term| misread(term).map(|(message, help)| (term, message, help)));
+    let is_paired =
+        [('(', ')'), ('{', '}')].iter().all(|(a, b)| filter.matches(*a).count() == filter.matches(*b).count());
+    let refused = LabelFilter::parse(filter).err().filter(|_| is_paired);
+    misread.or(refused.map(|fault| (&filter[fault.range], fault.message, fault.help)))
 }
 
 fn misread(term: &str) -> Option<(String, String)> {
@@ -86,12 +57,30 @@ fn misread(term: &str) -> Option<(String, String)> {
         ));
     }
     let Some((key, test)) = term.split_once(": ") else {
+        // Other suites have labels with spaces in them.
+        if term.contains(' ')
+            && term.split_whitespace().any(|word| COMMON_TAGS.contains(&word))
+            && !term.contains(':')
+            && !term.split(' ').any(is_operation)
+        {
+            let help = "put `&&` or `||` between the labels".to_owned();
+            return Some((format!("`{}` is read as one label, which no test has", shorten(term, 40)), help));
+        }
         let operation = term.split([' ', ':']).skip(1).find(|word| is_operation(word))?;
         return Some((
             format!("`{operation}` has no key"),
             format!("write `KEY: {operation}`, with the colon and the space"),
         ));
     };
+    let mut words = test.split_whitespace();
+    if key.contains(' ') && key.split(' ').all(|word| COMMON_TAGS.contains(&word))
+        || words.next() == Some("isEmpty") && words.next().is_some()
+    {
+        return Some((
+            format!("`{}` is read as one term", shorten(term, 60)),
+            "put `&&` or `||` between its parts".to_owned(),
+        ));
+    }
     let operation = test.split_whitespace().next().filter(|word| !is_operation(word))?;
     Some((format!("`{}` is no operation on the set `{key}`", shorten(operation, 40)), suggest(operation, OPERATIONS)))
 }

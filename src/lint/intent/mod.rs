@@ -1,5 +1,6 @@
 //! Jobs that load, but will not do what their authors meant. `docs/mistakes.md` gives the method.
 
+mod annotations;
 mod branches;
 mod command_line;
 mod companions;
@@ -20,6 +21,7 @@ mod naming;
 mod near_misses;
 mod node;
 pub mod outside;
+mod own_repository;
 mod patterns;
 mod peers;
 mod pod;
@@ -27,9 +29,13 @@ mod quoting;
 mod remedies;
 mod scripts;
 mod selection;
+mod siblings;
+mod spec;
+pub mod suite;
 mod tags;
 mod triggers;
 mod values;
+mod words;
 mod workdir;
 
 use super::Rule;
@@ -43,6 +49,7 @@ pub const RULES: &[&[Rule]] = &[
     patterns::RULES,
     tags::RULES,
     selection::RULES,
+    suite::RULES,
     files::RULES,
     branches::RULES,
     pod::RULES,
@@ -63,5 +70,9 @@ pub const RULES: &[&[Rule]] = &[
     triggers::RULES,
     values::RULES,
     workdir::RULES,
+    words::RULES,
+    spec::RULES,
+    siblings::RULES,
+    annotations::RULES,
     outside::RULES,
 ];

@@ -3,6 +3,7 @@
 //!
 //! Nothing here judges. What cannot be told from the text is left out, so that rules stay silent on it.
 
+mod build;
 mod call;
 pub mod checkout;
 mod command;
@@ -12,6 +13,7 @@ mod machine;
 pub mod paths;
 mod platform;
 mod repository;
+mod runner;
 pub mod selection;
 mod text;
 pub mod tools;
@@ -20,6 +22,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use crate::model::flags::Role;
+pub use build::Build;
 pub use call::{Argument, Call, Program, Split};
 pub use checkout::{Checkouts, Cloner};
 pub use command::{Commands, Launch, Prefix, Script, Variable, WRAPPERS};
@@ -29,6 +32,7 @@ pub use machine::{Cgroup, Driver, Machine, Runtime};
 pub use paths::{NamedPath, Use};
 pub use platform::Axis;
 pub use repository::{Flaw, Repository, meant_path};
+pub use runner::{TestRun, Tested, Unknown};
 pub use selection::{Filter, Selection};
 pub use text::Text;
 pub use tools::{Facility, Need};

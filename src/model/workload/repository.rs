@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::machine::{BootFile, Machine};
 use crate::base::finding::RuleName;
+use crate::base::memo::Memo;
 use crate::base::source::{Location, Source, SourceFile, Walk, paths};
 use crate::syntax::yaml::{Document, Node};
 
@@ -134,20 +133,4 @@ impl<'a> Repository<'a> {
 /// The file of test-infra that a path in a pod is meant to be, wherever test-infra was cloned.
 pub fn meant_path(path: &str) -> Option<&str> {
     path.split_once("/test-infra/").map(|(_, rest)| rest)
-}
-
-/// Computes each value once, without holding up the threads that want another.
-struct Memo<T>(Mutex<FxHashMap<String, Arc<OnceLock<T>>>>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T: Clone> Memo<T> {
-    fn get(&self, key: &str, compute: impl FnOnce() -> T) -> T {
-        let cell = self.0.lock().map(|mut cells| cells.entry(key.to_owned()).or_default().clone());
-        cell.unwrap_or_default().get_or_init(compute).clone()
-    }
 }
