@@ -3,42 +3,84 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::promote::by_edit::{self, Move};
 use super::render::{Target, Written};
 use crate::base::finding::{Finding, Refusable, refusable};
 use crate::base::sequence;
 use crate::base::source::{Here, SourceFile};
 use crate::base::words::{printable, quoted};
-use crate::compare::{Content, Difference, OldNew, Part, Versions};
+use crate::compare::{Content, Difference, Item, Merged, OldNew, Part, Versions};
 use crate::generate::manifest::rules;
 use crate::generate::render::header;
 use crate::import::{JobChange, write_back, write_presets};
+use crate::model::prow;
 use crate::output::{Action, Change, Rendered, Writer};
 use crate::syntax::edit::toml;
 use crate::syntax::yaml::Document;
 use crate::tree::Options;
 
-pub fn run(target: &Target, here: &Here) -> Refusable<Written> {
+/// With a `link`, edits that move a job are entered in the ledger.
+pub fn run(target: &Target, link: Option<&str>, today: Date, here: &Here) -> Refusable<Written> {
     let mut writer = Writer::for_file(&target.manifest, here);
     let before = refusable!(target.load(Options::default(), &mut writer, here));
     if before.has_broken_manifest() {
         return Ok(Err(before.findings));
     }
-    let (old, load) =
-        (&before.manifests[0], |file: &Arc<SourceFile>| before.in_state(&before.state.with_buffers([file.clone()])));
+    let old = &before.manifests[0];
+    let load = |file: &Arc<SourceFile>| before.in_state(&before.state.with_buffers([file.clone()]));
     let (stored, known) = (stored_files(old, here)?, old.edited_from()?);
     let content = |files: &[Arc<SourceFile>]| Content::of(files, old.destination.layout.top());
     let rendering = Vec::from_iter(old.output.iter().flat_map(|output| &output.files).map(|it| it.file.clone()));
     // With nothing known, every difference counts as a hand edit, but a file that is not there is not deleted.
     let presumed = || rendering.iter().filter(|it| stored.iter().any(|file| file.path == it.path)).cloned().collect();
     let [base, ours, theirs] = [&known.clone().unwrap_or_else(presumed), stored, &rendering].map(|it| content(it));
-    let (mut edited, is_ahead) =
-        refusable!(anyhow::Ok(take_in(old, Versions { base: &base, ours: &ours, theirs: &theirs })));
+    let mut merged = Versions { base: &base, ours: &ours, theirs: &theirs }.merged(&old.hints());
+    merged.retain(|it| it.versions.ours.or(it.versions.theirs).is_some_and(|item| item.part != Part::Rest));
+    let conflicts = Vec::from_iter(merged.iter().filter_map(conflict));
+    if !conflicts.is_empty() {
+        return Ok(Err(conflicts));
+    }
+    let is_ahead = merged.iter().any(|it| differs(&OldNew { old: it.versions.ours, new: it.item.as_ref() }));
+    let (mut presets, mut jobs): (Vec<_>, Vec<_>) =
+        (merged.iter().map(|it| OldNew { old: it.versions.theirs, new: it.item.as_ref() }))
+            .partition(|it| it.either(|item| item.is_some_and(|item| item.part == Part::Preset)));
+    presets.sort_by_key(|it| it.old.map(|old| old.at.line()));
+    jobs.retain(differs);
+
+    let lines = old
+        .jobs()
+        .iter()
+        .zip(0..)
+        .flat_map(|(job, index)| job.lines.clone().map(move |line| ((&*job.file, line), index)));
+    let at_line: FxHashMap<_, usize> = lines.collect();
+    let position = |job: &Item| at_line[&(job.at.path(), job.at.line())];
+    let moved = |it: &OldNew<Option<_>>| {
+        Move::of(it.old.map(|job| (&old.jobs()[position(job)], job)), it.new?, &old.manifest.ladder)
+    };
+    let moves = Vec::from_iter(jobs.iter().filter_map(moved));
+    let with_moves = match link {
+        _ if moves.is_empty() => None,
+        None => return Ok(Err(moves.iter().map(Move::refusal).collect())),
+        Some(link) => Some(load(&by_edit::entered(&moves, &before, link, today)?)?),
+    };
+    let start = with_moves.as_ref().unwrap_or(&before);
+    let Some(rendered) = start.manifests.first().filter(|it| it.output.is_some()) else {
+        return Ok(Err(start.findings.clone()));
+    };
+    let changes = jobs.iter().map(|it| JobChange {
+        old: it.old.map(|job| &rendered.jobs()[position(job)]),
+        new: moved(it).map(|it| it.job(&old.manifest.ladder)).or(it.new.cloned()),
+    });
+    let edited = write_back(rendered, &Vec::from_iter(changes)).and_then(|file| write_presets(&file, &presets));
+    let mut edited = refusable!(anyhow::Ok(edited));
 
     let mut after = load(&edited)?;
     let is_rewritten = |new: &Rendered| {
-        new.own_changes().any(|it| it.action == Action::Update && it.path.starts_with(&new.destination.layout.jobs))
+        new.own_changes()
+            .any(|it| it.action == Action::Update && prow::may_hold_jobs(&new.destination.layout, &it.path))
     };
     let new = &after.manifests[0];
     if !old.manifest.keeps_layout() && is_rewritten(new) && (!is_ahead || !new.work_at_stake()?.is_empty()) {
@@ -48,6 +90,9 @@ pub fn run(target: &Target, here: &Here) -> Refusable<Written> {
         after = load(&edited)?;
     }
     let warnings = refusable!(target.vet(&after));
+    if !moves.is_empty() {
+        refusable!(by_edit::vet(&moves, &before, &after, today));
+    }
     let (manifest, new) = (&old.manifest.file, &after.manifests[0]);
     let is_edited = edited.text != manifest.text;
     let why_copy = match known {
@@ -86,45 +131,18 @@ fn stored_files<'r>(rendered: &'r Rendered, here: &Here) -> Result<&'r Vec<Arc<S
     Ok(owned)
 }
 
-/// The manifest with the edits that `ours`, the stored files, have over `base`; and whether its rendering, `theirs`,
-/// has changes that the files lack.
-fn take_in(rendered: &Rendered, versions: Versions<&Content>) -> Result<(Arc<SourceFile>, bool), Vec<Finding>> {
-    let mut merged = versions.merged(&rendered.hints());
-    merged.retain(|it| it.versions.ours.or(it.versions.theirs).is_some_and(|item| item.part != Part::Rest));
-    let mut conflicts = Vec::new();
-    for (it, item) in merged
-        .iter()
-        .filter(|it| !it.conflicts.is_empty())
-        .filter_map(|it| Some((it, it.versions.ours.or(it.versions.base)?)))
-    {
-        let what = if it.conflicts.contains(&String::new()) { "this job".to_owned() } else { quoted(&it.conflicts) };
-        let help = "make the two agree, or set the manifest's change aside and make it again afterwards";
-        let mut finding = Finding::error(
-            rules::STALE,
-            item.at.clone(),
-            format!("{what} was changed both here and in the manifest"),
-            help,
-        );
-        finding.job = Some(item.name()).filter(|name| !name.is_empty()).map(Into::into);
-        conflicts.push(finding);
-    }
-    if !conflicts.is_empty() {
-        return Err(conflicts);
-    }
-    let is_ahead =
-        merged.iter().any(|it| Difference::between(OldNew { old: it.versions.ours, new: it.item.as_ref() }).is_some());
-    let changes = merged.iter().map(|it| OldNew { old: it.versions.theirs, new: it.item.as_ref() });
-    let (mut presets, jobs): (Vec<_>, Vec<_>) =
-        changes.partition(|it| it.either(|item| item.is_some_and(|item| item.part == Part::Preset)));
+fn differs(items: &OldNew<Option<&Item>>) -> bool {
+    Difference::between(*items).is_some()
+}
 
-    let at_line: FxHashMap<_, _> =
-        rendered.jobs().iter().flat_map(|job| job.lines.clone().map(move |line| ((&*job.file, line), job))).collect();
-    let jobs = jobs.into_iter().filter(|it| Difference::between(*it).is_some());
-    let jobs = jobs
-        .map(|it| JobChange { old: it.old.map(|old| at_line[&(old.at.path(), old.at.line())]), new: it.new.cloned() });
-    let file = write_back(rendered, &Vec::from_iter(jobs))?;
-    presets.sort_by_key(|it| it.old.map(|old| old.at.line()));
-    Ok((write_presets(&file, &presets)?, is_ahead))
+fn conflict(merged: &Merged) -> Option<Finding> {
+    let item = merged.versions.ours.or(merged.versions.base).filter(|_| !merged.conflicts.is_empty())?;
+    let what =
+        if merged.conflicts.contains(&String::new()) { "this job".to_owned() } else { quoted(&merged.conflicts) };
+    let message = format!("{what} was changed both here and in the manifest");
+    let help = "make the two agree, or set the manifest's change aside and make it again afterwards";
+    let job = Some(item.name()).filter(|name| !name.is_empty()).map(Into::into);
+    Some(Finding { job, ..Finding::error(rules::STALE, item.at.clone(), message, help) })
 }
 
 fn drops_comment(old: &SourceFile, new: &SourceFile) -> bool {
@@ -134,7 +152,7 @@ fn drops_comment(old: &SourceFile, new: &SourceFile) -> bool {
 
 /// The guard's advice is to run this command, so what it still finds needs another.
 fn cannot_take(mut work: Finding, rendered: &Rendered) -> Finding {
-    work.help = match work.at.path().starts_with(&rendered.destination.layout.jobs) {
+    work.help = match prow::may_hold_jobs(&rendered.destination.layout, work.at.path()) {
         true => "a manifest cannot hold this; move it elsewhere or undo it, and run this again",
         false => "generated boards cannot be taken back; make the edit in the job's `dashboards`, `tab` or `alert`, or in the TestGrid template",
     }

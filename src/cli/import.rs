@@ -28,6 +28,9 @@ pub struct Args {
     /// Take hand edits to generated files back into their manifest
     #[arg(long, conflicts_with_all = ["paths", "into"])]
     update: bool,
+    /// With --update, record edits that move a job in the ledger, with this link to the decision
+    #[arg(long, value_name = "URL", value_parser = super::moves::link, conflicts_with = "paths")]
+    link: Option<String>,
     #[command(flatten)]
     config: Config,
     /// With --update, the root of the tree that holds the files [default: the manifest's `root`]
@@ -41,7 +44,9 @@ impl Args {
     pub fn run(self, here: &Here) -> Result<Status> {
         let Some(into) = self.into else {
             let (config, out) = (self.config.search(here).config, self.out.map(|out| here.absolute(&out)));
-            return for_each_manifest(&Target::all(config, out, false, here), here, |it| update::run(it, here));
+            return for_each_manifest(&Target::all(config, out, false, here), here, |it| {
+                update::run(it, self.link.as_deref(), self.today.date(), here)
+            });
         };
         let inputs = self.paths.iter().map(|path| here.absolute(path)).collect();
         match import::run(inputs, &here.absolute(&into), self.today.date(), here)? {

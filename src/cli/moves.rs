@@ -109,7 +109,7 @@ fn down_to(name: String) -> Direction {
     Stage::named(&name).map_or(Direction::Retire, |stage| Direction::Down(Some(stage)))
 }
 
-fn link(text: &str) -> Result<String, &'static str> {
+pub(super) fn link(text: &str) -> Result<String, &'static str> {
     let rest = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or_default();
     let is_url = !rest.is_empty() && !rest.contains(|c: char| c.is_whitespace() || c.is_control());
     is_url.then(|| text.to_owned()).ok_or("give a URL that starts with `https://`")

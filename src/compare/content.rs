@@ -77,9 +77,16 @@ impl Content {
             Item::new(part, value, [&file, repo], node.get("name").or(node).location())
         };
         let (roots, mut items) = (documents.iter().map(|document| document.root()), Vec::new());
-        for (kind, list, job) in roots.clone().flat_map(JobKind::jobs_in) {
+        for (kind, list, job) in
+            roots.clone().flat_map(JobKind::jobs_in).chain(roots.clone().flat_map(JobKind::jobs_in_repo))
+        {
             let value = without_defaults(kind, decode(job, schema::shape(kind.name())));
-            items.push(item(Part::Job(kind), job, value, if kind == JobKind::Periodic { "" } else { list.key() }));
+            items.push(item(
+                Part::Job(kind),
+                job,
+                value,
+                if list.key().eq_ignore_ascii_case(kind.section()) { "" } else { list.key() },
+            ));
         }
         for root in roots {
             let presets = root.get("presets").items();
@@ -97,7 +104,9 @@ impl Content {
     /// For each of these items, the position of the one in `old` that it continues.
     pub fn partners_in(&self, old: &Self, hints: &Hints) -> Vec<Option<usize>> {
         // These files belong to no tree, and pairing reads none of the preset's names.
-        let [were, are] = [old, self].map(|content| Config::new(&KUBERNETES, None, &content.documents).jobs);
+        let [were, are] = [old, self].map(|content| {
+            Config::new(&KUBERNETES, None, &content.documents).with_in_repo("", &content.documents).jobs
+        });
         let formerly = |at: usize| hints.formerly.get(are[at].name).copied().unwrap_or_default();
         let jobs = pairing::pair(&were, &are, hints.branch, formerly);
         // The others have no name, so their content tells them apart, or else their place.

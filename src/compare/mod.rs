@@ -17,6 +17,6 @@ pub use canonical::{Position, commas, item_names, order_counts};
 pub use content::{Content, Difference, Hints, Item, Part, pair_by};
 pub use edits::Edit;
 pub use fields::{Field, Origin};
-pub use merge::Versions;
+pub use merge::{Merged, Versions};
 pub use old_new::OldNew;
 pub use read::{as_written, decode, decode_job, is_written_alike, job_defaults, keeps_every_value, without_defaults};

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::draft::Draft;
 use super::input::Input;
 use super::table::Table;
+use super::write_back::without_causes;
 use super::{families, matrix, mixins, naming, placement, runners, snippets, text};
 use crate::base::finding::Finding;
 use crate::base::source::{Source, SourceFile};
@@ -33,15 +34,24 @@ pub struct Imported {
 pub fn import(input: &Input, view: &View, directory: &Path, today: Date) -> Result<Imported> {
     let (tree, source) = (&view.tree, view.tree.source);
     let mut drafts = input.drafts(view);
-    let (head, tail) = (input.heading(directory, source), input.records(view, today));
+    let (head, tail) = (input.heading(directory, view), input.records(view, today));
     let lines: usize = input.documents(tree).map(|document| document.file.text.lines().count()).sum();
     if input.documents(tree).next().is_none() {
         bail!("found no job files to import; name Prow job files, or a directory of them");
     }
     loop {
-        let imported = compose(&drafts, &head, &tail, lines);
-        let losses = prove(source, input, tree, &directory.join(FILE_NAME), &imported.text)?;
-        let Some(first) = losses.first() else { return Ok(imported) };
+        let mut imported = compose(&drafts, &head, &tail, lines);
+        let prove = |text: &str| prove(source, input, tree, &directory.join(FILE_NAME), text);
+        let (losses, mut tidier) = prove(&imported.text)?;
+        let Some(first) = losses.first() else {
+            while let Some(file) = tidier
+                && let (losses, next) = prove(&file.text)?
+                && losses.is_empty()
+            {
+                (imported.text, tidier) = (file.text.clone(), next);
+            }
+            return Ok(imported);
+        };
         let names: FxHashSet<&str> = losses.iter().map(|loss| loss.job.as_str()).collect();
         // A fault that names no job may lie in any.
         let suspects = drafts.iter_mut().filter(|draft| names.contains(draft.name.as_str()) || names.contains(""));
@@ -88,8 +98,15 @@ struct Loss {
     description: String,
 }
 
-/// Renders the manifest's text, and lists what would differ from the input.
-fn prove(source: &dyn Source, input: &Input, tree: &Tree, path: &Path, text: &str) -> Result<Vec<Loss>> {
+/// Renders the manifest's text, and lists what would differ from the input. Also gives the manifest without the
+/// settings that have no effect, if it has any.
+fn prove(
+    source: &dyn Source,
+    input: &Input,
+    tree: &Tree,
+    path: &Path,
+    text: &str,
+) -> Result<(Vec<Loss>, Option<Arc<SourceFile>>)> {
     if text.len() > crate::base::limits::MANIFEST_BYTES {
         bail!(
             "the manifest would pass jobgen's limit of {}; import fewer files at a time",
@@ -101,13 +118,15 @@ fn prove(source: &dyn Source, input: &Input, tree: &Tree, path: &Path, text: &st
             job: finding.job_name().unwrap_or_default().to_owned(),
             description: format!("{} (at `{}`)", finding.message, finding.at.text()),
         };
-        findings.into_iter().filter(Finding::is_error).map(loss).collect()
+        (findings.into_iter().filter(Finding::is_error).map(loss).collect(), None)
     };
     let manifest = match Manifest::parse(Arc::new(SourceFile::new(path, text))) {
         Ok(manifest) => manifest,
         Err(findings) => return Ok(as_losses(findings)),
     };
-    let layout = manifest.layout(&manifest.root(source));
+    // The manifest at a tree's root may say where its jobs lie.
+    let of_tree = Some(input.layout.clone()).filter(|layout| input.is_in_place() && layout.root.is_some());
+    let layout = of_tree.unwrap_or_else(|| manifest.layout(&manifest.root(source)));
     let output = match render::render(&manifest, &Target { source, layout: &layout, releases: &[], other_boards: &[] })
     {
         Ok(output) => output,
@@ -128,5 +147,6 @@ fn prove(source: &dyn Source, input: &Input, tree: &Tree, path: &Path, text: &st
         job: it.item().name().to_owned(),
         description: format!("in `{}`, {it}", it.item().value.get("file").text()),
     };
-    Ok(written.differences(&rendered, &Hints::default()).into_iter().map(loss).collect())
+    let tidier = without_causes(&manifest, output.warnings.iter().filter(|it| it.job.is_none()));
+    Ok((written.differences(&rendered, &Hints::default()).into_iter().map(loss).collect(), tidier))
 }

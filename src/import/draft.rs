@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::table::{Chain, Comment, Setting};
 use crate::compare;
-use crate::generate::manifest::fields::{CONTAINER_NAME, RESOURCES, SHORTHANDS};
+use crate::generate::manifest::fields::{CONTAINER_NAME, RESOURCES, SHORTHANDS, UNKNOWN};
 use crate::generate::render::layer::comma_items;
-use crate::model::prow::JobKind;
+use crate::model::prow::{JobKind, schema};
+use crate::syntax::yaml::shape::Shape;
 use crate::syntax::yaml::{Data, Key, Value};
 
 /// How plainly a job is written, after a cleverer form failed to render it.
@@ -84,9 +85,27 @@ pub fn layer_path(path: &[&str]) -> Vec<Key> {
     short.iter().map(|key| Key::from(*key)).collect()
 }
 
-pub fn settings_of(job: &Value) -> Vec<Setting> {
+/// The same, if Prow knows no such field in a job of this shape or in its container.
+pub fn unknown_path(job: Shape, path: &[&str]) -> Option<Vec<Key>> {
+    let (owner, within, rest) = match path {
+        ["spec", "containers", rest @ ..] => (schema::shape("Container"), &[UNKNOWN, "container"][..], rest),
+        ["file" | "repo"] => return None,
+        _ => (job, &[UNKNOWN][..], path),
+    };
+    owner.field(rest.first()?).is_none().then(|| within.iter().chain(rest).map(|key| Key::from(*key)).collect())
+}
+
+fn unknown(job: Shape, path: &[&str], value: &Value) -> Option<Setting> {
+    Some(Setting { path: unknown_path(job, path)?, ..Setting::new(&[], value.clone()) })
+}
+
+pub fn settings_of(job: &Value, shape: Shape) -> Vec<Setting> {
     let mut settings = Vec::new();
     for (field, value) in job.entries() {
+        if let Some(setting) = unknown(shape, &[field], value) {
+            settings.push(setting);
+            continue;
+        }
         match &**field {
             "name" => {}
             "labels" | "annotations" | "decoration_config" if !value.entries().is_empty() => {
@@ -103,7 +122,7 @@ pub fn settings_of(job: &Value) -> Vec<Setting> {
                 for (field, value) in value.entries() {
                     match value.items() {
                         [container] if &**field == "containers" && !container.entries().is_empty() => {
-                            container_settings(container, &mut settings)
+                            container_settings(container, shape, &mut settings)
                         }
                         _ => settings.push(Setting::new(&["spec", field], value.clone())),
                     }
@@ -137,7 +156,7 @@ fn listed(setting: Setting) -> Setting {
     setting
 }
 
-fn container_settings(container: &Value, settings: &mut Vec<Setting>) {
+fn container_settings(container: &Value, job: Shape, settings: &mut Vec<Setting>) {
     for (field, value) in container.entries() {
         match &**field {
             "name" => settings.push(Setting::new(&[CONTAINER_NAME], value.clone())),
@@ -150,7 +169,10 @@ fn container_settings(container: &Value, settings: &mut Vec<Setting>) {
             "resources" if is_guaranteed(value) => settings.extend(
                 value.get("limits").entries().iter().map(|(name, amount)| Setting::new(&[name], amount.clone())),
             ),
-            _ => settings.push(Setting::new(&[field], value.clone())),
+            _ => settings.push(
+                unknown(job, &["spec", "containers", field], value)
+                    .unwrap_or_else(|| Setting::new(&[field], value.clone())),
+            ),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use clap::ValueEnum;
 use jiff::civil::Date;
 
 use super::draft::{self, Care, Draft};
@@ -12,13 +13,13 @@ use crate::base::source::{Source, paths};
 use crate::compare;
 use crate::generate::manifest::{Manifest, Reach, Waiver};
 use crate::lint::{self, Waiving};
-use crate::model::prow::{IN_REPO_NAMES, Job, JobKind, schema};
+use crate::model::prow::{self, Job, JobKind, schema};
 use crate::model::tree::Tree;
 use crate::model::workload::{Repository, Workload};
 use crate::promotion::{Clock, Standing};
 use crate::settings::{Layout, Stage};
 use crate::syntax::yaml::{Data, Document, Value};
-use crate::tree::{Search, View, names};
+use crate::tree::{LocatedTree, Search, View, names};
 
 pub struct Input {
     paths: Vec<PathBuf>,
@@ -29,14 +30,10 @@ pub struct Input {
 }
 
 impl Input {
-    /// `directory` is where the manifest goes.
-    pub fn new(source: &dyn Source, paths: Vec<PathBuf>, directory: &Path) -> Result<Self> {
+    /// With the tree that it lies in, as `check` finds it. `directory` is where the manifest goes.
+    pub fn new(source: &dyn Source, paths: Vec<PathBuf>, directory: &Path) -> Result<(Self, LocatedTree)> {
         if let Some(missing) = paths.iter().find(|path| source.kind(path).is_none()) {
             bail!("`{}` does not exist", source.here().shown(missing));
-        }
-        if let Some(own) = paths.iter().find(|path| path.iter().any(|part| IN_REPO_NAMES.iter().any(|it| part == *it)))
-        {
-            bail!("`{}` is in-repo config, which a manifest cannot render; leave it out", source.here().shown(own));
         }
         let shared = paths.first().into_iter().flat_map(|first| first.ancestors());
         let shared = shared
@@ -44,13 +41,23 @@ impl Input {
             .find(|top| source.is_directory(top) && paths.iter().all(|path| path.starts_with(top)))
             .unwrap_or(directory);
         // In a repository, the rest of the jobs count even where nothing but their content marks them.
-        let named = Vec::from_iter(paths::git_root(shared).is_none().then(|| shared.to_owned()));
-        let mut trees = Search { paths: named, ..Search::default() }.trees(source, shared).into_iter();
-        let holds_input = |tree: &Layout| tree.is_found && paths.iter().all(|path| path.starts_with(&tree.jobs));
-        let layout = trees.find(holds_input).unwrap_or_else(|| Layout::around(source, shared));
+        let named = paths::git_root(shared).unwrap_or(shared).to_owned();
+        let (trees, _) = Search { paths: vec![named, shared.to_owned()], ..Search::default() }.run(source)?;
+        let is_input = |part: &PathBuf| paths.iter().any(|path| part.starts_with(path));
+        let holds_input = |LocatedTree { layout, .. }: &LocatedTree| {
+            let is_of_it = |path: &PathBuf| {
+                prow::may_hold_jobs(layout, path)
+                    || layout.root.as_ref().is_some_and(|root| path.starts_with(root))
+                        && (is_input(&layout.jobs) || layout.prow_config.iter().any(is_input))
+            };
+            layout.root.is_some() && paths.iter().all(is_of_it)
+        };
+        let tree =
+            trees.into_iter().find(holds_input).unwrap_or_else(|| LocatedTree::bare(Layout::around(source, shared)));
+        let layout = tree.layout.clone();
         let checkout = layout.root.as_deref().or_else(|| paths::git_root(shared));
         let own_root = checkout.or(Some(shared)).filter(|root| directory.starts_with(root)).map(Path::to_owned);
-        Ok(Self { paths, layout, own_root })
+        Ok((Self { paths, layout, own_root }, tree))
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -58,17 +65,23 @@ impl Input {
     }
 
     pub fn documents<'t>(&self, tree: &Tree<'t>) -> impl Iterator<Item = &'t Document> + Clone {
-        tree.files.jobs.iter().map(|document| &**document).filter(|document| self.holds(document.path()))
+        let main = tree.files.main.iter().filter(|main| JobKind::jobs_in(main.root()).next().is_some());
+        let all = main.chain(&tree.files.jobs).chain(&tree.files.in_repo);
+        all.map(|document| &**document).filter(|document| self.holds(document.path()))
     }
 
     fn jobs<'t, 'a>(&self, tree: &'t Tree<'a>) -> impl Iterator<Item = &'t Job<'a>> + Clone {
-        tree.prow.jobs.iter().filter(|job| self.holds(job.path()) && job.path().starts_with(&self.layout.jobs))
+        tree.prow.jobs.iter().filter(|job| self.holds(job.path()))
     }
 
     /// A file's path under the output root.
     pub fn output_file(&self, path: &Path) -> String {
         match &self.own_root {
             Some(root) => paths::relative(path, root),
+            None if !path.starts_with(&self.layout.jobs) && prow::is_in_repo(&self.layout, path) => {
+                paths::relative(path, self.layout.top())
+            }
+            None if self.layout.prow_config.as_deref() == Some(path) => self.layout.preset.layout.prow_config.clone(),
             None => format!("{}/{}", self.layout.preset.layout.jobs, paths::relative(path, &self.layout.jobs)),
         }
     }
@@ -78,7 +91,11 @@ impl Input {
         self.own_root.is_some()
     }
 
-    pub(super) fn heading(&self, directory: &Path, source: &dyn Source) -> Table {
+    pub(super) fn heading(&self, directory: &Path, view: &View) -> Table {
+        let source = view.tree.source;
+        // A tree that a manifest names is no longer one that was found, so its profile is written down.
+        let profile = view.snapshot.settings.tree.profile.and_then(|it| it.to_possible_value());
+        let profile = profile.map(|it| Setting::new(&["profile"], it.get_name()));
         let named_after = match &self.paths[..] {
             [only] => only.with_extension(""),
             all => all.first().and_then(|first| first.parent()).unwrap_or(directory).to_owned(),
@@ -93,12 +110,11 @@ impl Input {
         match &self.own_root {
             Some(root) if self.layout.root.is_none() => settings.extend([
                 Setting::new(&["root"], paths::relative(root, directory)),
-                Setting::new(&["profile"], "prow"),
                 Setting::new(&["tree", "jobs"], paths::relative(&self.layout.jobs, root)),
             ]),
             Some(root) if self.layout.is_found => {
                 settings.push(Setting::new(&["root"], paths::relative(root, directory)));
-                settings.push(Setting::new(&["profile"], "general"));
+                settings.extend(profile);
                 settings.extend(self.layout.keys().into_iter().map(|(key, value)| Setting::new(&["tree", key], value)));
             }
             Some(root) if Manifest::default_root(directory, source) == *root => {}
@@ -128,8 +144,9 @@ impl Input {
     fn draft(&self, job: &Job, comments: Vec<Comment>, view: &View, repository: &Repository) -> Draft {
         let (file, standing) = (self.output_file(job.path()), Standing::by_kind(view, job, &view.snapshot.settings));
         let mut settings = vec![Setting::new(&["file"], file.as_str())];
-        settings.extend((job.kind != JobKind::Periodic).then(|| Setting::new(&["repo"], job.repo)));
-        settings.extend(draft::settings_of(&compare::as_written(job.node, schema::shape(job.kind.name()))));
+        settings.extend((job.kind != JobKind::Periodic && !job.is_in_repo).then(|| Setting::new(&["repo"], job.repo)));
+        let shape = schema::shape(job.kind.name());
+        settings.extend(draft::settings_of(&compare::as_written(job.node, shape), shape));
         // So that jobs whose tabs bear their names can share the setting.
         for tab in settings.iter_mut().filter(|setting| setting.field() == "tab" && setting.value.text() == job.name) {
             *tab = tab.clone().expanded("{{name}}".into());
@@ -150,7 +167,7 @@ impl Input {
         let (tree, mut tables) = (&view.tree, Vec::new());
         for document in self.documents(tree) {
             let presets: Vec<_> = document.root().get("presets").items().collect();
-            let has_jobs = JobKind::jobs_in(document.root()).next().is_some();
+            let has_jobs = JobKind::jobs_in_either(document.root()).next().is_some();
             let comments =
                 if has_jobs { vec![Vec::new(); presets.len()] } else { comments::of_jobs(document, &presets) };
             for (preset, comments) in presets.iter().zip(comments) {

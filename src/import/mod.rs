@@ -23,4 +23,4 @@ mod text;
 mod write_back;
 
 pub use run::run;
-pub use write_back::{JobChange, write_back, write_presets};
+pub use write_back::{JobChange, restate_stage, write_back, write_presets};

@@ -17,7 +17,7 @@ use crate::model::prow::JobKind;
 use crate::output::Writer;
 use crate::settings::Profile;
 use crate::syntax::yaml::Document;
-use crate::tree::{LocatedTree, Options, Snapshot, State, View};
+use crate::tree::{Options, Snapshot, State, View};
 
 /// Gives the summary, or what Prow refuses in the files.
 pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refusable<String> {
@@ -28,8 +28,8 @@ pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refus
         "`{shown}` exists already, and is left as it is; choose another directory"
     );
     let state = State::around(inputs.first().unwrap_or(&directory), here);
-    let input = Input::new(&*state.source, inputs, &directory)?;
-    let snapshot = Snapshot::load(&state, LocatedTree::bare(input.layout.clone()), &Options::default())?;
+    let (input, tree) = Input::new(&*state.source, inputs, &directory)?;
+    let snapshot = Snapshot::load(&state, tree, &Options { as_stored: true, ..Options::default() })?;
     let view = View::of(&snapshot);
     let mut faults = Audit { profile: Some(Profile::Prow), ..Audit::of(&view, today) }.verdict()?.findings;
     faults.retain(|it| it.is_error() && input.holds(it.at.path()) && !snapshot.files.is_anchor_store(&it.at));
@@ -39,6 +39,14 @@ pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refus
     let documents: Vec<&Document> = input.documents(&view.tree).collect();
     if let Some((file, owner)) = documents.iter().find_map(|file| Some((file, header::owner(&file.file.text)?))) {
         bail!("`{}` is generated from the manifest `{owner}` already; leave it out", here.shown(file.path()));
+    }
+    if let Some(wrapped) =
+        documents.iter().find(|it| state.source.read(it.path()).is_ok_and(|file| file.text != it.file.text))
+    {
+        bail!(
+            "`{}` holds its jobs inside a ConfigMap, which a manifest cannot render; leave it out",
+            here.shown(wrapped.path())
+        );
     }
     let imported = import(&input, &view, &directory, today)?;
     Writer::create(&path, &imported.text, here)?;
@@ -60,7 +68,8 @@ fn summary(imported: &Imported, documents: &[&Document], path: &str, is_in_place
     );
     // Gardener's forker marks its jobs, and not its files.
     let is_forked = |file: &Document| {
-        JobKind::jobs_in(file.root()).any(|(.., job)| job.get("annotations").entry("created-by-job-forker").is_set())
+        JobKind::jobs_in_either(file.root())
+            .any(|(.., job)| job.get("annotations").entry("created-by-job-forker").is_set())
     };
     for document in documents.iter().filter(|it| header::other_generator(&it.file.text).is_some() || is_forked(it)) {
         text += &format!(

@@ -82,7 +82,11 @@ fn with_tables_folded(settings: Vec<Setting>, table: &Table) -> Vec<Setting> {
     {
         let mut siblings = positions.iter().map(|&at| &settings[at]);
         let whole = Value::map(siblings.clone().map(|sibling| (sibling.subject()[1].clone(), sibling.value.clone())));
-        let fits = positions.len() > 1 && whole.size() < 2 * WIDTH && !inline(&whole).contains('\n');
+        let is_deeper = |it: &Setting| it.path.len() > path.len() + 1 && it.path.starts_with(&path);
+        let fits = !settings.iter().any(is_deeper)
+            && positions.len() > 1
+            && whole.size() < 2 * WIDTH
+            && !inline(&whole).contains('\n');
         if fits && !siblings.any(|sibling| table.comments.iter().any(|comment| comment.is_about(sibling))) {
             positions.iter().for_each(|&at| folded[at] = None);
             folded[positions[0]] = Some(Setting { path, value: whole, ..settings[positions[0]].clone() });

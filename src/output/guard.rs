@@ -221,7 +221,7 @@ fn lost_marks(known: &Document, stored: &Document) -> Vec<Finding> {
         let branches = Vec::from_iter(job.get("branches").texts()).join("|");
         (kind, [list.key(), job.get("name").text(), &branches].map(str::to_owned))
     }
-    let marks: FxHashMap<_, _> = JobKind::jobs_in(known.root())
+    let marks: FxHashMap<_, _> = JobKind::jobs_in_either(known.root())
         .filter_map(|it| mark_above(it.2).map(|(_, mark)| (identity(it), mark)))
         .collect();
     let lost = |it: (JobKind, Node, Node)| {
@@ -231,5 +231,5 @@ fn lost_marks(known: &Document, stored: &Document) -> Vec<Finding> {
         finding.about(it.2.get("name").text());
         Some(finding)
     };
-    JobKind::jobs_in(stored.root()).filter_map(lost).collect()
+    JobKind::jobs_in_either(stored.root()).filter_map(lost).collect()
 }

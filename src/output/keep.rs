@@ -32,11 +32,16 @@ pub fn edited(
     let after = Files::pair(&old, &new, hints).rewrite().finish()?.pop().and_then(|change| change.after);
     let old = after.as_ref().map_or(old, |file| Content::of([file], Path::new("")));
     let document = &old.documents[0];
-    let has_marks = |it: &Content| JobKind::jobs_in(it.documents[0].root()).any(|(.., job)| mark_above(job).is_some());
+    let has_marks =
+        |it: &Content| JobKind::jobs_in_either(it.documents[0].root()).any(|(.., job)| mark_above(job).is_some());
     let mut edits = Vec::new();
     if header::owner(&before.text).is_none() {
         let ending = before.line_ending();
-        edits.push(Edit::new(&document.file, 0..0, header::lines(manifest).join(ending) + ending));
+        edits.push(Edit::new(
+            &document.file,
+            0..0,
+            String::from_iter(rendered.text.lines().take(2).flat_map(|line| [line, ending])),
+        ));
     }
     if has_marks(&old) || has_marks(&new) {
         edits.extend(Files::pair(&old, &new, hints).release_marks());
@@ -62,15 +67,15 @@ impl<'d> Files<'d> {
         let numbered = |(kind, list, job): (JobKind, Node<'d>, Node<'d>)| {
             (job, *counts.entry((kind, list.key())).and_modify(|count| *count += 1).or_default())
         };
-        let were: Vec<_> = JobKind::jobs_in(old).map(numbered).collect();
-        let partners = JobKind::jobs_in(new).zip(partners).filter_map(|((.., job), at)| Some((job, were[at?])));
+        let were: Vec<_> = JobKind::jobs_in_either(old).map(numbered).collect();
+        let partners = JobKind::jobs_in_either(new).zip(partners).filter_map(|((.., job), at)| Some((job, were[at?])));
         Self { old, new, partners: partners.map(|(job, partner)| (job.extent().start, partner)).collect() }
     }
 
     fn rewrite(&self) -> Rewrite<'d> {
         let (old, new, mut rewrite) = (self.old, self.new, Rewrite::default());
         let outline = Position::new("", schema::shape("outline"));
-        let is_job_file = new.entries().all(|entry| outline.shape.field(entry.key()).is_some());
+        let is_job_file = old.entries().chain(new.entries()).any(|entry| outline.shape.field(entry.key()).is_some());
         if !is_job_file || old.is_set() && old.kind() != Kind::Map {
             rewrite.editor(old).morph(old, &new.into());
             return rewrite;
@@ -126,7 +131,7 @@ impl<'d> Files<'d> {
     /// The comment above a released job is its record, and so part of the file's meaning.
     fn release_marks(&self) -> impl Iterator<Item = Edit> {
         let file = &self.old.document().file;
-        JobKind::jobs_in(self.new).filter_map(move |(.., rendered)| {
+        JobKind::jobs_in_either(self.new).filter_map(move |(.., rendered)| {
             let (job, _) = *self.partners.get(&rendered.extent().start)?;
             let (has, wants) = (mark_above(job), mark_above(rendered).map(|(_, mark)| mark));
             let line = has.map_or(file.line_of(job.extent().start), |(line, _)| line);

@@ -1,5 +1,6 @@
 //! A tree in one state, with the manifests that render into it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -213,7 +214,11 @@ fn render_all(
     findings: &mut Vec<Finding>,
 ) -> Vec<Rendered> {
     let (source, testgrids) = (&*state.source, layout.testgrid.clone());
-    let walked = if manifests.is_empty() { Vec::new() } else { layout.walk(source).files };
+    let mut walked = BTreeSet::new();
+    if !manifests.is_empty() {
+        let in_repo = layout.root.iter().flat_map(|root| prow::in_repo_files(source, root));
+        walked.extend(layout.walk(source).files.into_iter().chain(in_repo).chain(layout.prow_config.clone()));
+    }
     let existing: Vec<_> =
         walked.par_iter().filter(|path| paths::is_yaml(path)).filter_map(|path| source.read(path).ok()).collect();
     let render = |manifest: Manifest| {

@@ -1,5 +1,7 @@
 //! `jobgen import`, and `render --adopt` after it.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use crate::support::Sandbox;
@@ -158,9 +160,11 @@ fn a_timeout_in_nanoseconds_stays_one() {
 fn a_bare_job_directory_is_adopted_in_place() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a.yaml", "periodics:\n- {name: a, interval: 1h, spec: {containers: [{image: a}]}}\n");
+    let errors = BTreeSet::from_iter(sandbox.check(&["src"]).errors());
     sandbox.run(&["import", "src", "--into", "src"]).exits(0);
     sandbox.run(&["render", "--adopt", "--config", "src/jobs.toml"]).exits(0).says("adopted src/a.yaml");
-    assert_eq!(sandbox.check(&["src"]).exits(0).json()["summary"]["jobs"], 1);
+    let check = sandbox.check(&["src"]);
+    assert_eq!((&check.json()["summary"]["jobs"], BTreeSet::from_iter(check.errors())), (&json!(1), errors));
 }
 
 fn imported(jobs: impl IntoIterator<Item = (&'static str, String)>) -> String {
@@ -203,4 +207,69 @@ fn an_order_without_meaning_does_not_keep_jobs_from_sharing() {
     };
     let manifest = imported([("a", pod(["A", "B", "C"])), ("b", pod(["C", "A", "B"])), ("c", pod(["B", "C", "A"]))]);
     assert_eq!(["A = ", "on-A"].map(|text| manifest.matches(text).count()), [1, 1], "{manifest}");
+}
+
+/// Imports and adopts, which must change nothing but headers, and then changes the job `a` through the manifest.
+#[track_caller]
+fn round_trip(sandbox: &Sandbox, path: &str, file: &str) {
+    sandbox.commit("2026-01-05");
+    let written = sandbox.read(file);
+    sandbox.run(&["import", path, "--into", "team"]).exits(0);
+    let render = ["render", "--adopt", "--config", "team/jobs.toml"];
+    sandbox.run(&render).exits(0).says(&format!("adopted {file}"));
+    assert_eq!(sandbox.read(file).split_inclusive('\n').skip(2).collect::<String>(), written);
+    sandbox.run(&["diff", "--base", "HEAD", "--exit-code"]).exits(0);
+    sandbox.check(&["--base", "HEAD"]).exits(0);
+    sandbox.edit("team/jobs.toml", "a:v1", "a:v2").run(&render).exits(0);
+    assert!(sandbox.read(file).ends_with(&written.replace("a:v1", "a:v2")));
+    sandbox.edit(file, "a:v2", "a:v3").run(&["import", "--update", "--config", "team/jobs.toml"]).exits(0);
+    assert!(sandbox.read("team/jobs.toml").contains("a:v3"));
+}
+
+const POD: &str = "decorate: true, spec: {containers: [{image: 'a:v1', command: [a]}]}";
+const MAIN: &str = "prowjob_namespace: default # ours\npod_namespace: test-pods\ndecorate_all_jobs: false\n\
+    plank:\n  default_decoration_configs:\n    '*':\n      utility_images: {clonerefs: c, initupload: i, entrypoint: e, sidecar: s}\n      \
+    gcs_configuration: {bucket: b, path_strategy: explicit}\n      gcs_credentials_secret: s\n";
+
+#[test]
+fn in_repo_config_is_imported() {
+    for file in [".prow.yaml", ".prow/unit.yaml"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, format!("presubmits:\n- {{name: a, always_run: true, {POD}}}\n"));
+        round_trip(&sandbox, file.split('/').next().unwrap(), file);
+    }
+}
+
+#[test]
+fn jobs_in_prows_main_config_are_imported_and_the_rest_of_it_stays_by_hand() {
+    let (sandbox, main) = (Sandbox::new(), "prow/config.yaml");
+    sandbox.write(main, format!("{MAIN}periodics:\n- {{name: a, interval: 1h, {POD}}}\n"));
+    round_trip(&sandbox, "prow", main);
+    let render = ["render", "--config", "team/jobs.toml"];
+    sandbox.edit(main, "test-pods", "pods").run(&render).exits(0).says("0 files changed");
+    let manifest = sandbox.read("team/jobs.toml");
+    sandbox.write("team/jobs.toml", manifest.split("[periodic.a]").next().unwrap()).run(&render).exits(0);
+    assert!(sandbox.read(main).ends_with(&MAIN.replace("test-pods", "pods")), "{}", sandbox.read(main));
+}
+
+#[test]
+fn unknown_fields_are_imported_where_the_settings_lower_them() {
+    let (sandbox, file) = (Sandbox::new(), "prow/jobs/a.yaml");
+    let pod = POD.replace("command", "labels: {x: z}, command");
+    sandbox.write("prow/config.yaml", MAIN);
+    sandbox.write(
+        file,
+        format!("owner: us\nperiodics:\n- {{name: a, interval: 1h, colour: red, optional: true, {pod}}}\n"),
+    );
+    sandbox.write("jobs.toml", "version = 1\nname = \"tree\"\n[lint]\n\"prow/unknown-field\" = \"warning\"\n");
+    round_trip(&sandbox, "prow/jobs", file);
+    assert!(sandbox.read("team/jobs.toml").contains("unknown.colour = \"red\""));
+}
+
+#[test]
+fn the_layout_that_the_roots_manifest_declares_holds_for_an_import() {
+    let (sandbox, file) = (Sandbox::new(), "docs/ci/a.yaml");
+    sandbox.write(file, format!("periodics:\n- {{name: a, interval: 1h, {POD}}}\n"));
+    sandbox.write("jobs.toml", "version = 1\nname = \"tree\"\nprofile = \"prow\"\ntree.jobs = \"docs/ci\"\n");
+    round_trip(&sandbox, "docs/ci", file);
 }

@@ -259,16 +259,6 @@ fn a_manifest_further_down_keeps_its_own_root() {
 }
 
 #[test]
-fn import_declines_in_repo_config() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write(".prow.yaml", IN_REPO)
-        .run(&["import", ".prow.yaml", "--into", "gen"])
-        .exits(2)
-        .says("in-repo config");
-}
-
-#[test]
 fn a_generators_input_a_seed_and_test_data_are_no_instances() {
     let generated = Sandbox::new();
     generated.write("prow/config.gen.yaml", format!("# This file is auto-generated.\n{CONFIG}{}", periodic("ci-a")));

@@ -145,7 +145,7 @@ fn what_a_manifest_cannot_take_leaves_everything_as_it_is() {
     let board = "description: Runs on runc\n    testgrid-dashboards: sig-release-master-blocking";
     for (find, replace, code, says) in [
         ("description: Runs on runc", board, 1, "jobgen promote"),
-        ("interval: 1h", "interval: 1h\n  colour: red", 1, "no setting makes `colour`"),
+        ("interval: 1h", "interval: 1h\n  colour: red", 1, "unknown field `colour`"),
         ("interval: 1h", "interval: 1d", 1, "prow/"),
         ("interval: 1h", "interval: [1h", 2, "is not YAML"),
     ] {
@@ -268,6 +268,117 @@ fn an_edit_that_goes_back_to_an_earlier_rendering_is_taken_in() {
     sandbox.edit("jobs.toml", "80m", "60m").render().commit("2026-01-06");
     sandbox.write(JOBS, sandbox.read(JOBS).replace("60m", "80m")).commit("2026-01-07");
     assert_eq!(taken(&sandbox), [r#"-timeout = "60m""#, r#"+timeout = "80m""#]);
+}
+
+#[test]
+fn a_line_follows_most_of_its_jobs_and_the_one_left_behind_says_so() {
+    let sandbox = rendered();
+    sandbox.write(JOBS, sandbox.read(JOBS).replace(":v1", ":v2"));
+    let lines = taken(edit_job(&sandbox, "ci-serial", ":v2", ":v1"));
+    assert_eq!(
+        lines,
+        ["-", "+", "+"]
+            .into_iter()
+            .zip([1, 2, 1])
+            .map(|(sign, tag)| format!("{sign}image = \"example.com/runner:v{tag}\""))
+            .collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_jobs_own_arguments_change_in_place_and_its_cell_follows_them() {
+    let sandbox = rendered();
+    let job = "[axis.runtime.containerd]\n[periodic.ci-own]\ncell.runtime = \"crio\"\nvars.long = \"--one=1 --two=2 --three=3\"\n\
+               expand.args = [\n  \"kubetest2\", \"noop\", \"--test=node\", \"--\",\n  \"--test-args={{long}} --container-runtime-endpoint=unix:///run/crio/crio.sock\",\n]\n";
+    sandbox.append("jobs.toml", job).render();
+    let lines = taken(sandbox.edit(
+        JOBS,
+        "--three=3 --container-runtime-endpoint=unix:///run/crio/crio.sock",
+        "--three=3 --v=4 --container-runtime-endpoint=unix:///run/containerd/containerd.sock",
+    ));
+    let flags =
+        "+  \"--test-args={{long}} --v=4 --container-runtime-endpoint=unix:///run/containerd/containerd.sock\",";
+    assert!(
+        lines.contains(&flags.to_owned()) && lines.contains(&"+cell.runtime = \"containerd\"".to_owned()),
+        "{lines:#?}"
+    );
+}
+
+#[test]
+fn one_flag_never_becomes_another() {
+    let added = taken(edit_job(&rendered(), "ci-runc", "--zone=a", "--provider=gce"));
+    assert_eq!(added, ["+[patch.ci-runc]", r#"+remove.flags = ["zone"]"#, r#"+insert.after.run = ["--provider=gce"]"#]);
+}
+
+#[test]
+fn what_a_change_leaves_without_effect_goes() {
+    let sandbox = rendered();
+    let more = "[mixin.big]\nmemory = \"9Gi\"\n[periodic.ci-big]\nuse = [\"node\", \"big\"]\nflags.size = \"big\"\n";
+    sandbox.append("jobs.toml", more).render();
+    let text = sandbox.read(JOBS).replace("9Gi", "7Gi").replace("      - --size=big\n", "");
+    assert_eq!(
+        taken(sandbox.write(JOBS, &text)),
+        [r#"-memory = "9Gi""#, r#"+memory = "7Gi""#, r#"-flags.size = "big""#]
+    );
+    let gone = taken(sandbox.edit(JOBS, job_text(&text, "ci-big"), ""));
+    assert!(gone.contains(&"-[mixin.big]".to_owned()) && gone.iter().all(|line| line.starts_with('-')), "{gone:?}");
+}
+
+#[test]
+fn a_release_comes_and_goes_as_a_value_of_its_axis() {
+    let sandbox = rendered();
+    let family = "[axis.release.1-27]\nvars.version = \"1.27\"\n\n[family.upgrade]\naxes = [\"release\"]\n\
+                  expand.args = [\"--to=latest-{{version}}\"]\nperiodic.name = \"ci-upgrade-{{release}}\"\n";
+    sandbox.append("jobs.toml", family).render();
+    let text = sandbox.read(JOBS);
+    let old = job_text(&text, "ci-upgrade-1-27").trim_end();
+    let new = old.replace("1-27", "1-28").replace("1.27", "1.28");
+    let added = taken(sandbox.edit(JOBS, old, &format!("{old}\n\n{new}")));
+    assert_eq!(added, ["+[axis.release.1-28]", r#"+vars.version = "1.28""#]);
+    assert_eq!(taken(sandbox.edit(JOBS, old, "")), ["-[axis.release.1-27]", r#"-vars.version = "1.27""#]);
+}
+
+/// A manifest with a presubmit that the ladder governs.
+fn with_presubmit(settings: &str, ledger: &str) -> Sandbox {
+    let sandbox = rendered();
+    let job = format!("[presubmit.pull-docs]\nrepo = \"kubernetes/kubernetes\"\n{settings}{ledger}");
+    sandbox.append("jobs.toml", &job).render().commit("2026-01-05");
+    sandbox
+}
+
+#[test]
+fn an_edit_that_moves_a_job_is_recorded_with_a_link_and_held_to_the_ladder() {
+    let with_link = ["import", "--update", "--link", "https://example.com/1", "--today", "2026-01-06"];
+    let sandbox = with_presubmit("optional = true\n", "");
+    edit_job(&sandbox, "pull-docs", "optional: true", "always_run: true");
+    let before = sandbox.snapshot();
+    sandbox.run(&with_link).exits(1).says("promotion/skipped-stage");
+    assert_eq!(sandbox.snapshot(), before);
+
+    let yaml = sandbox.edit(JOBS, "always_run: true", "optional: true\n    run_if_changed: ^docs/").read(JOBS);
+    update(&sandbox).exits(1).says("jobgen import --update --link URL");
+    sandbox.run(&with_link).exits(0).says("+to = \"optional\"").says("+run_if_changed = \"^docs/\"");
+    assert_eq!(sandbox.read(JOBS), yaml);
+    assert!(sandbox.check(&["--today", "2026-01-06"]).errors().iter().all(|rule| !rule.starts_with("promotion/")));
+}
+
+#[test]
+fn after_a_move_a_jobs_table_says_nothing_that_its_stage_overrules() {
+    let entry =
+        |job, to| format!("[[promotion]]\njob = \"{job}\"\nto = \"{to}\"\ndate = 2025-01-01\nimported = true\n");
+    let demote = |sandbox: &Sandbox, job, to| {
+        sandbox.run(&["demote", job, "--to", to, "--link", "https://example.com/1"]).exits(0);
+        sandbox.read("jobs.toml")
+    };
+    let sandbox = with_presubmit("always_run = true\n", &entry("pull-docs", "required"));
+    let manifest = demote(&sandbox, "pull-docs", "manual");
+    assert!(!manifest.contains("always_run = true") && manifest.contains("optional = true"), "{manifest}");
+
+    let boards = "[periodic.ci-gate]\ndashboards = [\"sig-release-master-blocking\", \"ours\"]\n\
+                  alert = \"release-team@kubernetes.io, us@example.com\"\n";
+    sandbox.append("jobs.toml", &(boards.to_owned() + &entry("ci-gate", "blocking"))).render();
+    let manifest = demote(&sandbox, "ci-gate", "unlisted");
+    assert!(manifest.contains("dashboards = [\"ours\"]\nalert = \"us@example.com\"\n"), "{manifest}");
 }
 
 /// One edit to a list of jobs, chosen by three numbers.

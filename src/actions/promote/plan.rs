@@ -24,18 +24,22 @@ pub struct Plan {
 
 pub struct NewEntry {
     /// `None` retires the job.
-    to: Option<Stage>,
-    date: Date,
+    pub to: Option<Stage>,
+    pub date: Date,
+}
+
+impl NewEntry {
+    pub fn table(&self, order: &Order) -> Value {
+        let (to, date) =
+            (self.to.map_or(RETIRED, Stage::name).into(), Data::Number(self.date.to_string().into()).into());
+        Value::map([("job", (*order.job).into()), ("to", to), ("date", date), ("link", (*order.link).into())])
+    }
 }
 
 impl Plan {
     /// The manifest with the new entries, and every other byte as it is.
     pub fn entered_in(&self, manifest: &Arc<SourceFile>, order: &Order) -> Result<Arc<SourceFile>> {
-        let entry = |NewEntry { to, date }: &NewEntry| {
-            let (to, date) = (to.map_or(RETIRED, Stage::name).into(), Data::Number(date.to_string().into()).into());
-            Value::map([("job", (*order.job).into()), ("to", to), ("date", date), ("link", (*order.link).into())])
-        };
-        Ok(toml::appended(manifest, "promotion", self.entries.iter().map(entry).collect())?)
+        Ok(toml::appended(manifest, "promotion", self.entries.iter().map(|entry| entry.table(order)).collect())?)
     }
 }
 

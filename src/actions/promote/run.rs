@@ -1,6 +1,7 @@
 //! Makes the move in memory, asks what `check` would say of it, and then writes it.
 
 use anyhow::Result;
+use jiff::civil::Date;
 
 use super::plan::{self, Plan, Purpose};
 use super::{Direction, Order, description, in_place};
@@ -8,10 +9,11 @@ use crate::actions::render::Target;
 use crate::base::finding::{Finding, Refusable};
 use crate::base::source::Here;
 use crate::generate::manifest::Manifest;
+use crate::import::restate_stage;
 use crate::lint::{Audit, Family, Verdict};
 use crate::model::prow::fixture;
 use crate::output::{Change, Writer};
-use crate::promotion::Standing;
+use crate::promotion::{Standing, evidence};
 use crate::tree::{Commit, Comparison, Loaded, Options, Snapshot, View};
 
 pub enum Outcome {
@@ -72,8 +74,12 @@ fn in_ledger(order: &Order, target: &Target, before: &Snapshot, writer: &Writer)
     if let Err(faults) = Manifest::parse(edited.clone()) {
         return Ok(Outcome::Refused(faults));
     }
-    let edits = [Change::edit(&rendered.manifest.file, edited)];
-    let after = before.after(&edits)?;
+    let mut edits = [Change::edit(&rendered.manifest.file, edited)];
+    let mut after = before.after(&edits)?;
+    if let Some(restated) = after.manifests.first().and_then(|moved| restate_stage(moved, &order.job)) {
+        edits = [Change::edit(&rendered.manifest.file, restated)];
+        after = before.after(&edits)?;
+    }
     match target.vet(&after)? {
         Ok(_) => conclude(order, &plan, &old, &after, &edits, || target.write(writer, &edits, &after)),
         Err(faults) => Ok(Outcome::Refused(faults)),
@@ -120,7 +126,7 @@ fn conclude(
     edits: &[Change],
     write: impl FnOnce() -> Refusable<String>,
 ) -> Result<Outcome> {
-    let Verdict { mut findings, runs, .. } = judge(order, old, after)?;
+    let Verdict { mut findings, runs, .. } = judge(order.today, order.evidence.as_ref(), old, after)?;
     let refuses = |finding: &Finding| finding.is_error() && Family::of(finding.rule) == Family::Promotion;
     if matches!(plan.purpose, Purpose::Promotion { .. }) && findings.iter().any(refuses) {
         findings.retain(|finding| Family::of(finding.rule) == Family::Promotion);
@@ -149,7 +155,12 @@ fn conclude(
 }
 
 /// Runs are read only for a move that nothing else refuses.
-fn judge(order: &Order, old: &View, after: &Snapshot) -> Result<Verdict> {
+pub(super) fn judge(
+    today: Date,
+    evidence: Option<&evidence::Request>,
+    old: &View,
+    after: &Snapshot,
+) -> Result<Verdict> {
     // A waiver that HEAD lacks counts as added for this move. If git fails, the move is judged without HEAD.
     let head = Commit::head(after.files.layout.top()).ok().flatten().filter(|_| !old.waivers().is_empty());
     let head = head.map(|head| old.snapshot.at(head)).transpose()?;
@@ -160,13 +171,9 @@ fn judge(order: &Order, old: &View, after: &Snapshot) -> Result<Verdict> {
         change: Some(&change),
         hides_old: true,
         wants_rule: |rule| rule.name != crate::generate::manifest::rules::STALE,
-        ..Audit::of(&new, order.today)
+        ..Audit::of(&new, today)
     };
     let verdict = audit.verdict()?;
     let is_refused = verdict.findings.iter().any(|it| it.is_error() && Family::of(it.rule) == Family::Promotion);
-    if is_refused || order.evidence.is_none() {
-        Ok(verdict)
-    } else {
-        Audit { evidence: order.evidence.as_ref(), ..audit }.verdict()
-    }
+    if is_refused || evidence.is_none() { Ok(verdict) } else { Audit { evidence, ..audit }.verdict() }
 }

@@ -40,6 +40,9 @@ pub const RESOURCES: [&str; 2] = ["cpu", "memory"];
 /// The first container's `name`, since that key names the job.
 pub const CONTAINER_NAME: &str = "container_name";
 
+/// Holds fields that Prow does not know, which would otherwise be taken for slips.
+pub const UNKNOWN: &str = "unknown";
+
 /// Short names for fields that lie one level down.
 pub const SHORTHANDS: [(&str, [&str; 2]); 5] = [
     ("timeout", ["decoration_config", "timeout"]),

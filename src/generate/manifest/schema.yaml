@@ -213,6 +213,7 @@ $defs:
       alert: {<<: *one-or-more, description: The testgrid-alert-email annotation.}
       tab: {type: [string, number], description: The testgrid-tab-name annotation.}
       description: {<<: *text, description: The description annotation.}
+      unknown: {type: object, description: "Fields that Prow does not know, as they are; those of the container under `container`."}
       flags: {type: object, description: "Sets `--NAME=value` in the arguments; a table sets flags or `k=v` members inside that flag's value."}
       kubelet: {type: object, description: "Sets flags inside `--kubelet-flags`, wherever it is nested."}
       add: {type: object, description: "Items for a list, or tags for `skip` or `focus`."}

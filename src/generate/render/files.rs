@@ -10,8 +10,8 @@ use crate::base::source::{Location, SourceFile};
 use crate::generate::manifest::{Fallible, fault, rules};
 use crate::model::prow::{JobKind, schema};
 use crate::model::testgrid::is_defaults_file;
-use crate::syntax::yaml::Value;
 use crate::syntax::yaml::emit::Emitter;
+use crate::syntax::yaml::{Document, Value};
 
 pub struct OutputFile {
     pub file: Arc<SourceFile>,
@@ -27,6 +27,7 @@ impl OutputFile {
 
 pub fn lay_out(builder: &Builder, mut jobs: Vec<Built>) -> Fallible<(Vec<OutputFile>, Vec<Generated>)> {
     let mut files = Files { manifest: &builder.manifest.name, by_path: BTreeMap::new() };
+    main_config(builder, &jobs, &mut files);
     presets(builder, &mut files)?;
     boards(builder, &mut jobs, &mut files)?;
 
@@ -43,7 +44,7 @@ pub fn lay_out(builder: &Builder, mut jobs: Vec<Built>) -> Fallible<(Vec<OutputF
         if same_section.is_none() {
             file.heading(job.subject.kind.section(), 0);
         }
-        if job.subject.kind != JobKind::Periodic && same_section.is_none_or(|previous| previous.repo != job.repo) {
+        if !job.repo.is_empty() && same_section.is_none_or(|previous| previous.repo != job.repo) {
             file.heading(&job.repo, 2);
         }
         job.lines = file.origins.len() + 1..file.origins.len() + 1 + yaml.origins.len();
@@ -70,16 +71,37 @@ impl Files<'_> {
     }
 }
 
+/// Of Prow's main config a manifest renders only the jobs and presets. The rest stays as it is there, and so does the
+/// file when it has none.
+fn main_config(builder: &Builder, jobs: &[Built], files: &mut Files) {
+    let Some(path) = &builder.layout.prow_config else { return };
+    let names_it = |preset: &Value| builder.job_file(preset.get("file").text(), preset).is_ok_and(|it| it == *path);
+    let is_named =
+        jobs.iter().any(|it| it.job.file == *path) || builder.manifest.get("preset").items().iter().any(names_it);
+    let stored =
+        builder.source.read(path).ok().filter(|it| is_named || header::owner(&it.text) == Some(files.manifest));
+    let Some(stored) = stored.map(Document::parse) else { return };
+    let is_own = |key: &str| {
+        JobKind::ALL.map(JobKind::section).iter().chain(&["presets"]).any(|it| it.eq_ignore_ascii_case(key))
+    };
+    let file = files.by_path.entry(path.clone()).or_default();
+    header::of_main_config(files.manifest).iter().for_each(|line| file.line(line, None));
+    for entry in stored.root().entries().filter(|entry| !is_own(entry.key())) {
+        file.entries(&Value::map([(entry.key(), entry.into())]), 0);
+    }
+}
+
 fn presets(builder: &Builder, files: &mut Files) -> Fallible<()> {
+    let mut begun = std::collections::BTreeSet::new();
     for written in builder.manifest.get("preset").items() {
-        let path = builder.output_path(written.get("file").text(), written.get("file"), &builder.layout.jobs)?;
+        let path = builder.job_file(written.get("file").text(), written.get("file"))?;
         let mut preset = written.clone();
         preset.remove("file");
         if written.get("env").is_map() {
             layer::merge_env(preset.slot("env"), written.get("env"));
         }
         conform::conform(&mut preset, schema::shape("preset"));
-        let is_first = !files.by_path.contains_key(&path);
+        let is_first = begun.insert(path.clone());
         let file = files.open(path);
         if is_first {
             file.line("", None);

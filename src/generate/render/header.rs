@@ -10,6 +10,13 @@ pub fn lines(manifest: &str) -> [String; 2] {
     ]
 }
 
+pub fn of_main_config(manifest: &str) -> [String; 2] {
+    [
+        format!("{BEFORE_NAME}{manifest}\": its jobs and presets only."),
+        "# For those, edit that manifest (jobs.toml) and run `jobgen render`. Edit the rest here.".to_owned(),
+    ]
+}
+
 /// The name of the manifest that owns a file, if any does.
 pub fn owner(text: &str) -> Option<&str> {
     Some(text.lines().next()?.strip_prefix(BEFORE_NAME)?.split_once('"')?.0)

@@ -14,9 +14,9 @@ use super::released::{self, Kept};
 use super::template::Templates;
 use super::{conform, stage};
 use crate::base::finding::{Finding, JobRef};
-use crate::base::source::{Location, paths};
+use crate::base::source::{Location, Source, paths};
 use crate::generate::manifest::{Canary, Entry, Fallible, Ledger, Manifest, Planned, Subject, fault, pattern, rules};
-use crate::model::prow::{JobKind, schema};
+use crate::model::prow::{self, JobKind, schema};
 use crate::model::stage as reading;
 use crate::model::testgrid::annotation::{CREATE_GROUP, DASHBOARDS};
 use crate::settings::{Layout, Stage};
@@ -35,6 +35,8 @@ pub struct Generated {
     /// Whether the manifest gives it `run_if_changed`, whatever its stage makes of that.
     pub is_by_path: bool,
     pub tab_by_hand: bool,
+    /// The manifest's values that its stage overrules.
+    pub overruled: Vec<Location>,
     pub canary: Option<Canary>,
     /// The manifest's line that names it.
     pub at: Location,
@@ -91,6 +93,7 @@ pub struct Builder<'a> {
     pub manifest: &'a Manifest,
     pub templates: &'a Templates,
     pub layout: &'a Layout,
+    pub source: &'a dyn Source,
     pub boards: OwnBoards,
     /// The first presubmit of each name. Its branch variants share the test group that it creates.
     pub first_presubmits: FxHashMap<&'a str, &'a Planned<'a>>,
@@ -110,23 +113,24 @@ pub struct Preview {
     pub job: Value,
     /// How many tabs it has on the manifest's own boards.
     pub tabs: usize,
+    pub overruled: Vec<Location>,
 }
 
 impl Recipe<'_> {
-    /// What the job would be with these layers in place of its own.
-    pub fn preview(&self, layers: Vec<&Value>) -> Fallible<Preview> {
+    /// What the job would be with these layers in place of its own. `as_stated` keeps what its stage overrules.
+    pub fn preview(&self, layers: Vec<&Value>, as_stated: bool) -> Fallible<Preview> {
         let planned = Planned { layers, ..self.planned.clone() };
-        let (Built { job, tabs, .. }, mut value) = self.builder.try_build(&planned, self.kept, None)?;
+        let (Built { job, tabs, .. }, mut value) = self.builder.try_build(&planned, self.kept, None, as_stated)?;
         let place = [("file", paths::relative(&job.file, self.builder.layout.top())), ("repo", job.repo)];
         let place = place.into_iter().filter(|(_, text)| !text.is_empty());
         value.entries_mut().splice(0..0, place.map(|(key, text)| (key.into(), text.into())));
-        Ok(Preview { job: value, tabs: tabs.len() })
+        Ok(Preview { job: value, tabs: tabs.len(), overruled: job.overruled })
     }
 }
 
 impl Builder<'_> {
     pub fn build(&self, planned: &Planned, kept: Option<&Kept>) -> Fallible<Built> {
-        self.try_build(planned, kept, Some(&self.in_effect)).map(|(built, _)| built).map_err(|mut fault| {
+        self.try_build(planned, kept, Some(&self.in_effect), false).map(|(built, _)| built).map_err(|mut fault| {
             fault.about(planned.subject.name.as_str());
             fault
         })
@@ -137,6 +141,7 @@ impl Builder<'_> {
         planned: &Planned,
         kept: Option<&Kept>,
         in_effect: Option<&InEffect>,
+        as_stated: bool,
     ) -> Fallible<(Built, Value)> {
         let kind = planned.subject.kind;
         let mut vars = planned.vars();
@@ -158,6 +163,7 @@ impl Builder<'_> {
             stage: None,
             is_by_path: !value.get("run_if_changed").text().is_empty(),
             tab_by_hand: planned.canary.is_none() && planned.setting("tab_by_hand").is_some_and(Value::is_true),
+            overruled: Vec::new(),
             canary: planned.canary.clone(),
             at: Location::from(planned.named_by),
             lines: 0..0,
@@ -165,7 +171,17 @@ impl Builder<'_> {
             repo,
         };
         let is_required_elsewhere = planned.setting("required_elsewhere").is_some_and(Value::is_true);
+        let stated = stage::Stated::of(&value);
         let warnings = self.put_at_stage(&mut value, &mut job, is_required_elsewhere).into_iter().collect();
+        job.overruled.extend(
+            stated
+                .overruled(&value)
+                .filter_map(|it| it.origin.clone())
+                .filter(|at| at.path() == self.manifest.file.path),
+        );
+        if as_stated {
+            stated.put_back(&mut value);
+        }
         let mut yaml = Emitter::default();
         let indent = if kind == JobKind::Periodic { 0 } else { 2 };
         if let Some(axis) = &planned.released_by {
@@ -245,11 +261,26 @@ impl Builder<'_> {
             })
         };
         let file = required("file", "config/jobs/team/jobs.yaml")?;
-        let repo = match planned.subject.kind {
-            JobKind::Periodic => String::new(),
+        let path = self.job_file(&pattern::fill(file, vars)?, file)?;
+        let repo = match (planned.subject.kind, prow::is_in_repo(self.layout, &path)) {
+            (JobKind::Periodic, true) => {
+                let help = "give it a `file` in the central config";
+                return Err(fault(rules::OUTPUT_PATH, file, "in-repo config cannot hold a periodic", help));
+            }
+            (JobKind::Periodic, _) | (_, true) => String::new(),
             _ => pattern::fill(required("repo", &self.layout.preset.policy.main_repo)?, vars)?,
         };
-        Ok((self.output_path(&pattern::fill(file, vars)?, file, &self.layout.jobs)?, repo))
+        Ok((path, repo))
+    }
+
+    /// A file of the job directory, of in-repo config, or Prow's main config.
+    pub fn job_file(&self, written: &str, cause: &Value) -> Fallible<PathBuf> {
+        let path = paths::clean(&self.layout.top().join(written));
+        self.output_path(
+            written,
+            cause,
+            if prow::may_hold_jobs(self.layout, &path) { self.layout.top() } else { &self.layout.jobs },
+        )
     }
 
     /// Resolves a path from the manifest, which must name a YAML file in `directory`.

@@ -155,6 +155,12 @@ impl Editor<'_> {
             ["limits", "requests"].into_iter().for_each(|bound| *resources.slot(bound).slot(key) = value.clone());
             return Ok(());
         }
+        if key == fields::UNKNOWN {
+            let mut own = value.clone();
+            own.remove("container").into_iter().for_each(|fields| container(&mut self.job).merge(&fields));
+            self.job.merge(&own);
+            return Ok(());
+        }
         let (owner, field) = self.locate(key, value)?;
         match &value.data {
             Data::List(items) if COMMA_LISTS.contains(&key) && items.is_empty() => drop(owner.remove(field)),

@@ -105,6 +105,7 @@ fn prepare<T>(
         manifest,
         templates: &templates,
         layout: target.layout,
+        source: target.source,
         boards: boards::OwnBoards::new(manifest, target.other_boards)?,
         first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
         in_effect: overridden::InEffect::default(),

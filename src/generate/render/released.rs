@@ -143,7 +143,7 @@ pub fn keep(plan: &mut Plan, sources: &[Vec<Arc<SourceFile>>]) -> Fallible<Vec<O
     for (source, files) in sources.iter().enumerate() {
         let documents =
             files.iter().filter(|file| file.text.contains(MARK)).map(parse).collect::<Fallible<Vec<_>>>()?;
-        let jobs = documents.iter().flat_map(|document| JobKind::jobs_in(document.root()));
+        let jobs = documents.iter().flat_map(|document| JobKind::jobs_in_either(document.root()));
         let jobs: Vec<_> = jobs.filter_map(|it| Some((record_in(mark_above(it.2)?.1)?, it))).collect();
         let respelt = respellings(plan, jobs.iter().map(|(record, (.., node))| (record, node.get("name").text())));
         for (mut record, (kind, list, node)) in jobs {
@@ -160,7 +160,7 @@ pub fn keep(plan: &mut Plan, sources: &[Vec<Arc<SourceFile>>]) -> Fallible<Vec<O
             if !record.dashboards.is_empty() {
                 *job.slot("annotations").slot(DASHBOARDS) = record.dashboards.into();
             }
-            let repo = if kind == JobKind::Periodic { "" } else { list.key() }.to_owned();
+            let repo = if list.key().eq_ignore_ascii_case(kind.section()) { "" } else { list.key() }.to_owned();
             let kept = Kept { job, file: node.document().path().to_owned(), repo };
             let subject = Subject { kind, cell, name: name.to_owned(), mixins: Vec::new() };
             recorded.extend(

@@ -48,6 +48,49 @@ pub fn apply(job: &mut Value, stage: Stage, ladder: &Ladder, tab_by_hand: bool, 
     }
 }
 
+/// What a job says of its stage before [`apply`], to be compared with what it says after.
+pub struct Stated {
+    flags: [Value; 3],
+    lists: [Value; 2],
+}
+
+const FLAGS: [&str; 3] = ["always_run", "optional", "skip_report"];
+const LISTS: [&str; 2] = [DASHBOARDS, ALERT_EMAIL];
+
+impl Stated {
+    pub fn of(job: &Value) -> Self {
+        Self {
+            flags: FLAGS.map(|key| job.get(key).clone()),
+            lists: LISTS.map(|key| job.get("annotations").get(key).clone()),
+        }
+    }
+
+    /// The lists that have lost an item in `job`.
+    fn shortened<'s>(&'s self, job: &Value) -> Vec<(&'static str, &'s Value)> {
+        let is_shortened = |(key, stated): &(&str, &Value)| {
+            let now = job.get("annotations").get(key);
+            now != *stated && comma_items(stated.text()).iter().any(|item| !comma_items(now.text()).contains(item))
+        };
+        LISTS.into_iter().zip(&self.lists).filter(is_shortened).collect()
+    }
+
+    /// The stated values that are not true of `job`.
+    pub fn overruled<'s>(&'s self, job: &'s Value) -> impl Iterator<Item = &'s Value> {
+        let flags =
+            FLAGS.into_iter().zip(&self.flags).filter(|(key, stated)| !stated.is_null() && job.get(key) != *stated);
+        flags.chain(self.shortened(job)).map(|(_, stated)| stated)
+    }
+
+    /// Gives `job` those back, and its triggers whole: half of them would leave the next move to chance.
+    pub fn put_back(&self, job: &mut Value) {
+        self.shortened(job).into_iter().for_each(|(key, stated)| *job.slot("annotations").slot(key) = stated.clone());
+        for (key, stated) in FLAGS.into_iter().zip(&self.flags) {
+            job.remove(key);
+            job.entries_mut().extend((!stated.is_null()).then(|| (key.into(), stated.clone())));
+        }
+    }
+}
+
 /// The alert addresses of a job that enters or leaves the blocking board.
 pub fn alerted(mut addresses: Vec<String>, stage: Stage, ladder: &Ladder) -> Vec<String> {
     addresses.retain(|address| *address != ladder.blocking_alert);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::finding::Finding;
 use crate::compare::{self, Item, Part};
-use crate::generate::manifest::Subject;
+use crate::generate::manifest::{Manifest, Planned, Subject};
 use crate::generate::render::{Preview, Recipe};
 use crate::model::prow::JobKind;
 use crate::syntax::edit::toml::Step::{self, Key};
@@ -19,17 +19,14 @@ pub struct Table<'m> {
     /// `None` for a table that is not in the manifest yet.
     pub written: Option<&'m Value>,
     pub jobs: Vec<usize>,
+    /// Whether it is the place to say something about one job alone.
+    pub is_own: bool,
 }
 
 impl Table<'_> {
     /// The top-level key that it stands under.
     pub fn section(&self) -> &str {
         self.path.first().map_or("", |step| step.key())
-    }
-
-    /// Whether it is the place to say something about one job alone.
-    pub fn is_own(&self) -> bool {
-        self.jobs.len() == 1 && !["", "defaults", "mixin", "axis"].contains(&self.section())
     }
 }
 
@@ -38,6 +35,8 @@ pub struct Job<'m> {
     /// Lowest precedence first.
     pub tables: Vec<usize>,
     pub now: Preview,
+    /// Whether it is seen as its tables state it, even where its stage overrules them.
+    pub is_as_stated: bool,
 }
 
 impl<'m> Job<'m> {
@@ -59,6 +58,7 @@ impl<'m> Job<'m> {
 }
 
 pub struct Layers<'m> {
+    pub manifest: &'m Manifest,
     pub tables: Vec<Table<'m>>,
     pub jobs: Vec<Job<'m>>,
 }
@@ -81,20 +81,21 @@ pub fn bare(kind: JobKind, job: Value) -> Value {
     compare::without_defaults(kind, job)
 }
 
-fn preview(recipe: &Recipe, layers: Vec<&Value>) -> Result<Preview, Vec<Finding>> {
-    let preview = recipe.preview(layers).map_err(|fault| vec![*fault])?;
+fn preview(recipe: &Recipe, layers: Vec<&Value>, as_stated: bool) -> Result<Preview, Vec<Finding>> {
+    let preview = recipe.preview(layers, as_stated).map_err(|fault| vec![*fault])?;
     Ok(Preview { job: bare(recipe.planned.subject.kind, preview.job), ..preview })
 }
 
 impl<'m> Layers<'m> {
     /// `content` is the manifest as it is written.
-    pub fn new(content: &'m Value, recipes: &'m [Recipe<'m>]) -> Result<Self, Vec<Finding>> {
+    pub fn new(manifest: &'m Manifest, content: &'m Value, recipes: &'m [Recipe<'m>]) -> Result<Self, Vec<Finding>> {
         let mut written = FxHashMap::default();
         path::walk(content, &mut |path, value| {
             written.extend(value.is_map().then(|| (offset(value), (path.to_vec(), value))));
         });
-        let previews: Vec<_> = recipes.par_iter().map(|it| preview(it, it.planned.layers.clone())).collect();
-        let (mut layers, mut positions) = (Self { tables: Vec::new(), jobs: Vec::new() }, FxHashMap::default());
+        let previews: Vec<_> = recipes.par_iter().map(|it| preview(it, it.planned.layers.clone(), false)).collect();
+        let (mut layers, mut positions) =
+            (Self { manifest, tables: Vec::new(), jobs: Vec::new() }, FxHashMap::default());
         for (index, (recipe, now)) in recipes.iter().zip(previews).enumerate() {
             let position = |layer: &&'m Value| {
                 let position = *positions.entry(offset(layer)).or_insert_with(|| {
@@ -104,6 +105,7 @@ impl<'m> Layers<'m> {
                         value: written.clone(),
                         written: Some(written),
                         jobs: Vec::new(),
+                        is_own: false,
                     });
                     layers.tables.len() - 1
                 });
@@ -111,7 +113,14 @@ impl<'m> Layers<'m> {
                 position
             };
             let tables = recipe.planned.layers.iter().map(position).collect();
-            layers.jobs.push(Job { recipe, tables, now: now? });
+            layers.jobs.push(Job { recipe, tables, now: now?, is_as_stated: false });
+        }
+        for index in 0..layers.tables.len() {
+            let table = &layers.tables[index];
+            layers.tables[index].is_own = match (&table.jobs[..], table.section()) {
+                (&[job], "axis") => layers.spanned(job).any(|(axis, _)| table.path[1] == Key(axis)),
+                (jobs, section) => jobs.len() == 1 && !["", "defaults", "mixin"].contains(&section),
+            };
         }
         Ok(layers)
     }
@@ -120,11 +129,49 @@ impl<'m> Layers<'m> {
         self.jobs[job].tables.iter().map(|table| &self.tables[*table])
     }
 
+    /// The axes that a job's family spans, each with the job's value.
+    pub fn spanned(&self, job: usize) -> impl Iterator<Item = (&'m str, &'m str)> + use<'m> {
+        let cell = &self.jobs[job].subject().cell;
+        let count =
+            self.tables_of(job).find(|it| it.section() == "family").map_or(0, |it| it.value.get("axes").items().len());
+        cell.values.iter().take(count).map(|(axis, value)| (&**axis, &**value))
+    }
+
+    pub fn vars(&self, job: usize) -> Value {
+        Planned { layers: self.tables_of(job).map(|it| &it.value).collect(), ..self.jobs[job].recipe.planned.clone() }
+            .vars()
+    }
+
+    /// The table of a job's value on an axis.
+    pub fn axis_table(&self, job: usize, axis: &str) -> Option<&Table<'m>> {
+        self.tables_of(job).find(|table| table.path.starts_with(&[Key("axis"), Key(axis)]))
+    }
+
     /// What a job would be if one of its tables held `value`. `None` if that would be a fault.
     pub fn preview(&self, job: usize, table: usize, value: &Value) -> Option<Preview> {
-        let Job { recipe, tables, .. } = &self.jobs[job];
-        preview(recipe, tables.iter().map(|it| if *it == table { value } else { &self.tables[*it].value }).collect())
-            .ok()
+        self.preview_of(
+            job,
+            self.jobs[job].tables.iter().map(|it| if *it == table { value } else { &self.tables[*it].value }),
+        )
+    }
+
+    pub fn preview_of<'v>(&self, job: usize, tables: impl Iterator<Item = &'v Value>) -> Option<Preview> {
+        preview(self.jobs[job].recipe, tables.collect(), self.jobs[job].is_as_stated).ok()
+    }
+
+    /// Sees a job as stated from now on, if its stage overrules a table of its own or a mixin. Wider tables may well
+    /// give a default that the stage of one job overrules.
+    pub fn heed_overruled(&mut self, job: usize) {
+        let (overruled, mut is_own) = (&self.jobs[job].now.overruled, false);
+        for table in self.tables_of(job).filter(|table| table.is_own || table.section() == "mixin") {
+            table
+                .value
+                .walk("", &mut |_, value| is_own |= overruled.iter().any(|at| Some(at.range().start) == offset(value)));
+        }
+        self.jobs[job].is_as_stated = is_own;
+        if let Some(stated) = is_own.then(|| self.preview_of(job, self.tables_of(job).map(|it| &it.value))).flatten() {
+            self.jobs[job].now = stated;
+        }
     }
 
     /// An origin that puts a new table after those that make a job.
@@ -167,7 +214,7 @@ impl<'m> Layers<'m> {
         }
         for (position, path, value) in new {
             self.jobs[job].tables.insert(position, self.tables.len());
-            self.tables.push(Table { path, value, written: None, jobs: vec![job] });
+            self.tables.push(Table { path, value, written: None, jobs: vec![job], is_own: true });
         }
     }
 

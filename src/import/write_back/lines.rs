@@ -5,13 +5,16 @@ use super::mismatch::{Mismatch, comma_list};
 use crate::base::words::differing_words;
 use crate::compare::Versions;
 use crate::generate::manifest::fields::{COMMA_LISTS, CONTROL, EDITS};
+use crate::generate::manifest::pattern;
 use crate::import::draft::layer_path;
 use crate::model::flags::Flag;
 use crate::syntax::edit::toml::{Step, path};
-use crate::syntax::yaml::{Data, Value};
+use crate::syntax::yaml::{Data, Key, Value};
 
 /// More guesses than this at one difference are coincidences.
 const MOST: usize = 8;
+/// A variable this long does not turn up in an argument by chance.
+const PHRASE: usize = 24;
 
 /// New values for the job's tables that might each mend a part of `field`, the likeliest first.
 pub fn propose(field: &Mismatch, layers: &Layers, job: usize) -> Vec<(usize, Value)> {
@@ -40,6 +43,7 @@ pub fn propose(field: &Mismatch, layers: &Layers, job: usize) -> Vec<(usize, Val
         all.extend(guesses.into_iter().map(|(_, table, value)| (table, value)).take(MOST));
     }
     all.extend(merged_lists(field, layers, job));
+    all.extend(own_list(field, layers, job));
     all
 }
 
@@ -73,6 +77,29 @@ fn merged_lists(field: &Mismatch, layers: &Layers, job: usize) -> Vec<(usize, Va
         }
     });
     found
+}
+
+/// The job's own list of words, written anew. A word keeps its spelling, and a new one uses the job's variables.
+fn own_list(field: &Mismatch, layers: &Layers, job: usize) -> Option<(usize, Value)> {
+    let ["spec", "containers", key @ ("args" | "command")] = field.path[..] else { return None };
+    let paths = [&[Step::Key("expand"), Step::Key(key)][..], &[Step::Key(key)]];
+    let places = layers.jobs[job].tables.iter().rev().flat_map(|table| paths.map(|path| (*table, path)));
+    let mut lists = places.map(|(table, path)| {
+        (table, path, path.iter().fold(&layers.tables[table].value, |it, step| it.get(step.key())))
+    });
+    let (table, path, stated) =
+        lists.find(|(.., list)| list.is_list()).filter(|it| layers.tables[it.0].is_own && field.new.is_list())?;
+    let vars = if path.len() == 2 { layers.vars(job) } else { Value::default() };
+    let mut phrases =
+        Vec::from_iter(vars.entries().iter().filter(|(name, it)| it.text().len() >= PHRASE && &**name != "name"));
+    phrases.sort_by_key(|(_, phrase)| std::cmp::Reverse(phrase.text().len()));
+    let spelt = |word: &Value| {
+        let kept = stated.items().iter().find(|it| pattern::expand(it, &vars).is_ok_and(|it| it == *word));
+        let shortened =
+            |text: String, (name, phrase): &&(Key, Value)| text.replace(phrase.text(), &format!("{{{{{name}}}}}"));
+        kept.cloned().unwrap_or_else(|| phrases.iter().fold(word.text().to_owned(), shortened).into())
+    };
+    Some((table, with(&layers.tables[table].value, path, Value::list(field.new.items().iter().map(spelt)))))
 }
 
 fn with(table: &Value, path: &[Step], new: Value) -> Value {

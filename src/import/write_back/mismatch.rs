@@ -5,6 +5,7 @@ use crate::compare::{self, OldNew, Position, fields};
 use crate::generate::render::layer::comma_items;
 use crate::model::prow::Triggers;
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
+use crate::syntax::yaml::shape::Shape;
 use crate::syntax::yaml::{Data, Value};
 
 static ABSENT: Value = Value { data: Data::Null, origin: None };
@@ -14,13 +15,14 @@ pub struct Mismatch<'v> {
     /// Keys from the job. The only container stands for its list.
     pub path: Vec<&'v str>,
     pub position: Position<'v>,
+    pub job: Shape<'v>,
     pub old: &'v Value,
     pub new: &'v Value,
 }
 
 impl<'v> Mismatch<'v> {
     pub fn between(position: Position<'v>, old: &'v Value, new: &'v Value) -> Self {
-        Self { path: Vec::new(), position, old, new }
+        Self { path: Vec::new(), job: position.shape, position, old, new }
     }
 
     pub fn key(&self) -> &'v str {
@@ -51,6 +53,7 @@ impl<'v> Mismatch<'v> {
         let under = |key| Self {
             path: [&self.path[..], &[key]].concat(),
             position: self.position.under(key),
+            job: self.job,
             old: self.old.get(key),
             new: self.new.get(key),
         };
@@ -74,7 +77,7 @@ impl<'v> Mismatch<'v> {
 
     fn item(&self, old: Option<&'v Value>, new: Option<&'v Value>) -> Self {
         let (old, new) = (old.unwrap_or(&ABSENT), new.unwrap_or(&ABSENT));
-        Self { path: self.path.clone(), position: self.position.item(), old, new }
+        Self { path: self.path.clone(), position: self.position.item(), job: self.job, old, new }
     }
 
     /// The items of two lists side by side, in order. One that came or went has no partner.

@@ -5,7 +5,7 @@ use super::mismatch::{Mismatch, comma_list};
 use crate::compare::{self, Part};
 use crate::generate::manifest::fields::{COMMA_LISTS, CONTAINER_NAME, CONTROL, RESOURCES};
 use crate::import::arguments;
-use crate::import::draft::{env_setting, layer_path};
+use crate::import::draft::{env_setting, layer_path, unknown_path};
 use crate::import::table::Setting;
 use crate::model::flags::{Flag, Members, Role, holds_flags};
 use crate::syntax::edit::toml::{Step, path};
@@ -20,7 +20,7 @@ fn keys_of(field: &Mismatch) -> Vec<Key> {
         ["decoration_config", _] if !matches!(field.new.data, Data::Text(_)) => {
             field.path.iter().map(|&it| it.into()).collect()
         }
-        _ => layer_path(&field.path),
+        _ => unknown_path(field.job, &field.path).unwrap_or_else(|| layer_path(&field.path)),
     }
 }
 
@@ -46,7 +46,7 @@ pub fn lines_of(table: &Value) -> Vec<Vec<Step<'_>>> {
         let path = Vec::from_iter(keys.iter().map(|key| Step::Key(key)));
         match keys[..] {
             [] => {}
-            [key, ..] if CONTROL.contains(&key) && !["expand", "file", "repo"].contains(&key) => {}
+            [key, ..] if CONTROL.contains(&key) && !["expand", "file", "repo", "vars"].contains(&key) => {}
             ["remove" | "add", ..] | ["dashboards" | "alert"] if value.items().len() > 1 => {
                 lines.extend((0..value.items().len()).map(|index| [&path[..], &[Step::Index(index)]].concat()))
             }
@@ -78,7 +78,8 @@ pub fn edits(field: &Mismatch, table: &Value) -> Vec<Value> {
         }
         [name] if COMMA_LISTS.contains(&name) && !field.old.is_null() && !field.new.is_null() => {
             let [old, new] = [field.old, field.new].map(comma_list);
-            ways.push(item_edits(&keys, &Mismatch::between(Part::Rest.position(), &old, &new)));
+            let keeps_one = old.items().iter().any(|item| new.items().contains(item));
+            ways.push(item_edits(&keys, &Mismatch::between(Part::Rest.position(), &old, &new)).filter(|_| keeps_one));
         }
         ["args" | "command"] if field.new.is_list() && field.old.is_list() => {
             let [old, new] = [field.old, field.new].map(|list| Vec::from_iter(list.items().iter().map(Value::text)));

@@ -55,8 +55,8 @@ pub fn finish(
     Ok(best.0)
 }
 
-/// `None` if none of the findings is about something that can just go.
-fn without_causes<'f>(manifest: &Manifest, findings: impl Iterator<Item = &'f Finding>) -> Option<Arc<SourceFile>> {
+/// The manifest without what the findings show to be idle. `None` if none of them is about such a thing.
+pub fn without_causes<'f>(manifest: &Manifest, findings: impl Iterator<Item = &'f Finding>) -> Option<Arc<SourceFile>> {
     let is_idle = |it: &&Finding| {
         let is_unread = it.rule == rules::UNKNOWN_NAME && it.message.starts_with("no template or pattern reads");
         (is_unread || [rules::NO_MATCH, rules::NO_EFFECT].contains(&it.rule)) && it.at.path() == manifest.file.path

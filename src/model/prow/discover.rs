@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::base::source::{Source, Walk, paths};
+use crate::settings::Layout;
 
 /// Picks the job files out of `files`, a walk of `directory`.
 pub fn job_files(source: &dyn Source, directory: &Path, files: &[PathBuf]) -> Vec<PathBuf> {
@@ -38,6 +39,15 @@ pub fn in_repo_config(source: &dyn Source, root: &Path) -> Option<PathBuf> {
 }
 
 pub const IN_REPO_NAMES: [&str; 2] = [".prow", ".prow.yaml"];
+
+pub fn is_in_repo(layout: &Layout, path: &Path) -> bool {
+    layout.root.iter().any(|root| IN_REPO_NAMES.iter().any(|name| path.starts_with(root.join(name))))
+}
+
+/// Whether `path` lies in the job directory or the in-repo config, or is Prow's main config.
+pub fn may_hold_jobs(layout: &Layout, path: &Path) -> bool {
+    path.starts_with(&layout.jobs) || is_in_repo(layout, path) || layout.prow_config.as_deref() == Some(path)
+}
 
 /// Its files. The `.prowignore` at the root reaches into the directory.
 pub fn in_repo_files(source: &dyn Source, root: &Path) -> Vec<PathBuf> {

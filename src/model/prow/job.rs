@@ -62,6 +62,11 @@ impl JobKind {
         })
     }
 
+    /// The same for a file that may be either central or in-repo config.
+    pub fn jobs_in_either(root: Node<'_>) -> impl Iterator<Item = (Self, Node<'_>, Node<'_>)> {
+        Self::jobs_in(root).chain(Self::jobs_in_repo(root))
+    }
+
     /// The same for a file of in-repo config.
     pub fn jobs_in_repo(root: Node<'_>) -> impl Iterator<Item = (Self, Node<'_>, Node<'_>)> {
         let lists = [Self::Presubmit, Self::Postsubmit].into_iter().map(move |kind| (kind, root.get(kind.section())));

@@ -22,7 +22,7 @@ pub use branches::Branches;
 pub use config::Config;
 pub use container::Container;
 pub use decoration::Decoration;
-pub use discover::{IN_REPO_NAMES, globs, in_repo_config, in_repo_files, job_files};
+pub use discover::{IN_REPO_NAMES, globs, in_repo_config, in_repo_files, is_in_repo, job_files, may_hold_jobs};
 pub use fields::Fields;
 pub use job::{Job, JobKind, Ref, Schedule};
 pub use triggers::Triggers;

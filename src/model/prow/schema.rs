@@ -66,7 +66,10 @@ pub fn converts_in_main_config(_keys: &[&str]) -> bool {
 
 /// Whether Prow reads nothing from a top-level entry, which is there for its anchors or as a note.
 pub fn is_unread(entry: Node) -> bool {
-    entry.key() == "prow_ignored" || is_anchor_store(entry)
+    let is_known = |entry: Node| shape("outline").field(entry.key()).is_some();
+    entry.key() == "prow_ignored"
+        || is_anchor_store(entry)
+        || !is_known(entry) && entry.document().root().entries().any(is_known)
 }
 
 /// Whether a top-level entry is no field of Prow's and is there for its anchors. Only the strict load minds it.

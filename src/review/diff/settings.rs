@@ -1,5 +1,6 @@
 //! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config.
 
+use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
 use super::model::{BoardChange, Field, JobChange, OldNew, release_board};
@@ -16,9 +17,15 @@ use crate::tree::Snapshot;
 pub fn jobgen(snapshots: OldNew<&Snapshot>) -> Vec<Field> {
     let mut contents = snapshots.map(|snapshot| {
         let mut content = snapshot.settings.tree.written.clone();
+        // Writing down the profile that holds anyway changes nothing.
+        let profile = snapshot.settings.tree.profile.unwrap_or_default().to_possible_value();
+        *content.slot("profile") = profile.map_or_else(Value::default, |it| it.get_name().into());
         for manifest in snapshot.manifests.iter().map(|it| &it.manifest) {
             let own = EffectiveSettings::KEYS.iter().filter(|_| !snapshot.settings.speaks_for_tree(&manifest.name));
             for key in own.filter(|key| !manifest.get(key).is_null()) {
+                if *key == "profile" && manifest.get(key) == content.get(key) {
+                    continue;
+                }
                 *content.slot(&format!("{}: {key}", manifest.name)) = manifest.get(key).clone();
             }
         }

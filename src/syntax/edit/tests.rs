@@ -121,6 +121,11 @@ fn toml_keeps_its_spelling() {
     let rename = |key: &'static str| in_toml(text, |it| it.entries_mut()[0].0 = key.into());
     assert_eq!(rename("a b"), text.replacen("v =", "\"a b\" =", 1));
     assert!(rename("l").ends_with("by hand"));
+    let both = in_toml("[a.x]\n[b]\nk = 1\n", |it| {
+        *it.slot("a").slot("y") = Value::map([("n", yes())]).because_of(it.get("b"));
+        *it.slot("b").slot("m") = yes();
+    });
+    assert_eq!(both, "[a.x]\n[b]\nk = 1\nm = true\n\n[a.y]\nn = true\n");
     let tables = "[a.b]\n[a.b.c]\nd = 1\n";
     assert_eq!(in_toml(tables, |it| it.slot("a").entries_mut()[0].0 = "x".into()), tables.replace("a.b", "a.x"));
 }

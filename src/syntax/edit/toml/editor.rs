@@ -22,10 +22,11 @@ use crate::syntax::yaml::{Data, Value};
 pub fn edited(file: &Arc<SourceFile>, wanted: &Value) -> Result<Arc<SourceFile>, Declined> {
     let (old, unproven) = (parse(file)?, || Declined::unproven(Location::new(file, 0..0)));
     let document = toml_edit::Document::parse(file.text.as_str()).map_err(|_| unproven())?;
-    let mut editor = Editor { file, ends: Vec::new(), edits: Vec::new() };
+    let mut editor = Editor { file, ends: Vec::new(), sections: Vec::new(), edits: Vec::new() };
     editor.ends = editor.lines(document.as_table()).into_iter().map(|lines| lines.end).collect();
     editor.ends.sort_unstable();
     editor.table(document.as_table(), &[], 0, &old, wanted).ok_or_else(unproven)?;
+    std::mem::take(&mut editor.sections).iter().for_each(|(at, section)| editor.add_section(*at, section));
     let after = file.edited(edit::spliced(file, 0..file.text.len(), &editor.edits));
     if toml::parse(&after).is_ok_and(|found| is_same(&found, wanted)) { Ok(after) } else { Err(unproven()) }
 }
@@ -53,6 +54,8 @@ struct Editor<'f> {
     file: &'f Arc<SourceFile>,
     /// Where each table with a heading ends, in order.
     ends: Vec<usize>,
+    /// New tables. They are added last, so that none comes between a table and its new lines.
+    sections: Vec<(usize, String)>,
     edits: Vec<Edit>,
 }
 
@@ -92,7 +95,7 @@ impl Editor<'_> {
                 match headings(&inner, value) {
                     new if new.is_empty() => assignments += &assigned(&[key], value),
                     new => new.into_iter().for_each(|(cause, text)| match cause {
-                        Some(cause) => self.add_section(self.end_of_table_at(cause), &text),
+                        Some(cause) => self.sections.push((self.end_of_table_at(cause), text)),
                         None => sections += &text,
                     }),
                 }
@@ -112,7 +115,7 @@ impl Editor<'_> {
         }
         if !sections.is_empty() {
             let end = self.lines(table).iter().map(|lines| lines.end).max().filter(|_| !path.is_empty());
-            self.add_section(end.unwrap_or(self.file.text.len()), &sections);
+            self.sections.push((end.unwrap_or(self.file.text.len()), sections));
         }
         Some(())
     }
@@ -125,7 +128,7 @@ impl Editor<'_> {
             match gone.remove(&start(item)) {
                 Some((was, _)) if was == item => {}
                 Some((was, table)) => self.table(table, path, path.len(), was, item)?,
-                None => self.add_section(end, &section("[[", path, item)),
+                None => self.sections.push((end, section("[[", path, item))),
             }
         }
         gone.into_values().for_each(|(_, table)| self.remove(self.lines(table)));

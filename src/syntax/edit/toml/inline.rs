@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::spelling::{Style, dotted, inline, spread};
+use super::spelling::{Style, WIDTH, dotted, inline, spread};
 use crate::base::sequence;
 use crate::base::words::differing_words;
-use crate::syntax::edit::lines::next_line;
+use crate::syntax::edit::lines::{line_start, next_line};
 use crate::syntax::yaml::{Data, Value};
 
 /// A member of an array or inline table: the position of the one that it continues, and its text.
@@ -111,6 +111,7 @@ fn joined(text: &str, span: Range<usize>, ends: &[usize], members: Vec<Member>) 
     let indent = gaps.iter().find(|(tail, _)| tail.ends_with('\n')).map_or("", |(_, lead)| lead);
     let indent = indent.rsplit('\n').next().unwrap_or_default();
     let has_own_lines = gaps[0].0.ends_with('\n') && closing.0.ends_with('\n');
+    let mut has_grown = false;
     for (position, (was, member)) in members.into_iter().enumerate() {
         let lead = was.map(|at| gaps[at].1).filter(|lead| !lead.is_empty()).unwrap_or(indent);
         let tail = match was.map(|at| gaps[at + 1].0).filter(|tail| tail.ends_with('\n')) {
@@ -122,6 +123,13 @@ fn joined(text: &str, span: Range<usize>, ends: &[usize], members: Vec<Member>) 
             None if has_own_lines && (was.is_none() || position + 1 == count) => ",\n".to_owned(),
             None => ", ".to_owned(),
         };
+        // Where a list fills its lines, a member that no longer fits starts the next.
+        let column = joined.len() - line_start(&joined, joined.len());
+        if joined.ends_with(", ") && !indent.is_empty() && column + member.len() > WIDTH && (was.is_none() || has_grown)
+        {
+            joined.replace_range(joined.len() - 1.., "\n");
+        }
+        has_grown = was.is_none() || has_grown && !joined.ends_with('\n');
         joined.extend([if joined.ends_with('\n') { lead } else { "" }, &member, &tail]);
     }
     joined + closing.1 + &text[span.end - 1..span.end]
