@@ -130,6 +130,7 @@ fn flag(workload: &Workload, path: &[String]) -> Value {
     };
     // A nested list follows the flags around it, so its flag comes later than one of the same name there.
     let mut found = values(&path[path.len() - 1]);
-    let own = if path.len() > 2 { found.last().filter(|_| values(&path[1]).next().is_some()) } else { found.next() };
+    let own =
+        if path.len() > 2 { found.next_back().filter(|_| values(&path[1]).next().is_some()) } else { found.next() };
     member.or(own).map(Value::from).unwrap_or_default()
 }

@@ -1,5 +1,6 @@
 //! A tree in one state, with the manifests that render into it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -222,9 +223,10 @@ fn render_all(
     if manifests.is_empty() {
         return Vec::new();
     }
-    let mut walked = layout.walk(source).files;
-    walked.retain(|path| paths::is_yaml(path));
-    walked.extend(layout.node_files().into_iter().flat_map(|top| Walk::new(source, &top).files));
+    let in_repo = layout.root.iter().flat_map(|root| prow::in_repo_files(source, root));
+    let config = layout.walk(source).files.into_iter().chain(in_repo).chain(layout.prow_config.clone());
+    let machines = layout.node_files().into_iter().flat_map(|top| Walk::new(source, &top).files);
+    let walked: BTreeSet<_> = config.filter(|path| paths::is_yaml(path)).chain(machines).collect();
     let existing: Vec<_> = walked.par_iter().filter_map(|path| source.read(path).ok()).collect();
     let render = |manifest: Manifest| {
         let (owned, others): (Vec<_>, Vec<_>) =

@@ -76,7 +76,7 @@ fn machine_findings(tree: &Sandbox, args: &[&str]) -> Vec<serde_json::Value> {
 
 #[test]
 fn a_fault_is_reported_at_its_own_line() {
-    assert_eq!(machine_findings(&tree(), &[]), [json!(0); 0]);
+    assert_eq!(machine_findings(&tree(), &[]), Vec::<serde_json::Value>::new());
     let (broken, stale) = ("intent/broken-machine", "intent/stale-ignition");
     for (file, find, replace, rule, in_file, on_line_with) in [
         (IMAGES, "image_family", "image_familly", broken, IMAGES, "familly"),
@@ -107,7 +107,7 @@ fn line_ends_and_old_faults_are_no_news() {
     for file in [IMAGES, IGNITION, BUTANE, CONF] {
         tree.write(file, tree.read(file).replace('\n', "\r\n"));
     }
-    assert_eq!(machine_findings(&tree, &[]), [json!(0); 0]);
+    assert_eq!(machine_findings(&tree, &[]), Vec::<serde_json::Value>::new());
     tree.edit(IMAGES, "image_family", "image_familly").commit("2024-01-01");
     tree.edit(BUTANE, "good day", "good night");
     let found = machine_findings(&tree, &["--base", "HEAD"]);
@@ -276,7 +276,7 @@ fn the_node_starter_boots_the_cells_that_it_names() {
     tree.run(&["init", "--node"]).exits(0);
     tree.run(&["render"]).exits(0).says("Rendered 10 jobs");
     let run = tree.check(&[]);
-    assert_eq!([run.findings("manifest/"), run.findings("intent/")].concat(), [json!(0); 0]);
+    assert_eq!([run.findings("manifest/"), run.findings("intent/")].concat(), Vec::<serde_json::Value>::new());
     let cell = ["--where=runtime=crio", "--where=cgroup=v1", "--where=driver=cgroupfs", "--where=os=fedora"];
     let listed = tree.run(&[&["list", "--format=json"], &cell[..]].concat()).json();
     let names = Vec::from_iter(listed["jobs"].as_array().unwrap().iter().map(|job| &job["name"]));

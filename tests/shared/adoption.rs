@@ -23,7 +23,7 @@ fn the_shipped_jobs_fit_the_real_tree() {
         "{errors:?}"
     );
     let ours: Vec<Json> = run.findings("").into_iter().filter(|finding| finding["file"] == "jobs.toml").collect();
-    assert_eq!(ours, [json!(0); 0]);
+    assert_eq!(ours, Vec::<Json>::new());
     assert_eq!(tree.git(&["diff", "--numstat"]), "1\t0\tconfig/tests/jobs/policy/presubmit-jobs.yaml");
     Run::of(tree.command("yamllint").args(["--strict", "-c", "config/jobs/.yamllint.conf", SHIPPED_JOBS])).exits(0);
 }
@@ -34,7 +34,7 @@ fn each_starter_passes_check_in_the_real_tree_and_ignition_takes_its_machines() 
         let tree = test_infra();
         tree.commit("2026-01-01");
         tree.run(args).exits(0);
-        assert_eq!(tree.render().check(&["--base", "HEAD"]).findings(""), [json!(0); 0]);
+        assert_eq!(tree.render().check(&["--base", "HEAD"]).findings(""), Vec::<Json>::new());
         tree.copy(&repository().join("golden/jobs"), "jobs");
         let added = tree.git(&["ls-files", "--others", "*.ign"]);
         assert_eq!(added.lines().count(), if args.len() == 1 { 1 } else { 5 });

@@ -167,7 +167,7 @@ fn work(step: &Step, position: Position, trunk: &Value, release: &Value) -> Valu
             };
             let is_flag = |item: &Value| item.text().starts_with('-').into();
             let unnamed = |item: &Value| if name(item).is_null() { is_flag(item) } else { Value::default() };
-            let script = |item: &Value| item.text().contains(' ').then(|| true.into()).unwrap_or_default();
+            let script = |item: &Value| if item.text().contains(' ') { true.into() } else { Value::default() };
             let partners = pair_by(ours, theirs, &[&Value::clone, &name, &script, &unnamed]);
             let (mut items, mut added, mut next) = (ours.clone(), Vec::new(), 0);
             for (partner, item) in partners.into_iter().zip(theirs) {

@@ -102,7 +102,7 @@ fn read_too_soon(workload: &Workload, container: Container, report: &mut Report)
         let is_earlier = |name: &str| container.variables().take(at).any(|(earlier, _)| earlier.text() == name);
         // A script may run the value, and Prow's own entry replaces one that only repeats it.
         let is_judged =
-            |name: &str| !name.contains(char::is_lowercase) && !(name == own.text() && TOOLS.is_set_by_prow(name));
+            |name: &str| !(name.contains(char::is_lowercase) || name == own.text() && TOOLS.is_set_by_prow(name));
         let mut read = value.variables_read().filter(|(name, bracket)| *bracket == Some('(') && is_judged(name));
         let Some((name, _)) = read.find(|(name, _)| !is_earlier(name)) else { continue };
         let (reason, help) = if container.variables().skip(at + 1).any(|(later, _)| later.text() == name) {

@@ -22,11 +22,12 @@ pub fn judge(remedies: &[&Remedy], document: Option<&Document>, access: &Access)
     for (landing, remedy) in landings.iter().zip(remedies).filter(|(landing, _)| landing.is_some()) {
         sources.entry(landing).or_default().insert(remedy.at.range());
     }
-    let is_harmful = |((remedy, way), landing): ((&&Remedy, &Vec<Node>), &Option<(usize, String)>)| {
+    let is_harmful = |at: usize| {
+        let landing = &landings[at];
         sources.get(landing).is_some_and(|sources| sources.len() > 1)
-            || grants(remedy, way, landing.as_ref().map(|(_, key)| &**key), access)
+            || grants(remedies[at], &ways[at], landing.as_ref().map(|(_, key)| &**key), access)
     };
-    remedies.iter().zip(&ways).zip(&landings).map(is_harmful).collect()
+    (0..remedies.len()).map(is_harmful).collect()
 }
 
 /// Whether a remedy writes a privilege, a credential or a cluster, changes one, or brings one to life.
