@@ -185,7 +185,7 @@ impl Guard<'_> {
         let manifest = &self.rendered.manifest;
         let after = change.after.iter().cloned().map(Document::parse);
         let mut kept: FxHashSet<String> = after.flat_map(|it| unread(&it)).map(|(_, at)| gist(&at)).collect();
-        kept.extend(header::lines(&manifest.name));
+        kept.extend(header::lines(&manifest.name).into_iter().chain([header::CLOUD_INIT.to_owned()]));
         let mut lost = unread(stored);
         lost.retain(|(_, at)| !kept.contains(&gist(at)) && !is_mark(at.text()));
         // Where the layout is kept, a comment that was there before goes with the job or the value that it is about.

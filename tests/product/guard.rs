@@ -154,7 +154,7 @@ fn output_in_another_repository_is_guarded() {
         }
         tree.edit(JOBS, "runner:v1", "runner:v2").append(JOBS, EXTRA).commit("2026-01-03");
         let refusal = render(&[]).exits(1).says("changes `spec.containers[0].image` from").says("in ci-extra");
-        assert!(!refusal.stdout.contains("resources"), "{}", refusal.stdout);
+        assert!(!refusal.stderr.contains("resources"), "{}", refusal.stderr);
         home.edit("jobs.toml", "runner:v1", "runner:v2");
         render(&[]).exits(1).says("1 error;");
         render(&["--force"]).exits(0).says("removed the periodic ci-extra");

@@ -57,7 +57,13 @@ fn every_command_runs_and_prints_what_is_shown() {
         for shipped in ["jobs.toml", "templates", "golden", "docs/examples", "tests/fixtures"] {
             sandbox.copy(&repository().join(shipped), shipped);
         }
-        publish(sandbox.copy(&repository().join("tests/fixtures/tree"), "test-infra"));
+        sandbox.copy(&repository().join("tests/fixtures/tree"), "test-infra");
+        // No move may leave a board empty.
+        if page.contains("-C test-infra demote") {
+            let job = crate::soak::periodic("ci-soak", crate::soak::BLOCKING);
+            sandbox.write("test-infra/config/jobs/soak.yaml", format!("periodics:\n{job}"));
+        }
+        publish(&sandbox);
         // `cargo test` is what runs this.
         let scripts =
             blocks(page, "sh").into_iter().flat_map(str::lines).filter(|line| !line.starts_with("cargo test"));
@@ -108,12 +114,13 @@ fn every_example_in_the_help_runs() {
     commands.par_iter().map(|command| (*command, help(&[command]))).chain([("", overview.clone())]).for_each(
         |(command, help)| {
             let examples = help.split_once("Examples:").unwrap_or_else(|| panic!("{command} has no examples")).1;
-            let (sandbox, empty) = (setting_of(command), Sandbox::new());
+            let sandbox = setting_of(command);
             for example in examples
                 .lines()
                 .filter_map(|line| line.trim().split("  ").next())
                 .filter(|line| line.starts_with("jobgen"))
             {
+                let empty = Sandbox::new();
                 let run = Run::of(&mut shell(if example.contains("init") { &empty } else { &sandbox }, example));
                 // A finding or a refused move is an answer too.
                 let may_refuse = ["check", "promote", "demote"].contains(&command);

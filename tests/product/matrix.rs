@@ -185,7 +185,10 @@ fn explain_gives_the_origin_of_each_value() {
     let origin =
         |value: &str| page.lines().find(|line| line.contains(value)).unwrap().split(' ').next().unwrap().to_owned();
     assert_eq!(origin("timeout: 150m"), format!("jobs.toml:{}", shipped.line_of("jobs.toml", "\"150m\"")));
-    assert_eq!(origin("master-blocking"), format!("jobs.toml:{}", shipped.line_of("jobs.toml", "to = \"blocking\"")));
+    assert_eq!(
+        origin("testgrid-dashboards"),
+        format!("jobs.toml:{}", shipped.line_of("jobs.toml", "to = \"blocking\""))
+    );
     let template = include_str!("../../templates/partials/node-e2e.hbs");
     let line = template.lines().position(|line| line.contains("--skip-regex")).unwrap() + 1;
     assert_eq!(origin("--skip-regex"), format!("<built-in>/partials/node-e2e.hbs:{line}"));

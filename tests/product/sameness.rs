@@ -81,9 +81,9 @@ fn all_agree_on_whether_two_jobs_differ() {
             let header = tree.read(JOBS).replace(&file(&old), "");
             let by_keeper = !tree.write(JOBS, header + &file(&new)).check(&[]).findings("manifest/stale").is_empty();
             tree.edit("jobs.toml", "layout = \"keep\"", "");
-            let by_guard = tree.run(&["render"]).stdout.contains("would undo an edit");
+            let by_guard = tree.run(&["render"]).stderr.contains("would undo an edit");
             let by_proof =
-                tree.write(JOBS, file(&new)).run(&["render", "--adopt"]).stdout.contains("cannot be adopted");
+                tree.write(JOBS, file(&new)).run(&["render", "--adopt"]).stderr.contains("cannot be adopted");
             assert_eq!(
                 [by_diff, by_keeper, by_guard, by_proof],
                 [changed.is_some(); 4],

@@ -13,7 +13,6 @@ use crate::model::testgrid::is_defaults_file;
 use crate::syntax::yaml::emit::Emitter;
 use crate::syntax::yaml::{Document, Value};
 
-#[derive(Clone)]
 pub struct OutputFile {
     pub file: Arc<SourceFile>,
     pub(super) origins: Vec<Option<Location>>,
@@ -57,7 +56,7 @@ pub fn lay_out(builder: &Builder, mut jobs: Vec<Built>) -> Fallible<(Vec<OutputF
         previous = Some(job);
     }
     let files = files.by_path.into_iter().map(|(path, file)| OutputFile::new(path, file));
-    Ok((files.chain(builder.companions.iter().cloned()).collect(), jobs.into_iter().map(|built| built.job).collect()))
+    Ok((files.collect(), jobs.into_iter().map(|built| built.job).collect()))
 }
 
 struct Files<'a> {

@@ -98,7 +98,6 @@ pub struct Builder<'a> {
     /// The first presubmit of each name. Its branch variants share the test group that it creates.
     pub first_presubmits: FxHashMap<&'a str, &'a Planned<'a>>,
     pub in_effect: InEffect,
-    pub companions: Vec<super::OutputFile>,
 }
 
 /// One job of a manifest, which can be built on its own.

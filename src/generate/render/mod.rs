@@ -66,7 +66,7 @@ fn sorted(mut faults: Vec<Finding>) -> Vec<Finding> {
 }
 
 pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Finding>> {
-    prepare(manifest, target, |plan, builder, live| {
+    prepare(manifest, target, |plan, builder, live, companions| {
         let has_fresh_release = live.iter().any(|job| job.planned.released_by.is_some() && job.kept.is_none());
         let mut findings = plan.unmatched();
         let jobs = build_all(builder, live, &mut findings);
@@ -78,7 +78,8 @@ pub fn render(manifest: &Manifest, target: &Target) -> Result<Output, Vec<Findin
         if findings.iter().any(Finding::is_error) {
             return Err(sorted(findings));
         }
-        let (files, jobs) = files::lay_out(builder, jobs).map_err(|fault| vec![*fault])?;
+        let (mut files, jobs) = files::lay_out(builder, jobs).map_err(|fault| vec![*fault])?;
+        files.extend(companions);
         let retired = plan.jobs.iter().filter(|job| job.is_retired);
         let retired = retired.map(|job| (job.subject.clone(), job.former_names.clone())).collect();
         Ok(Output { files, jobs, excluded: plan.excluded.clone(), retired, warnings: findings, has_fresh_release })
@@ -91,13 +92,13 @@ pub fn with_recipes<T>(
     target: &Target,
     work: impl FnOnce(&[Recipe]) -> Result<T, Vec<Finding>>,
 ) -> Result<T, Vec<Finding>> {
-    prepare(manifest, target, |_, _, recipes| work(recipes))
+    prepare(manifest, target, |_, _, recipes, _| work(recipes))
 }
 
 fn prepare<T>(
     manifest: &Manifest,
     target: &Target,
-    work: impl FnOnce(&Plan, &job::Builder, &[Recipe]) -> Result<T, Vec<Finding>>,
+    work: impl FnOnce(&Plan, &job::Builder, &[Recipe], Vec<OutputFile>) -> Result<T, Vec<Finding>>,
 ) -> Result<T, Vec<Finding>> {
     let mut plan = Plan::new(manifest).map_err(sorted)?;
     let templates = template::Templates::load(manifest, target.source)?;
@@ -114,11 +115,10 @@ fn prepare<T>(
         boards: boards::OwnBoards::new(manifest, target.other_boards)?,
         first_presubmits: presubmits.rev().map(|job| (job.subject.name.as_str(), job)).collect(),
         in_effect: overridden::InEffect::default(),
-        companions,
     };
     let live = plan.jobs.iter().zip(&kept).filter(|(job, _)| !job.is_retired);
     let live = live.map(|(planned, kept)| Recipe { planned, kept: kept.as_ref(), builder: &builder });
-    work(&plan, &builder, &Vec::from_iter(live))
+    work(&plan, &builder, &Vec::from_iter(live), companions)
 }
 
 /// Builds in growing batches, so that a fault or a limit stops the work early, and at the same job every time.

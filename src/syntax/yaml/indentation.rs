@@ -1,6 +1,7 @@
 //! Finds the line whose indentation keeps a file from parsing. The parser often stumbles only some lines later.
 
 use super::{Document, FaultKind};
+use crate::base::source::damage;
 
 /// Each trial reads the file again.
 const MOST_TRIALS: usize = 16;
@@ -10,6 +11,9 @@ impl Document {
     /// A line at or above the fault, and the number of spaces before it with which the file parses.
     pub fn misindented_line(&self) -> Option<(usize, usize)> {
         let (file, fault) = (&self.file, self.fault.as_ref().filter(|fault| fault.kind == FaultKind::Syntax)?);
+        if damage::advice(&file.text, fault.offset).is_some() {
+            return None;
+        }
         let at_fault = file.line_of(fault.offset);
         let spaces = |line: usize| file.line(line).len() - file.line(line).trim_start_matches(' ').len();
         let is_written = |line: &usize| !matches!(file.line(*line).trim_start().chars().next(), None | Some('#'));

@@ -12,8 +12,7 @@ fn tree_with_files() -> Sandbox {
         .write("jobs/e2e_node/workspace.yaml", config("/workspace/test-infra/jobs/e2e_node/init.yaml"))
         .write("jobs/e2e_node/go.yaml", config("/go/src/github.com/containerd/containerd/init.yaml"))
         .write("jobs/e2e_node/relative.yaml", config("test/e2e_node/jenkins/init.yaml"))
-        .write("jobs/e2e_node/odd.yaml", "images: {cos: {image: a, image: b}}")
-        .write("jobs/e2e_node/garbled.yaml", "images: [");
+        .write("jobs/e2e_node/odd.yaml", "images: {cos: {image: a, image: b}}");
     tree
 }
 
@@ -96,7 +95,6 @@ fn missing_file() {
             bootstrap_booting(&[], "absent.yaml").gets(RULE, "absent"),
             script("make\nbash $GOPATH/src/k8s.io/test-infra/experiment/walk.sh").gets(RULE, "walk"),
             booting("relative.yaml").passes(),
-            booting("garbled.yaml").gets(RULE, "garbled"),
             booting("odd.yaml").passes(),
             node_tester(&[
                 &format!("--image-config-dir={E2E_NODE}"),
