@@ -84,6 +84,12 @@ fn every_command_runs_and_prints_what_is_shown() {
 
 /// Everything that the examples in `--help` name.
 fn setting_of(command: &str) -> Sandbox {
+    if ["edit", "copy", "fork", "remove"].contains(&command) {
+        let (sandbox, jobs) = (Sandbox::new(), include_str!("../fixtures/named-in-help.yaml"));
+        let second = if command == "remove" { "ci-node-crio-slow-canary" } else { "ci-old-name" };
+        sandbox.write("jobs/a.yaml", jobs.replace("ci-old-name", second));
+        return sandbox;
+    }
     let is_shipped = ["explain", "render"].contains(&command);
     let sandbox = if is_shipped { Sandbox::shipped() } else { manifest(&entry("ci-soak", "unlisted", "2025-01-01")) };
     sandbox.append("jobs.toml", &if is_shipped { String::new() } else { entry("ci-soak", "informing", "2025-02-01") });

@@ -191,7 +191,7 @@ fn explain_gives_the_origin_of_each_value() {
     );
     let template = include_str!("../../templates/partials/node-e2e.hbs");
     let line = template.lines().position(|line| line.contains("--skip-regex")).unwrap() + 1;
-    assert_eq!(origin("--skip-regex"), format!("<built-in>/partials/node-e2e.hbs:{line}"));
+    assert_eq!(origin("- --skip-regex"), format!("node-e2e.hbs:{line}"));
     shipped
         .run(&["explain", "pull-kubernetes-node-crio"])
         .exits(2)

@@ -14,6 +14,9 @@ fn the_shipped_jobs_fit_the_real_tree() {
     let tree = test_infra();
     tree.commit("2026-01-01");
     tree.copy(&repository().join("jobs.toml"), "jobs.toml").edit("jobs.toml", "\"golden\"", "\".\"").render();
+    assert_eq!(tree.git(&["diff", "--numstat"]), "1\t0\tconfig/tests/jobs/policy/presubmit-jobs.yaml");
+    // To a change that adds them, the shipped jobs start at the top of their ladders.
+    tree.commit("2026-01-02");
     let run = tree.check(&[]);
     let errors = run.errors();
     assert!(
@@ -24,7 +27,6 @@ fn the_shipped_jobs_fit_the_real_tree() {
     );
     let ours: Vec<Json> = run.findings("").into_iter().filter(|finding| finding["file"] == "jobs.toml").collect();
     assert_eq!(ours, Vec::<Json>::new());
-    assert_eq!(tree.git(&["diff", "--numstat"]), "1\t0\tconfig/tests/jobs/policy/presubmit-jobs.yaml");
     Run::of(tree.command("yamllint").args(["--strict", "-c", "config/jobs/.yamllint.conf", SHIPPED_JOBS])).exits(0);
 }
 

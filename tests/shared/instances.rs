@@ -68,6 +68,7 @@ fn kubevirt_with_and_without_its_links() {
             1655,
             &[
                 ("intent/command-shape", 1),
+                ("intent/cron-shifted", 1),
                 ("intent/ignored-key", 2),
                 ("intent/stale-alert-too-soon", 2),
                 ("intent/timeout-exceeds-job", 1),

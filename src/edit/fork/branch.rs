@@ -86,7 +86,7 @@ impl Step {
     pub fn new(earlier: Branch, new: &Branch, trunks: &'static [String]) -> Option<Self> {
         let ((from, series), (to, new_series)) = (earlier.release()?, new.release()?);
         let lead = Vec::from_iter(series[0].trim_end_matches('v').split(['.', '/', '_', '-']));
-        let (lead, Version { major, minor }) = (lead.join("[./_-]?"), from);
+        let (lead, Version { major, minor }) = (lead.join("[./_ -]?"), from);
         let mention = Regex::new(&format!(r"(?<lead>{lead})?(?<v>v?){major}(?<dot>\\?\.|[_-]|){minor}")).ok()?;
         (series == new_series).then(|| Self { earlier: earlier.clone(), from, to, mention, trunks })
     }

@@ -66,6 +66,10 @@ fn runtime_mismatch(workload: &Workload, report: &mut Report) {
         }
     }
     titles(workload).iter().for_each(|(what, title)| compare(what, title, Warning));
+    if let Some(config) = workload.image_config.as_ref().filter(|_| by_config.is_none()) {
+        let name = config.written.rsplit("/e2e_node/").next().unwrap_or_default();
+        compare("the image config's name", &config.written.part(name), Warning);
+    }
     if let Some(installed) = workload.agreed(|machine| machine.runtime_version.clone()) {
         let name = Text::of(workload.job.get("name"));
         if let Some(named) = containerd_release_in(&name).filter(|named| *named != installed) {

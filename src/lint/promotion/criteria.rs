@@ -108,8 +108,7 @@ fn missing_alert_email<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Re
         return;
     };
     let grid = context.grid();
-    let mut tabs = grid.dashboard(board).into_iter().flat_map(|board| &board.tabs);
-    if !tabs.any(|tab| tab.group.text() == job.name && tab.alert_addresses.is_filled())
+    if !grid.has_alerting_tab(board, job.name)
         && !grid.group(job.name).is_some_and(|group| group.node.get("alert_mail_to_addresses").is_filled())
     {
         let help = format!("give the owning team's address in the `{ALERT_EMAIL}` annotation");

@@ -1,9 +1,9 @@
 //! The config that the configurator validates: what is written, with its defaults, and what jobs add.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Defaults, Written, schema};
 use crate::base::source::Location;
@@ -22,6 +22,8 @@ pub struct Grid<'a> {
     pub mismatches: Vec<Mismatch>,
     /// The files that have such mismatches, or that hold a job with one.
     garbled: Vec<&'a Document>,
+    /// The board and the test group of each tab that has an alert address.
+    alerting: OnceLock<FxHashSet<[String; 2]>>,
     pub(super) group_index: FxHashMap<&'a str, usize>,
     pub(super) dashboard_index: FxHashMap<&'a str, usize>,
 }
@@ -93,6 +95,7 @@ impl<'a> Grid<'a> {
             garbled: garbled_jobs.map(|job| job.node.document()).collect(),
             mismatches: Vec::new(),
             jobs: Vec::new(),
+            alerting: OnceLock::new(),
             defaults,
             groups,
             dashboards,
@@ -112,6 +115,15 @@ impl<'a> Grid<'a> {
 
     pub fn dashboard(&self, name: &str) -> Option<&Dashboard<'a>> {
         self.dashboard_index.get(name).map(|&index| &self.dashboards[index])
+    }
+
+    pub fn has_alerting_tab(&self, dashboard: &str, group: &str) -> bool {
+        let of_board = |board: &Dashboard<'a>| {
+            let alerting = board.tabs.iter().filter(|tab| tab.alert_addresses.is_filled());
+            Vec::from_iter(alerting.map(|tab| [board.name, tab.group.text()].map(str::to_owned)))
+        };
+        let alerting = self.alerting.get_or_init(|| self.dashboards.iter().flat_map(of_board).collect());
+        alerting.contains(&[dashboard, group].map(str::to_owned))
     }
 
     pub fn is_declared(&self, dashboard: &str) -> bool {

@@ -53,6 +53,8 @@ fn runtime_mismatch() {
         &tree_with_machines(),
         &[
             booting("stock", CRIO).gets(RULE, "endpoint"),
+            node_tester(&["--image-config-file=containerd.yaml", &format!("--test-args={CRIO}")])
+                .gets(RULE, "containerd"),
             booting("fedora", CONTAINERD).env(&SSH).gets(RULE, "endpoint"),
             booting("main", "--container-runtime-process-name=/usr/local/bin/crio").gets(RULE, "process"),
             booting("main", "--kubelet-flags=--runtime-cgroups=/system.slice/crio.service").gets(RULE, "cgroups"),
