@@ -28,7 +28,7 @@ fn what_the_tools_take_is_not_reported() {
     let jobs = [
         "kubetest2 noop --test=ginkgo -- --label-filter=Slow",
         "kubetest2 gce --up --down",
-        "kubetest --deployment=node --node-tests --node-args=--node-env=A=1\t--node-env=B=2",
+        "kubetest --deployment=node --node-tests --image-family=a --node-args=--node-env=A=1\t--node-env=B=2",
         "kubetest2 noop --test=clusterloader2 -- --test-configs=a --test-configs=b --test-overrides=a --test-overrides=b",
     ];
     let found = rules(&jobs.map(running), &[]);
