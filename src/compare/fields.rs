@@ -40,9 +40,21 @@ impl Field {
 
     /// These parts of Prow's main config decide what a merge waits for.
     pub fn rules_merges(&self) -> bool {
-        self.path.starts_with("tide") || self.path.starts_with("branch-protection")
+        // The `trigger` plugin is what starts a repository's presubmits.
+        let has_trigger = |value: &Value| {
+            let mut found = false;
+            value.walk("", &mut |_, it| found |= it.text() == "trigger");
+            found
+        };
+        match self.path.strip_prefix(PLUGINS) {
+            Some(path) => path.starts_with("triggers") || has_trigger(&self.value.old) != has_trigger(&self.value.new),
+            None => self.path.starts_with("tide") || self.path.starts_with("branch-protection"),
+        }
     }
 }
+
+/// Leads the path of a field of the plugins' config, among those of Prow's main config.
+pub const PLUGINS: &str = "plugins.yaml:";
 
 /// Where the cause of a difference is written.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -421,3 +421,15 @@ fn an_unrendered_manifest_shows_what_it_would_change_and_hides_no_edit_to_its_ou
     let rendered = run("json").json();
     assert_eq!((&rendered["jobs"], &rendered["summary"]["rendered"]), (&pending["jobs"].take(), &true.into()));
 }
+
+#[test]
+fn a_change_to_the_plugins_is_told_and_leads_where_it_stops_jobs() {
+    const PLUGINS: &str = "config/prow/plugins.yaml";
+    let tree = Sandbox::tree();
+    let with = |list: &str| format!("plugins:\n  kubernetes/kubernetes:\n    plugins: [{list}]\n");
+    tree.write(PLUGINS, with("trigger, lgtm")).commit("2026-01-01");
+    let told = |list: &str| tree.write(PLUGINS, with(list)).run(&["diff", "--base", "HEAD", "--exit-code"]);
+    told("'trigger',  lgtm").exits(0);
+    told("trigger, lgtm, cat").exits(1).says("Nothing changes in what blocks").says("plugins.yaml:").says("cat");
+    told("lgtm").exits(1).says("Review needed: Prow's merge rules change").says("trigger");
+}

@@ -144,11 +144,11 @@ const DRIVER_MISMATCH: Rule = Rule {
           instead; there a missing flag is fine, and a wrong one is a warning.",
     needs: &[Input::Checkout],
     bad: "# in jobs/e2e_node/env\nCONTAINERD_DEPLOY_PATH: containerd/release-1.7\nCONTAINERD_SYSTEMD_CGROUP: 'true'\n\
-          # in jobs/e2e_node/images.yaml\nimages: {cos: {metadata: containerd-env<../test-infra/jobs/e2e_node/env}}\n\
+          # in jobs/e2e_node/images.yaml\nimages: {cos: {image: a, project: a, metadata: containerd-env<../test-infra/jobs/e2e_node/env}}\n\
           # in the container of a periodic\n\
           args: [kubetest2, noop, --test=node, --, --image-config-file=../test-infra/jobs/e2e_node/images.yaml]",
     good: "# in jobs/e2e_node/env\nCONTAINERD_DEPLOY_PATH: containerd/release-1.7\nCONTAINERD_SYSTEMD_CGROUP: 'true'\n\
-           # in jobs/e2e_node/images.yaml\nimages: {cos: {metadata: containerd-env<../test-infra/jobs/e2e_node/env}}\n\
+           # in jobs/e2e_node/images.yaml\nimages: {cos: {image: a, project: a, metadata: containerd-env<../test-infra/jobs/e2e_node/env}}\n\
            # in the container of a periodic\n\
            args: [kubetest2, noop, --test=node, --, --image-config-file=../test-infra/jobs/e2e_node/images.yaml,\n  \
            --test-args=--kubelet-flags=--cgroup-driver=systemd]",
@@ -199,12 +199,12 @@ const CRIO_SSH_ENV_MISSING: Rule = Rule {
           with `IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE`. Either may come from `env`, a preset or `--env=`.",
     needs: &[Input::Checkout],
     bad: "# in jobs/e2e_node/crio.ign\n{}\n\
-          # in jobs/e2e_node/images.yaml\nimages: {fedora: {metadata: user-data<../test-infra/jobs/e2e_node/crio.ign}}\n\
+          # in jobs/e2e_node/images.yaml\nimages: {fedora: {image: a, project: a, metadata: user-data<../test-infra/jobs/e2e_node/crio.ign}}\n\
           # in the container of a periodic\n\
           args: [kubetest2, noop, --test=node, --, --image-config-file=../test-infra/jobs/e2e_node/images.yaml]\n\
           env: [{name: KUBE_SSH_USER, value: core}]",
     good: "# in jobs/e2e_node/crio.ign\n{}\n\
-           # in jobs/e2e_node/images.yaml\nimages: {fedora: {metadata: user-data<../test-infra/jobs/e2e_node/crio.ign}}\n\
+           # in jobs/e2e_node/images.yaml\nimages: {fedora: {image: a, project: a, metadata: user-data<../test-infra/jobs/e2e_node/crio.ign}}\n\
            # in the container of a periodic\n\
            args: [kubetest2, noop, --test=node, --, --image-config-file=../test-infra/jobs/e2e_node/images.yaml]\n\
            env: [{name: KUBE_SSH_USER, value: core}, {name: IGNITION_INJECT_GCE_SSH_PUBLIC_KEY_FILE, value: \"1\"}]",

@@ -10,7 +10,7 @@ use crate::base::source::{Here, SourceFile, Walk, paths};
 use crate::compare::{self, fields};
 use crate::model::prow::{Job, schema};
 use crate::model::tree::Tree;
-use crate::model::workload::{Repository, Workload, meant_path};
+use crate::model::workload::{Repository, Workload};
 use crate::syntax::yaml::{Document, Value};
 
 pub struct NodeFiles<'t> {
@@ -60,16 +60,9 @@ impl<'t> NodeFiles<'t> {
         if self.changed.is_empty() {
             return Vec::new();
         }
-        let used = jobs.zip(self.repositories.as_ref()).map(|(job, repository)| files_of(job, repository));
+        let used = jobs.zip(self.repositories.as_ref()).map(|(job, repository)| Workload::new(job, repository).files());
         used.old.intersection(&used.new).filter_map(|path| self.changed.get(path)).flatten().cloned().collect()
     }
-}
-
-fn files_of(job: &Job, repository: &Repository) -> BTreeSet<String> {
-    let Some(config) = Workload::new(job, repository).image_config else { return BTreeSet::new() };
-    let booted = config.machines.iter().flat_map(|machine| &machine.files).map(String::as_str);
-    let named = config.resolved.as_deref().into_iter().chain([&*config.written]).chain(booted);
-    named.filter_map(meant_path).map(str::to_owned).collect()
 }
 
 /// An image config or an Ignition file is compared as data, and anything else as text.

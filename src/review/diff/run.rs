@@ -168,7 +168,7 @@ fn compare(
         jobs,
         losses,
         matrices: coverage::matrices(snapshots.map(|it| &it.manifests[..])),
-        prow: settings::prow(trees),
+        prow: settings::prow(trees).into_iter().chain(settings::plugins(trees)).collect(),
         notes,
     };
     boards::narrow(&mut diff, trees, ladder);

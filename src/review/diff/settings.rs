@@ -1,4 +1,4 @@
-//! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config.
+//! Changes outside jobs: to what the tree is judged by, to TestGrid's own files, and to Prow's main config and plugins.
 
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
@@ -10,7 +10,7 @@ use crate::model::prow::{self, JobKind};
 use crate::model::testgrid::{self, is_defaults_file};
 use crate::model::tree::Tree;
 use crate::settings::{EffectiveSettings, Ladder, Stage};
-use crate::syntax::yaml::Value;
+use crate::syntax::yaml::{Document, Value};
 use crate::tree::Snapshot;
 
 /// The tree's own settings come first, then each other manifest's under its name.
@@ -117,4 +117,23 @@ pub fn prow(trees: OldNew<&Tree>) -> Vec<Field> {
         content
     });
     fields::between("", shape, contents.as_ref())
+}
+
+/// Each path starts with [`fields::PLUGINS`].
+pub fn plugins(trees: OldNew<&Tree>) -> Vec<Field> {
+    let OldNew { old: Some(old), new: Some(new) } = trees.map(|tree| tree.files.layout.plugins.as_deref()) else {
+        return Vec::new();
+    };
+    let files = trees.zip(OldNew { old, new }).map(|(tree, path)| tree.source.read(path).ok());
+    if !files.as_ref().map(|file| file.as_ref().map(|file| &file.text)).differs() {
+        return Vec::new();
+    }
+    let any = prow::schema::shape("");
+    let contents = files.map(|file| match file.map(Document::parse) {
+        Some(document) if document.fault.is_none() => compare::decode(document.root(), any),
+        Some(_) => "not YAML".into(),
+        None => Value::default(),
+    });
+    let in_file = |field: Field| Field { path: format!("{}{}", fields::PLUGINS, field.path), ..field };
+    fields::between("", any, contents.as_ref()).into_iter().map(in_file).collect()
 }
