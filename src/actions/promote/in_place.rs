@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use super::plan::{Plan, Purpose, target};
 use super::{Direction, Order, path_filter};
 use crate::base::words::{count, printable, suggest};
+use crate::generate::render::layer::comma_items;
 use crate::generate::render::stage;
 use crate::model::prow::Triggers;
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS};
@@ -183,11 +184,7 @@ fn at_stage(job: Node, to: Stage, ladder: &Ladder, by_tab: bool) -> Value {
 /// Adds the release team's address to a tab that becomes blocking, and takes it from any other that has another.
 fn with_alert(mut tab: Value, to: Stage, ladder: &Ladder) -> Value {
     let listed = tab.get("alert_options").get("alert_mail_to_addresses").text().to_owned();
-    let addresses = stage::alerted(
-        listed.split(',').map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect(),
-        to,
-        ladder,
-    );
+    let addresses = stage::alerted(comma_items(&listed), to, ladder);
     if !addresses.is_empty() {
         *tab.slot("alert_options").slot("alert_mail_to_addresses") = addresses.join(", ").into();
     }

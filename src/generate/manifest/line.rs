@@ -139,7 +139,7 @@ fn typed(path: &[String], text: &str) -> Result<Value, &'static str> {
     match (verb, shape.scalar()) {
         (Some("remove"), _) if text == "true" => Ok(true.into()),
         _ if COMMA_LISTS.contains(&&**root) && (verb.is_some() || text.is_empty()) => {
-            Ok(Value::list(text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Value::from)))
+            Ok(Value::list(crate::compare::commas(text).filter(|it| !it.is_empty()).map(Value::from)))
         }
         (None, _) if ["flags", "kubelet", "insert"].contains(&&**root) && rest.is_empty() => Err("a name after it"),
         (None, _) if ["flags", "kubelet"].contains(&&**root) || root == "env" && !rest.is_empty() => Ok(text.into()),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::flags::{self, Position};
 use crate::base::source::Location;
 use crate::base::words::suggest;
+use crate::compare::commas;
 use crate::generate::manifest::fields::{self, COMMA_LISTS, CONTROL, EDITS, RESOURCES, SHORTHANDS};
 use crate::generate::manifest::{Fallible, fault, pattern, rules};
 use crate::model::flags::Role;
@@ -36,7 +37,7 @@ pub fn container(job: &mut Value) -> &mut Value {
 
 /// The items of an annotation such as `testgrid-dashboards`.
 pub fn comma_items(text: &str) -> Vec<String> {
-    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    commas(text).filter(|item| !item.is_empty()).map(str::to_owned).collect()
 }
 
 /// Changes an annotation's items. Its spelling stays if they do, and it goes if none is left.
