@@ -164,16 +164,38 @@ fn inside(path: &[&str], base: &Word, wanted: &Word) -> Option<Vec<Setting>> {
         ["flags", _] if name == "kubelet-flags" => &[KUBELET],
         _ => return None,
     };
-    let (old, new) = (words::split(base.value).ok()?, words::split(wanted.value).ok()?);
-    let [old, new] = [(&old, base.value), (&new, wanted.value)].map(|(all, list)| {
-        Word::all(all.iter().map(|word| &*word.text), all.iter().map(|word| list[word.range.clone()].into()))
-    });
-    let settings = compare(inner, &old, &new)?;
+    let settings = compare_lists(inner, base.value, wanted.value)?;
     // Quotes and spaces are the renderer's to choose, so it is asked.
     let is_exact = || applied(&base.written, &settings).is_some_and(|it| it.text() == wanted.written.text());
     let is_brief =
         settings.len() <= MOST_INNER_EDITS && settings.iter().map(Setting::size).sum::<usize>() < wanted.value.len();
     (inner == [KUBELET] || is_brief && is_exact()).then_some(settings)
+}
+
+/// The same for two lists that are each one text.
+fn compare_lists(path: &[&str], base: &str, wanted: &str) -> Option<Vec<Setting>> {
+    let (old, new) = (words::split(base).ok()?, words::split(wanted).ok()?);
+    let [old, new] = [(&old, base), (&new, wanted)].map(|(all, list)| {
+        Word::all(all.iter().map(|word| &*word.text), all.iter().map(|word| list[word.range.clone()].into()))
+    });
+    compare(path, &old, &new)
+}
+
+pub fn edits_kubelet(setting: &Setting) -> bool {
+    setting.chain == Some(Chain::Args) && setting.path.iter().any(|key| &**key == KUBELET)
+}
+
+/// Where the kubelet's flags stand in an argument.
+pub fn kubelet_flags(argument: &str) -> Option<std::ops::Range<usize>> {
+    flags::assignments(argument, |key| key == "--kubelet-flags").next().map(|found| found.value)
+}
+
+/// `argument` with `usual` for the kubelet's flags, and the settings that make it what it was.
+pub fn from_usual_kubelet(argument: &str, usual: &str) -> Option<(Value, Vec<Setting>)> {
+    let own = kubelet_flags(argument).filter(|own| !argument[own.clone()].contains(usual))?;
+    let base = Value::from([&argument[..own.start], usual, &argument[own.end..]].concat());
+    let settings = compare_lists(&[KUBELET], usual, &argument[own])?;
+    (applied(&base, &settings)?.text() == argument).then_some((base, settings))
 }
 
 fn applied(argument: &Value, settings: &[Setting]) -> Option<Value> {

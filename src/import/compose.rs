@@ -67,6 +67,7 @@ fn compose(written: &[Draft], head: &Table, tail: &[Table], lines: usize) -> Imp
     let grouping = families::group(&drafts);
     let vocabulary = naming::Vocabulary::of(&drafts.iter().map(|draft| draft.name.as_str()).collect::<Vec<_>>());
     let mut mixins = mixins::Mixins::new(&vocabulary);
+    matrix::share_kubelet_flags(&mut drafts);
     let command = runners::extract(&mut drafts, &mut mixins);
     let values = matrix::tables(&mut drafts, written, &mut mixins.tables);
     let mut defaults = mixins::defaults(&mut drafts);

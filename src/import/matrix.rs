@@ -1,8 +1,8 @@
 //! The axes that follow from what jobs run, and what the jobs of each value have in common.
 
 use super::draft::{Care, Cell, Draft};
-use super::snippets;
 use super::table::{Setting, Table, group_by};
+use super::{arguments, snippets};
 use crate::model::flags::{self, Flag};
 use crate::model::workload::{Axis, Workload};
 use crate::syntax::grammar::words;
@@ -11,6 +11,7 @@ use crate::syntax::yaml::Value;
 pub const RUNTIME: &str = Axis::Runtime.name();
 pub const CGROUP: &str = Axis::Cgroup.name();
 pub const AXES: [&str; 3] = [RUNTIME, CGROUP, Axis::Driver.name()];
+const KUBELET_FLAGS: &str = "kubelet_flags";
 
 pub fn cell_of(workload: &Workload) -> Cell {
     Axis::ALL.into_iter().filter_map(|axis| Some((axis.name(), workload.value_on(axis)?.to_owned()))).collect()
@@ -19,6 +20,33 @@ pub fn cell_of(workload: &Workload) -> Cell {
 /// Each value of an axis with its jobs, the commonest first.
 pub fn values(drafts: &[Draft], axis: &str) -> Vec<(String, Vec<usize>)> {
     group_by(drafts.iter().zip(0..).filter_map(|(draft, index)| Some((draft.value(axis)?.to_owned(), index))))
+}
+
+/// Gives each job the kubelet flags that are usual for its runtime, and then the edits that bring back its own, so
+/// that a variable for those flags reaches it.
+pub fn share_kubelet_flags(drafts: &mut [Draft]) {
+    for (_, members) in values(drafts, RUNTIME) {
+        let mut pieces = usual_flags(members.iter().map(|&index| &drafts[index])).into_iter();
+        let Some((_, usual)) = pieces.find(|(name, _)| *name == KUBELET_FLAGS) else { continue };
+        for index in members {
+            let (Draft { settings, care, .. }, mut edits) = (&mut drafts[index], Vec::new());
+            for setting in
+                settings.iter_mut().filter(|it| *care != Care::Verbatim && ["args", "env"].contains(&it.field()))
+            {
+                setting.value.for_each_scalar(&mut |text| {
+                    let found = arguments::from_usual_kubelet(text.text(), &usual).filter(|_| edits.is_empty());
+                    found.into_iter().for_each(|found| (*text, edits) = found);
+                });
+            }
+            settings.extend(edits);
+        }
+    }
+}
+
+/// An image config decides all the axes at once, so it belongs to the value of none.
+pub fn names_machine(setting: &Setting) -> bool {
+    let texts = setting.path.iter().map(|key| &**key).chain([setting.value.text()]);
+    texts.into_iter().any(|text| text.contains("image-config-file") || text == "IMAGE_CONFIG_FILE")
 }
 
 /// A table for each value. `written` are the jobs as they were before `runners` took their arguments.
@@ -48,6 +76,7 @@ fn take_marks(drafts: &mut [Draft], members: &[usize], value: &str) -> Vec<Setti
         let is_one_flag = setting.field() == "flags" && !setting.value.text().contains(' ');
         let is_telling = setting.field() == "env" || is_one_flag && setting.value.text().contains(value);
         is_telling
+            && !names_machine(setting)
             && members.iter().all(|&index| is_free(&drafts[index]))
             && drafts.iter().filter(|draft| draft.settings.contains(setting)).count() == members.len()
     };
@@ -73,7 +102,7 @@ fn usual_flags<'d>(jobs: impl Iterator<Item = &'d Draft>) -> Vec<(&'static str, 
     };
     let pieces = [
         ("runtime_flags", run(&is_for_runtime)),
-        ("kubelet_flags", flags::assignments(list, |key| key == "--kubelet-flags").next().map(|found| found.value)),
+        (KUBELET_FLAGS, arguments::kubelet_flags(list)),
         ("log_flags", run(&|text| text.starts_with("--extra-log"))),
     ];
     pieces

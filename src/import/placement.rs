@@ -240,20 +240,24 @@ impl Placer<'_> {
                     .collect();
                 let own = begun.iter().filter(|table| table.heading[1..] == [axis.name.as_str(), value]);
                 settings.extend(own.flat_map(|table| table.settings.clone()));
-                settings.extend(self.hoist(&members, |_, setting| setting.clone()));
+                settings.extend(self.hoist_to_value(&axis.name, &members));
                 for kind in JobKind::ALL {
                     let of_kind: Vec<usize> =
                         members.iter().copied().filter(|&member| self.drafts[member].kind == kind).collect();
-                    settings.extend(
-                        self.hoist(&of_kind, |_, setting| setting.clone())
-                            .into_iter()
-                            .map(|setting| setting.under(kind.name())),
-                    );
+                    settings.extend(self.hoist_to_value(&axis.name, &of_kind).map(|it| it.under(kind.name())));
                 }
                 let position = self.push(Table::new(&["axis", &axis.name, value], settings));
                 members.iter().for_each(|&member| self.reach[member].push(position));
             }
         }
+    }
+
+    fn hoist_to_value(&mut self, axis: &str, members: &[usize]) -> impl Iterator<Item = Setting> + use<> {
+        let mut shared = self.hoist(members, |_, setting| setting.clone());
+        let machines =
+            Vec::from_iter(shared.extract_if(.., |it| matrix::AXES.contains(&axis) && matrix::names_machine(it)));
+        members.iter().for_each(|&member| self.drafts[member].settings.extend(machines.iter().cloned()));
+        shared.into_iter()
     }
 
     /// What the jobs of one cell share across families, such as the image of one OS and release, is an override.

@@ -27,11 +27,15 @@ fn burden(edit: &Setting) -> usize {
     edit.size() + if edit.field() == "insert" && edit.value.is_list() { 3 * LINE } else { LINE }
 }
 
+fn touches_kubelet(edit: &Setting) -> bool {
+    arguments::edits_kubelet(edit) || edit.value.one_or_more().iter().any(|it| it.text().contains("--kubelet-flags"))
+}
+
 /// How many arguments some edits concern, counting those inside one flag as one.
 fn arguments_in(edits: &[Setting]) -> usize {
     let is_nested = |edit: &&Setting| match edit.field() {
         "insert" => !edit.value.is_list(),
-        _ => edit.path.len() > 2 || edit.path.iter().any(|key| &**key == "kubelet"),
+        _ => edit.path.len() > 2 || arguments::edits_kubelet(edit),
     };
     let whole = |edit: &Setting| if edit.field() == "insert" { edit.value.items().len() } else { 1 };
     edits.iter().filter(|edit| !is_nested(edit)).map(whole).sum::<usize>()
@@ -127,7 +131,12 @@ fn share_runners(drafts: &mut [Draft], default: Option<&Setting>, mixins: &mut M
                 .chain([Setting::new(&["args"], Value::list(base.clone()))]);
             let used = add(program.items(), &base, runtime, settings.collect(), &served, drafts, mixins);
             for index in &served {
-                adopt(&mut drafts[*index], &["command", "args"], &used, edits(&base, &args[index]).unwrap_or_default());
+                let (draft, edits) = (&mut drafts[*index], edits(&base, &args[index]).unwrap_or_default());
+                // One table cannot edit the kubelet's flags twice over, so such a job keeps its own arguments.
+                match draft.settings.iter().any(arguments::edits_kubelet) && edits.iter().any(touches_kubelet) {
+                    true => adopt(draft, &["command"], &used, Vec::new()),
+                    false => adopt(draft, &["command", "args"], &used, edits),
+                }
             }
             users.retain(|index| served.binary_search(index).is_err());
         }
@@ -187,7 +196,9 @@ fn add(
 fn adopt(draft: &mut Draft, fields: &[&str], used: &Setting, edits: Vec<Setting>) {
     draft.settings.retain(|setting| !fields.contains(&setting.field()));
     draft.settings.insert(0, used.clone());
-    draft.settings.extend(edits);
+    let later = draft.settings.iter().position(|it| !it.is_use() && it.chain == Some(Chain::Args));
+    let at = later.unwrap_or(draft.settings.len());
+    draft.settings.splice(at..at, edits);
 }
 
 /// The program that really runs, what it is told to do, and on which runtime.

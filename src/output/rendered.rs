@@ -9,7 +9,7 @@ use super::{Change, Destination, plan};
 use crate::base::finding::Finding;
 use crate::base::source::{Here, Location, Source, paths};
 use crate::compare::Hints;
-use crate::generate::manifest::{Entry, Goal, Manifest, rules};
+use crate::generate::manifest::{Entry, Manifest, rules};
 use crate::generate::render::grid::{self, Grid};
 use crate::generate::render::{Generated, Output};
 use anyhow::Result;
@@ -65,11 +65,6 @@ impl Rendered {
 
     pub fn grids(&self) -> Vec<Grid> {
         self.output.as_ref().map(|output| grid::of(&self.manifest, output)).unwrap_or_default()
-    }
-
-    /// How far the jobs go towards a goal. Canaries are no coverage.
-    pub fn count_towards(&self, goal: &Goal) -> usize {
-        goal.count(self.jobs().iter().filter(|job| job.canary.is_none()).map(|job| (&job.subject, job.stage)))
     }
 
     /// An error for each output that a file system which ignores case would take for another of the tree's `files`.

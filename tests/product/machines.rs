@@ -171,6 +171,40 @@ fn a_value_that_the_job_contradicts_is_an_error() {
 }
 
 #[test]
+fn a_goal_counts_the_cell_that_a_job_boots() {
+    let axes = "[axis.runtime.cri-o]\n[axis.runtime.containerd]\n[axis.cgroup.v1]\n[axis.cgroup.v2]\n";
+    let unknown = "[periodic.ci-c]\nargs = [\"make\"]\ncell.cgroup = \"v1\"\n";
+    for (labels, goal, count) in [
+        ("", "where.runtime = \"cri-o\"", 1),
+        ("", "distinct = \"runtime\"", 2),
+        ("cell.cgroup = \"v1\"\n", "where.cgroup = \"v1\"", 0),
+        (unknown, "where.cgroup = \"v1\"", 0),
+        (unknown, "unless.cgroup = \"v2\"", 0),
+        (unknown, "where.kind = \"periodic\"", 3),
+    ] {
+        let tree = tree_with("", &format!("{labels}{axes}[[require]]\ngoal = \"g\"\n{goal}\n"));
+        assert_eq!(tree.run(&["status", "--format", "json"]).json()["goals"][0]["count"], count, "{labels}{goal}");
+        assert_eq!(tree.check(&[]).findings("manifest/unmet-goal").is_empty(), count > 0, "{labels}{goal}");
+    }
+}
+
+#[test]
+fn an_edit_keeps_the_cell_of_a_family_true() {
+    let family = format!(
+        "[axis.runtime.crio]\n[axis.runtime.containerd]\n[axis.size.small]\n[axis.size.large]\n\
+         [family.f]\naxes = [\"size\"]\ncell.runtime = \"crio\"\nperiodic.name = \"ci-f-{{{{size}}}}\"\n\
+         args = [\"kubetest2\", \"noop\", \"--test=node\", \"--\", \"--image-config-file=../test-infra/{IMAGES}\"]\n"
+    );
+    let other = format!("flags.image-config-file=../test-infra/{NODE}/scripted.yaml");
+    for (jobs, cell) in [("ci-f-*", Some("cell.runtime = \"containerd\"")), ("ci-f-small", None)] {
+        let tree = tree_with("", &family);
+        tree.run(&["edit", jobs, &other]).exits(0);
+        assert_eq!(tree.read("jobs.toml").lines().find(|line| line.starts_with("cell")), cell);
+        assert_eq!(tree.check(&[]).findings("manifest/false-cell"), Vec::<serde_json::Value>::new());
+    }
+}
+
+#[test]
 fn a_false_value_retires_no_job() {
     let tree = tree_with("", "cell.cgroup = \"v1\"\n[axis.cgroup.v1]\n");
     let before = tree.read(JOBS);

@@ -34,7 +34,9 @@ fn the_shipped_jobs_fit_the_real_tree() {
 fn each_starter_passes_check_in_the_real_tree_and_ignition_takes_its_machines() {
     for args in [&["init"][..], &["init", "--node"]] {
         let tree = test_infra();
-        tree.commit("2026-01-01");
+        let orgs = ["containerd", "etcd-io", "kubernetes", "kubernetes-client", "kubernetes-csi", "kubernetes-sigs"];
+        let plugins: Json = orgs.map(|org| (org, json!({"plugins": ["trigger"]}))).into_iter().collect();
+        tree.write("config/prow/plugins.yaml", json!({"plugins": plugins}).to_string()).commit("2026-01-01");
         tree.run(args).exits(0);
         assert_eq!(tree.render().check(&["--base", "HEAD"]).findings(""), Vec::<Json>::new());
         tree.copy(&repository().join("golden/jobs"), "jobs");
@@ -65,6 +67,28 @@ fn job_files(directory: &Path) -> Vec<PathBuf> {
     entries
         .filter(|path| path.extension().is_some_and(|extension| extension == "yaml") && !path.ends_with("default.yaml"))
         .collect()
+}
+
+#[test]
+fn what_an_imported_axis_value_says_reaches_all_of_its_jobs() {
+    let (tree, directory) = (test_infra(), "config/jobs/kubernetes/sig-node");
+    tree.run(&["import", directory, "--into", "."]).exits(0);
+    tree.run(&["render", "--adopt"]).exits(0);
+    let manifest: toml_edit::DocumentMut = tree.read("jobs.toml").parse().unwrap();
+    assert!(!manifest["axis"]["cgroup"]["v1"].to_string().contains("image-config"));
+    let reached = |runtime: &str, line: &str, value: &str| {
+        let mut edited = manifest.clone();
+        let slot = line.split('.').fold(&mut edited["axis"]["runtime"][runtime], |item, key| &mut item[key]);
+        *slot = toml_edit::value(format!("{}{value}", slot.as_str().unwrap_or_default()));
+        tree.write("jobs.toml", edited.to_string()).render();
+        let texts = job_files(&tree.path(directory)).into_iter().map(|file| fs::read_to_string(file).unwrap());
+        texts.map(|text| text.matches("--v=77").count()).sum::<usize>()
+    };
+    for runtime in ["containerd", "crio"] {
+        let all = reached(runtime, "kubelet.v", "77");
+        assert!(all > 30, "{runtime}: {all}");
+        assert_eq!(reached(runtime, "vars.kubelet_flags", " --v=77"), all, "{runtime}");
+    }
 }
 
 /// Imports copies of `files`, renders, and compares. Returns the lines and bytes before and after.

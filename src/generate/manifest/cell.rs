@@ -129,6 +129,11 @@ impl Selector {
         self.all.iter().any(|test| matches!(&test.aspect, Aspect::Axis(name) if &**name == axis))
     }
 
+    /// Whether `where` or `unless` asks about the axis.
+    pub fn depends_on(&self, axis: &str) -> bool {
+        self.all.iter().chain(&self.unless).any(|test| test.aspect == Aspect::Axis(axis.into()))
+    }
+
     /// The job names and globs that it asks for; if it asks for none, `None`.
     pub fn jobs(&self) -> Option<&[String]> {
         Some(&self.all.iter().find(|test| test.aspect == Aspect::Job)?.any_of)

@@ -41,6 +41,10 @@ impl Goal {
         })
     }
 
+    pub fn depends_on(&self, axis: &str) -> bool {
+        self.selector.depends_on(axis) || self.distinct.as_deref() == Some(axis)
+    }
+
     /// How many jobs, or values of the `distinct` axis, count towards the goal.
     pub fn count<'j>(&self, jobs: impl Iterator<Item = (&'j Subject, Option<Stage>)>) -> usize {
         let is_high_enough = |stage| self.stage.is_none_or(|wanted| wanted.is_reached_by(stage));

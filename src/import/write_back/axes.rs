@@ -9,10 +9,9 @@ use super::layers::{Layers, empty_table, kind_of};
 use super::mismatch::Mismatch;
 use crate::compare::Item;
 use crate::generate::render::Target;
-use crate::import::matrix;
 use crate::import::naming::slug;
 use crate::model::prow::{Config, JobKind};
-use crate::model::workload::{Repository, Workload};
+use crate::model::workload::{Axis, Repository, Workload};
 use crate::syntax::edit::toml::path;
 use crate::syntax::yaml::emit::Emitter;
 use crate::syntax::yaml::{Document, Value};
@@ -161,25 +160,30 @@ fn add_value(content: &mut Value, layers: &Layers, model: usize, (axis, from, to
     values.entries_mut().push((to.into(), Value::from(table.data)));
 }
 
-/// Corrects the `cell` of a table that made `old` and is to make `new`, on the axes that follow from what a job runs.
-pub fn relabel(table: &mut Value, old: &Value, new: &Item, layers: &Layers, target: &Target) {
-    if table.get("cell").is_null() || old.get("spec") == new.value.get("spec") {
+/// Corrects the `cell` of a table whose jobs change from the first of each pair to the second, on the axes that follow
+/// from what a job runs. An axis on which the jobs come to disagree is left out.
+pub fn relabel(table: &mut Value, jobs: &[[&Value; 2]], layers: &Layers, target: &Target) {
+    if table.get("cell").is_null() || jobs.iter().all(|[old, new]| old.get("spec") == new.get("spec")) {
         return;
     }
     let repository = Repository::new(target.source, target.layout.root.as_deref());
-    let [old, new] = [old, &new.value].map(|job| {
+    let cell_of = |job: &Value| {
         let mut yaml = Emitter::default();
         yaml.entries(&Value::map([("periodics", Value::list([job.clone()]))]), 0);
         let files = [Arc::new(Document::of_text("", &yaml.text))];
         let jobs = Config::new(target.layout.preset, None, &files).jobs;
-        jobs.first().map(|job| matrix::cell_of(&Workload::new(job, &repository))).unwrap_or_default()
-    });
-    for axis in matrix::AXES {
-        let [was, is] = [&old, &new].map(|cell| cell.iter().find(|(name, _)| *name == axis).map(|(_, value)| &**value));
-        match is.filter(|value| layers.manifest.get("axis").get(axis).get(value).is_map()) {
-            _ if was == is => {}
-            Some(value) => *table.slot("cell").slot(axis) = value.into(),
-            None => drop(table.slot("cell").remove(axis)),
+        Axis::ALL.map(|axis| Workload::new(jobs.first()?, &repository).value_on(axis))
+    };
+    let cells = Vec::from_iter(jobs.iter().map(|pair| pair.map(cell_of)));
+    let is_spanned = |axis: &Axis| table.get("axes").items().iter().any(|it| it.text() == axis.name());
+    for axis in Vec::from_iter(Axis::ALL.into_iter().filter(|axis| !is_spanned(axis))) {
+        let values = Vec::from_iter(cells.iter().map(|pair| pair.map(|cell| cell[axis as usize])));
+        let agreed = values[0][1].filter(|first| values.iter().all(|[_, new]| *new == Some(*first)));
+        let mut words = layers.manifest.get("axis").get(axis.name()).keys();
+        match words.find(|word| agreed.is_some() && axis.value_named(word) == agreed) {
+            _ if values.iter().all(|[old, new]| old == new) => {}
+            Some(word) => *table.slot("cell").slot(axis.name()) = word.into(),
+            None => drop(table.slot("cell").remove(axis.name())),
         }
     }
     if table.get("cell").entries().is_empty() {

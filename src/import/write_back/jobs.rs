@@ -33,12 +33,13 @@ pub fn restructured(
     let (mut content, (old, new)) = (written.clone(), fates.split_at(layers.jobs.len()));
     let in_use: FxHashSet<&str> = fates.iter().flatten().map(Item::name).collect();
     let mut new_names = FxHashMap::default();
+    for table in layers.tables.iter().filter(|it| may_change_axes && !it.value.get("cell").is_null()) {
+        let own = table.jobs.iter().filter(|job| table.is_own || layers.jobs[**job].recipe.planned.canary.is_none());
+        let jobs = Vec::from_iter(own.filter_map(|&job| Some([&layers.jobs[job].now.job, &old[job].as_ref()?.value])));
+        axes::relabel(path::slot(&mut content, table.path.iter().copied()), &jobs, layers, target);
+    }
     for (index, job) in layers.jobs.iter().enumerate() {
         let name = &*job.subject().name;
-        let table = named_table(layers, index).filter(|it| may_change_axes && it.is_own);
-        if let Some((table, item)) = table.zip(old[index].as_ref().filter(|it| it.value != job.now.job)) {
-            axes::relabel(path::slot(&mut content, table.path.iter().copied()), &job.now.job, item, layers, target);
-        }
         if let Some(item) = old[index].as_ref().filter(|item| item.name() != name) {
             rename(&mut content, layers, index, item.name(), !in_use.contains(name));
             new_names.extend((!in_use.contains(name)).then_some((name, item.name())));
@@ -74,7 +75,7 @@ pub fn restructured(
             let model = models.iter().map(|it| it.1).find(can_be_copied);
             let table = add(&mut content, layers, item, model);
             if let Some(model) = model.filter(|_| may_change_axes) {
-                axes::relabel(table, &layers.jobs[model].now.job, item, layers, target);
+                axes::relabel(table, &[[&layers.jobs[model].now.job, &item.value]], layers, target);
             }
         }
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::words::{count, shorten};
 use crate::generate::manifest::TestGoal;
+use crate::generate::render::Generated;
 use crate::lint::prelude::*;
 use crate::output::Rendered;
 use crate::select::{Facts, GoalProgress, Reach};
@@ -17,15 +18,16 @@ const UNMET_GOAL: Rule = Rule {
     bad: "# in jobs.toml\n[periodic.ci-soak]\n[[require]]\ngoal = \"Two soak jobs\"\nat_least = 2",
     good: "# in jobs.toml\n[periodic.ci-soak]\n[periodic.ci-soak-long]\n[[require]]\ngoal = \"Two soak jobs\"\nat_least = 2",
     check: Check::Tree(|context, report| {
-        context.view.snapshot.manifests.iter().for_each(|it| unmet(it, report));
+        let facts = Facts::of(context.view);
+        context.view.snapshot.manifests.iter().for_each(|it| unmet(it, &facts, report));
         unmet_by_tests(context, report);
     }),
     ..Rule::WAIVABLE
 };
 
-fn unmet(rendered: &Rendered, report: &mut Report) {
+fn unmet(rendered: &Rendered, facts: &Facts, report: &mut Report) {
     for goal in rendered.manifest.goals.iter().filter(|_| rendered.output.is_some()) {
-        let count = rendered.count_towards(goal);
+        let count = facts.count_towards(goal, rendered, |job| job.stage);
         if count >= goal.at_least {
             continue;
         }
@@ -34,11 +36,15 @@ fn unmet(rendered: &Rendered, report: &mut Report) {
             Some(stage) => (format!(" at {stage} or above"), "promote a job that the goal selects, or change the goal"),
             None => (String::new(), "add a job that the goal selects, or change the goal"),
         };
-        let at_best = rendered
-            .jobs()
-            .iter()
-            .map(|job| (&job.subject, job.moves(&rendered.manifest.ledger).iter().filter_map(|entry| entry.to).max()));
-        let is_by_demotion = goal.stage.is_some() && goal.count(at_best) >= goal.at_least;
+        let at_best = |job: &Generated| job.moves(&rendered.manifest.ledger).iter().filter_map(|entry| entry.to).max();
+        let is_by_demotion = goal.stage.is_some() && facts.count_towards(goal, rendered, at_best) >= goal.at_least;
+        let by_label = rendered.jobs().iter().filter(|job| job.canary.is_none()).map(|job| (&job.subject, job.stage));
+        let help = match goal.count(by_label) > count {
+            true => {
+                "a job counts by the machine that it boots, and not by its axis values; `jobgen coverage` shows each cell"
+            }
+            false => help,
+        };
         let message = format!(
             "the goal \"{}\" is not met: it needs {} and has {count} {counted}{stage}",
             goal.text, goal.at_least

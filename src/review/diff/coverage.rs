@@ -9,12 +9,14 @@ use crate::generate::manifest::Cell;
 use crate::generate::render::{Generated, grid};
 use crate::model::prow::JobKind;
 use crate::output::Rendered;
+use crate::select::Facts;
 
-pub fn matrices(manifests: OldNew<&[Rendered]>) -> Vec<Matrix> {
+pub fn matrices(facts: OldNew<&Facts>) -> Vec<Matrix> {
+    let manifests = facts.map(|facts| &facts.view.snapshot.manifests);
     let matrix = |new: &Rendered| {
         let old = manifests.old.iter().find(|old| old.manifest.name == new.manifest.name)?;
         let pair = Some(OldNew { old, new }).filter(|pair| !pair.either(|rendered| rendered.output.is_none()))?;
-        Some(Matrix { name: new.manifest.name.clone(), rows: rows(pair), goals: goals(pair) })
+        Some(Matrix { name: new.manifest.name.clone(), rows: rows(pair), goals: goals(pair, facts) })
     };
     manifests.new.iter().filter_map(matrix).collect()
 }
@@ -41,14 +43,14 @@ fn rows(pair: OldNew<&Rendered>) -> Vec<Row> {
     written.new.chain(gone).map(row).collect()
 }
 
-fn goals(pair: OldNew<&Rendered>) -> Vec<Goal> {
+fn goals(pair: OldNew<&Rendered>, facts: OldNew<&Facts>) -> Vec<Goal> {
     let mut seen = FxHashSet::default();
     let texts = pair.new.manifest.goals.iter().chain(&pair.old.manifest.goals).map(|goal| &goal.text);
     let goal = |text: &String| Goal {
         text: text.clone(),
-        progress: pair.map(|rendered| {
+        progress: pair.zip(facts).map(|(rendered, facts)| {
             let goal = rendered.manifest.goals.iter().find(|goal| goal.text == *text)?;
-            let count = rendered.count_towards(goal);
+            let count = facts.count_towards(goal, rendered, |job| job.stage);
             Some(Progress { count, needed: goal.at_least, met: count >= goal.at_least })
         }),
     };

@@ -167,7 +167,7 @@ fn compare(
         testgrid,
         jobs,
         losses,
-        matrices: coverage::matrices(snapshots.map(|it| &it.manifests[..])),
+        matrices: coverage::matrices(facts.as_ref()),
         prow: settings::prow(trees).into_iter().chain(settings::plugins(trees)).collect(),
         notes,
     };

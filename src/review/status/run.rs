@@ -58,14 +58,14 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
         warnings: unreadable.iter().cloned().chain(views.iter().flat_map(releases::lags)).collect(),
         unreadable,
     };
-    for rendered in loaded.snapshots.iter().flat_map(|it| &it.manifests).filter(|_| !request.is_narrowed()) {
-        overview.grids.extend(rendered.grids());
-        overview.goals.extend(rendered.manifest.goals.iter().map(|goal| {
-            let count = rendered.count_towards(goal);
-            Coverage { goal: goal.text.clone(), met: count >= goal.at_least, count, at_least: goal.at_least }
-        }));
-    }
     for view in views.iter().filter(|_| !request.is_narrowed()) {
+        for rendered in &view.snapshot.manifests {
+            overview.grids.extend(rendered.grids());
+            overview.goals.extend(rendered.manifest.goals.iter().map(|goal| {
+                let count = Facts::of(view).count_towards(goal, rendered, |job| job.stage);
+                Coverage { goal: goal.text.clone(), met: count >= goal.at_least, count, at_least: goal.at_least }
+            }));
+        }
         overview.goals.extend(test_goals(view)?);
     }
     Ok(Ok(overview))
