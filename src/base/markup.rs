@@ -1,4 +1,6 @@
-//! Config text inside Markdown and HTML, where it must stay text.
+//! Config text inside Markdown, HTML and URLs, where it must stay text.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::words::printable;
 
@@ -47,6 +49,46 @@ pub fn span(text: &str) -> String {
 pub fn html(text: &str) -> String {
     let content = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     content.replace('"', "&quot;").replace('\'', "&#39;")
+}
+
+/// A link that jobgen makes. Its label is jobgen's own, and never text of the config.
+#[derive(Clone, serde::Serialize)]
+pub struct Link {
+    pub label: String,
+    pub url: String,
+}
+
+impl Link {
+    /// `None` unless `url` is a web address in which nothing could be markup.
+    pub fn new(label: impl Into<String>, url: impl Into<String>) -> Option<Self> {
+        let url = url.into();
+        let is_plain = url.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/?#=&%+".contains(c));
+        (is_plain && ["https://", "http://"].iter().any(|it| url.starts_with(it)))
+            .then(|| Self { label: label.into(), url })
+    }
+
+    pub fn markdown(&self) -> String {
+        format!("[{}]({})", markdown(&self.label), self.url)
+    }
+
+    pub fn html(&self) -> String {
+        format!("<a href=\"{}\">{}</a>", html(&self.url), html(&self.label))
+    }
+
+    pub fn all<'l>(links: impl IntoIterator<Item = &'l Self>, write: fn(&Self) -> String) -> String {
+        Vec::from_iter(links.into_iter().map(write)).join(" · ")
+    }
+}
+
+/// A name as one part of a URL.
+pub fn encoded(name: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(name, RESERVED).to_string()
+}
+
+/// The same for each part of a path.
+pub fn encoded_path(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(encoded)).join("/")
 }
 
 #[cfg(test)]

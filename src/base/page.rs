@@ -2,7 +2,7 @@
 //!
 //! The filter hides each element of class `item` that lacks its words, and each `section` that is left without one.
 
-use super::markup::html;
+use super::markup::{Link, html};
 
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
@@ -76,4 +76,8 @@ pub fn list(title: &str, items: Vec<String>) -> String {
 
 pub fn job_names(jobs: &[String]) -> String {
     jobs.iter().map(|job| format!("<span class=\"job\">{}</span> ", html(job))).collect()
+}
+
+pub fn links<'l>(links: impl IntoIterator<Item = &'l Link>) -> String {
+    format!("<span class=\"links\">{}</span>", Link::all(links, Link::html))
 }

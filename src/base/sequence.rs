@@ -1,4 +1,4 @@
-//! How one sequence becomes another.
+//! How one sequence becomes another, and sequences in groups.
 
 use std::hash::Hash;
 use std::time::{Duration, Instant};
@@ -43,10 +43,19 @@ pub fn unified(old: &str, new: &str, context: usize) -> String {
 }
 
 /// The values under each key, in their order.
-pub fn grouped<K: std::hash::Hash + Eq, V>(
-    pairs: impl IntoIterator<Item = (K, V)>,
-) -> rustc_hash::FxHashMap<K, Vec<V>> {
-    let mut groups = rustc_hash::FxHashMap::<K, Vec<V>>::default();
+pub fn grouped<K: Hash + Eq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> FxHashMap<K, Vec<V>> {
+    let mut groups = FxHashMap::<K, Vec<V>>::default();
     pairs.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
     groups
+}
+
+/// The same, in order of first appearance.
+pub fn gather<K: Hash + Eq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups = FxHashMap::<K, (usize, Vec<V>)>::default();
+    for (position, (key, value)) in pairs.into_iter().enumerate() {
+        groups.entry(key).or_insert_with(|| (position, Vec::new())).1.push(value);
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, (position, _))| *position);
+    groups.into_iter().map(|(key, (_, values))| (key, values)).collect()
 }

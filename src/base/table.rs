@@ -1,6 +1,6 @@
 //! Rows of plain text, laid out for a terminal, as Markdown or as CSV.
 
-use crate::base::markup;
+use crate::base::markup::{self, Link};
 use crate::base::words::printable;
 
 /// The first row is the heading.
@@ -36,11 +36,20 @@ impl Table {
     }
 
     pub fn markdown(&self) -> String {
-        let line = |row: &Vec<String>| {
-            format!("| {} |\n", row.iter().map(|cell| markup::markdown(cell)).collect::<Vec<_>>().join(" | "))
-        };
-        let mut lines: Vec<String> = self.0.iter().map(line).collect();
-        lines.insert(1, format!("|{}\n", "---|".repeat(self.0[0].len())));
+        self.markdown_with(&[])
+    }
+
+    /// With a last column of links, if there are any: a list for each row.
+    pub fn markdown_with(&self, links: &[Vec<Link>]) -> String {
+        let mut rows =
+            Vec::from_iter(self.0.iter().map(|row| Vec::from_iter(row.iter().map(|it| markup::markdown(it)))));
+        let links = ["Links".to_owned()]
+            .into_iter()
+            .chain(links.iter().map(|it| Link::all(it, Link::markdown)))
+            .filter(|_| !links.is_empty());
+        rows.iter_mut().zip(links).for_each(|(row, links)| row.push(links));
+        let mut lines: Vec<String> = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+        lines.insert(1, format!("|{}\n", "---|".repeat(rows[0].len())));
         lines.concat()
     }
 }

@@ -138,6 +138,15 @@ pub fn differing_words<'t>(before: &'t str, after: &'t str) -> (&'t str, &'t str
     (&before[head..before.len() - tail], &after[head..after.len() - tail])
 }
 
+/// `a, b and c`.
+pub fn and_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    match items.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::{OldNew, commas};
-use crate::base::sequence::{self, Tag};
+use crate::base::sequence::{self, Step, Tag};
 use crate::model::flags::{self, Flag};
 use crate::syntax::grammar::{go_regex, words};
 use crate::syntax::yaml::{Data, Value};
@@ -17,13 +17,19 @@ const SHORT: usize = 72;
 /// More replaced parts than this are not searched for pairs.
 const MOST_PAIRED: usize = 200;
 
-/// A part of a value that comes, goes or is replaced.
+/// A part of a value that comes, goes or is replaced. One that is both removed and added has moved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Edit {
     /// The flags that it lies inside, outermost first.
     pub within: Vec<String>,
     pub removed: Option<String>,
     pub added: Option<String>,
+}
+
+impl Edit {
+    pub fn is_move(&self) -> bool {
+        self.removed == self.added
+    }
 }
 
 pub fn between(values: OldNew<&Value>) -> Vec<Edit> {
@@ -106,17 +112,24 @@ impl Editor {
 
     /// Neighbours that come or go together are joined by `glue`, if there is any.
     fn parts(&mut self, parts: OldNew<Vec<&str>>, glue: Option<&str>) {
-        for step in sequence::steps_until(&parts.old, &parts.new, Some(self.deadline)) {
-            let (tag, old, new) = step.as_tag_tuple();
-            if tag != Tag::Equal {
-                // As in `--timeout 60m`.
-                let previous = parts.old[..old.start].last().copied().filter(|_| tag == Tag::Replace);
-                let takes = |flag: Flag| flag.spelling.starts_with("--") && flag.takes(parts.old[old.start]);
-                let flag = previous.filter(|word| Flag::parse(word).is_some_and(takes));
-                let hunk = OldNew { old: parts.old[old].to_vec(), new: parts.new[new].to_vec() };
-                self.inside(flag, |editor| editor.hunk(hunk, glue));
-            }
+        let steps = sequence::steps_until(&parts.old, &parts.new, Some(self.deadline));
+        let steps = Vec::from_iter(steps.iter().map(Step::as_tag_tuple).filter(|(tag, ..)| *tag != Tag::Equal));
+        let gone = steps.iter().flat_map(|(_, old, _)| &parts.old[old.clone()]);
+        let come = steps.iter().flat_map(|(.., new)| &parts.new[new.clone()]);
+        let moved = in_both(gone, come);
+        let mut unclaimed = OldNew { old: moved.clone(), new: moved.clone() };
+        for (tag, old, new) in steps {
+            // As in `--timeout 60m`.
+            let previous = parts.old[..old.start].last().copied().filter(|_| tag == Tag::Replace);
+            let takes = |flag: Flag| flag.spelling.starts_with("--") && flag.takes(parts.old[old.start]);
+            let flag = previous.filter(|word| Flag::parse(word).is_some_and(takes));
+            let hunk = OldNew {
+                old: without(&parts.old[old], &mut unclaimed.old),
+                new: without(&parts.new[new], &mut unclaimed.new),
+            };
+            self.inside(flag, |editor| editor.hunk(hunk, glue));
         }
+        moved.into_iter().for_each(|part| self.push(Some(part), Some(part)));
     }
 
     fn hunk(&mut self, OldNew { mut old, mut new }: OldNew<Vec<&str>>, glue: Option<&str>) {
@@ -138,6 +151,22 @@ impl Editor {
             }
         }
     }
+}
+
+/// The parts that go in one place and come in another. A short word or line that recurs is another one.
+fn in_both<'p, 't: 'p>(
+    gone: impl Iterator<Item = &'p &'t str>,
+    come: impl Iterator<Item = &'p &'t str>,
+) -> Vec<&'t str> {
+    let mut arrivals = sequence::grouped(come.map(|part| (*part, ())));
+    let is_telling = |part: &&str| part.len() > 4 || Flag::parse(part).is_some();
+    gone.copied().filter(is_telling).filter(|part| arrivals.get_mut(part).and_then(Vec::pop).is_some()).collect()
+}
+
+/// Each of `unclaimed` is taken out once.
+fn without<'t>(parts: &[&'t str], unclaimed: &mut Vec<&str>) -> Vec<&'t str> {
+    let is_left = |part: &&str| unclaimed.iter().position(|it| it == part).map(|at| unclaimed.remove(at)).is_none();
+    parts.iter().copied().filter(is_left).collect()
 }
 
 /// Whether one part seems to be the other, edited.
@@ -224,6 +253,12 @@ mod tests {
     fn finds_one_flag_of_a_script_and_one_item_of_a_list() {
         assert_eq!(told(&["set -e\nrun --a 1 --b\n"], &["set -e\nrun --a 2 --b\n"]), ["--a: 1 > 2"]);
         assert_eq!(told(&["--gates=A=true,B=true"], &["--gates=A=true,B=false"]), ["--gates B: true > false"]);
+    }
+
+    #[test]
+    fn a_flag_that_changes_its_place_has_moved() {
+        assert_eq!(told(&["--a=1", "--b", "--c"], &["--b", "--c", "--a=1", "--d"]), [":  > --d", ": --a=1 > --a=1"]);
+        assert_eq!(told(&["--args=--a=1 --b --c"], &["--args=--b --c --a=1"]), ["--args: --a=1 > --a=1"]);
     }
 
     #[test]

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::canonical::SETS;
-use super::{Edit, OldNew, Position, edits, item_names, order_counts};
+use super::{Edit, OldNew, Position, decode_job, edits, item_names, order_counts, without_defaults};
+use crate::base::sequence;
 use crate::model::image::Image;
+use crate::model::prow::{Job, schema};
 use crate::syntax::yaml::shape::Shape;
 use crate::syntax::yaml::{Data, Value};
 
@@ -65,6 +67,10 @@ pub enum Origin {
     Defaults,
     /// A node image config, or a file that its metadata names.
     NodeFile(Arc<str>),
+    /// Any other file of the repository that the job reads, such as a script.
+    File(Arc<str>),
+    /// Tide's and branch protection's settings, as they bear on the repositories and branches that this names.
+    Merging(Arc<str>),
     /// A tab in TestGrid's own files.
     Tab,
 }
@@ -74,6 +80,16 @@ pub fn between(path: &str, shape: Shape, values: OldNew<&Value>) -> Vec<Field> {
     let mut found = Vec::new();
     compare(path, Position::new(path, shape), values, &mut found);
     found
+}
+
+/// How two jobs differ as they are written, their names aside.
+pub fn between_jobs(jobs: OldNew<&Job>) -> Vec<Field> {
+    let values = jobs.map(|job| {
+        let mut value = without_defaults(job.kind, decode_job(job));
+        value.remove("name");
+        value
+    });
+    between("", schema::shape(jobs.new.kind.name()), values.as_ref())
 }
 
 pub fn whole(path: &str, values: OldNew<&Value>) -> Field {
@@ -108,7 +124,7 @@ fn compare_items(path: &str, list: Position, lists: OldNew<&Value>, found: &mut 
     let items = lists.map(Value::items);
     let (names, are_named) = match items.map(|items| item_names(list.key, items)) {
         OldNew { old: Some(old), new: Some(new) } => (OldNew { old, new }, true),
-        _ => (items.map(|items| (0..items.len()).map(|index| index.to_string()).collect()), false),
+        _ => (positions(items), false),
     };
     for (name, values) in join(names.as_ref().zip(items).map(|(names, items)| names.iter().map(|it| &**it).zip(items)))
     {
@@ -128,6 +144,19 @@ fn compare_items(path: &str, list: Position, lists: OldNew<&Value>, found: &mut 
         let order = names.map(|names| Value::list(names.into_iter().map(Value::from)));
         found.push(Field { edits: vec![edits::replacement(order.as_ref())], ..whole(path, lists) });
     }
+}
+
+/// Where an item comes or goes, those around it keep their partners, under the positions that they have now.
+fn positions(items: OldNew<&[Value]>) -> OldNew<Vec<String>> {
+    let mut names = items.map(|items| Vec::from_iter((0..items.len()).map(|index| index.to_string())));
+    for step in sequence::steps(items.old, items.new).into_iter().filter(|_| items.old.len() != items.new.len()) {
+        let mut partners = step.new_range();
+        for old in step.old_range() {
+            let gone = || if old < items.new.len() { format!("was {old}") } else { old.to_string() };
+            names.old[old] = partners.next().map_or_else(gone, |new| new.to_string());
+        }
+    }
+    names
 }
 
 /// Each key of either side with its two values, in order of key.

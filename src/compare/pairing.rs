@@ -71,6 +71,28 @@ pub fn pair<'n>(
     pairs.partner
 }
 
+/// For each of `copies`, the few among `jobs` that it is most like, the likest first.
+pub fn models(jobs: &[&Job], copies: &[&Job]) -> Vec<Vec<usize>> {
+    const MODELS: usize = 6;
+    /// A copy may be of any kind and for any branch.
+    fn features(job: &Job) -> Features {
+        Features { class: 0, ..Features::of(job) }
+    }
+    let pool = Pool::of(jobs.par_iter().map(|job| features(job)).enumerate().collect());
+    let likest = |copy: &&Job| {
+        let own = features(copy);
+        let scored = pool.candidates(&own).filter_map(|(index, other)| {
+            let (runs, rest) = (dice(&own.runs, &other.runs), dice(&own.rest, &other.rest));
+            let is_other = jobs[*index].id != copy.id && runs + rest >= 1.0;
+            is_other.then(|| (runs + rest + strsim::sorensen_dice(jobs[*index].name, copy.name), *index))
+        });
+        let mut scored = Vec::from_iter(scored);
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        scored.into_iter().take(MODELS).map(|(_, index)| index).collect()
+    };
+    copies.par_iter().map(likest).collect()
+}
+
 /// What a job runs, whatever its name, image tag, schedule or boards.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Work {
@@ -94,6 +116,11 @@ impl Work {
             variables: variables.collect(),
             tests: focus_words(job).map(str::to_owned).collect(),
         }
+    }
+
+    /// Whether the two have one command line, of more than a program's name.
+    pub fn has_line_of(&self, other: &Self) -> bool {
+        self.line == other.line && self.line.len() > 2
     }
 
     /// Versions do not count, since they are what a fork or a successor changes. Nor do variables
@@ -307,7 +334,10 @@ struct Pool {
 
 impl Pool {
     fn new(jobs: Vec<(usize, &Job)>) -> Self {
-        let jobs: Vec<_> = jobs.into_par_iter().map(|(index, job)| (index, Features::of(job))).collect();
+        Self::of(jobs.into_par_iter().map(|(index, job)| (index, Features::of(job))).collect())
+    }
+
+    fn of(jobs: Vec<(usize, Features)>) -> Self {
         let mut having = FxHashMap::<_, Vec<_>>::default();
         for (position, (_, features)) in jobs.iter().enumerate() {
             features.keys().for_each(|key| having.entry(key).or_default().push(position));
@@ -317,14 +347,15 @@ impl Pool {
 
     /// The jobs alike enough to be this one, each with its likeness.
     fn matches(&self, features: &Features) -> Vec<(f64, usize)> {
+        self.candidates(features).filter_map(|(index, other)| Some((other.succession(features)?, *index))).collect()
+    }
+
+    fn candidates(&self, features: &Features) -> impl Iterator<Item = &(usize, Features)> {
         let mut lists: Vec<&Vec<usize>> = features.keys().filter_map(|key| self.having.get(&key)).collect();
         lists.sort_by_key(|list| list.len());
         let mut candidates: Vec<usize> = lists.into_iter().flatten().copied().take(4 * CANDIDATES).collect();
         let mut seen = rustc_hash::FxHashSet::default();
         candidates.retain(|position| seen.len() < CANDIDATES && seen.insert(*position));
-        candidates
-            .into_iter()
-            .filter_map(|position| Some((self.jobs[position].1.succession(features)?, self.jobs[position].0)))
-            .collect()
+        candidates.into_iter().map(|position| &self.jobs[position])
     }
 }

@@ -18,6 +18,7 @@ mod testgrid;
 pub use context::{Context, Input};
 pub use intent::files::MISSING_FILE;
 pub use manifest::cell::false_retirements;
+pub use promotion::criteria::MISSING_OWNER;
 pub use registry::{rule, rules};
 pub use reporting::{Audit, Changed, Verdict, offer_fixes};
 pub use rule::{AppliesTo, Check, Family, Fixing, Report, Rule, Waiving};

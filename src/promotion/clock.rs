@@ -17,6 +17,8 @@ pub struct Clock {
     pub former_names: Vec<String>,
     /// The last day in that time on which it came to run something else.
     pub rewritten: Option<Date>,
+    /// The one that git shows to have put it there.
+    pub pull_request: Option<u32>,
 }
 
 impl Clock {
@@ -38,6 +40,7 @@ impl Clock {
         let clock = |(job, past): (&Standing, Option<Past>)| {
             let mut clock = Self { merged: past.as_ref().map(|past| past.since), ..Self::recorded(*job) };
             clock.rewritten = past.as_ref().and_then(|past| past.rewritten);
+            clock.pull_request = past.as_ref().and_then(|past| past.pull_request);
             clock.former_names.extend(past.into_iter().flat_map(|past| past.former_names));
             clock
         };
@@ -78,7 +81,8 @@ fn at_commit(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<P
     if let Some(id) = walked.iter().find_map(|past| past.before_tree.clone()) {
         let earlier = at_other(Commit { id, ..commit.clone() }, &rest, horizon).unwrap_or_default();
         for (past, earlier) in walked.iter_mut().zip(earlier).filter(|(past, _)| past.before_tree.is_some()) {
-            past.since = earlier.map_or(past.since, |earlier| earlier.since);
+            (past.since, past.pull_request) =
+                earlier.map_or((past.since, past.pull_request), |it| (it.since, it.pull_request));
         }
     }
     let mut walked = walked.into_iter();
@@ -108,8 +112,9 @@ fn at_other(commit: Commit, jobs: &[Standing], horizon: Option<Date>) -> Option<
     let head = view.snapshot.at(commit.clone()).ok()?;
     let head = View::mended(&head);
     let comparison = Comparison::new(&head, view);
+    let stage = |it: Standing| it.stage().ok_or_else(|| it.reads_as());
     let unmoved = jobs.iter().map(|job| {
-        Some(job.counterpart(&head, comparison.earlier(job.job.id)?)).filter(|old| old.stage() == job.stage())
+        Some(job.counterpart(&head, comparison.earlier(job.job.id)?)).filter(|old| stage(*old) == stage(*job))
     });
     let unmoved: Vec<Option<Standing>> = unmoved.collect();
     let mut pasts = at_commit(&commit, &Vec::from_iter(unmoved.iter().flatten().copied()), horizon).into_iter();

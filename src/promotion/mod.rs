@@ -7,6 +7,7 @@ mod clock;
 pub mod evidence;
 pub mod history;
 pub mod lineage;
+pub mod links;
 mod moves;
 mod standing;
 mod tabs;

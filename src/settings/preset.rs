@@ -64,6 +64,8 @@ pub struct Hosting {
     pub bucket: String,
     /// The page that shows a run of that bucket, less `/BUCKET/PATH`.
     pub run_viewer: String,
+    /// The same for the list of a job's runs.
+    pub history_viewer: String,
     pub testgrid: String,
     /// The page that groups a job's failures.
     pub triage: String,

@@ -85,7 +85,7 @@ fn the_page_shows_the_move_and_the_matrix_and_runs_no_config() {
         colours: new Set(seen(".square").map((it) => getComputedStyle(it).backgroundColor)).size,
         asText: texts("ins").some((it) => it.includes("<script>")),
         ran: "ran" in window,
-        external: document.querySelectorAll("[src], [href]").length,
+        external: document.querySelectorAll("[src], link").length,
         policy: document.querySelector("[http-equiv=Content-Security-Policy]").content.split(";")[0],
     }"#;
     let expected = json!({
@@ -136,7 +136,7 @@ fn the_status_page_leads_with_what_to_do_and_shows_each_jobs_runs() {
             bars: [bars.length, new Set(bars.map((it) => getComputedStyle(it).backgroundColor)).size],
             spills: seen(".desk td").filter((it) => it.scrollWidth > it.clientWidth).length,
             ran: "ran" in window,
-            external: document.querySelectorAll("[src], [href]").length,
+            external: document.querySelectorAll("[src], link").length,
         };
         type("demote");
         const byAdvice = texts(".item b");
@@ -145,24 +145,37 @@ fn the_status_page_leads_with_what_to_do_and_shows_each_jobs_runs() {
     let expected = json!({
         "titles": ["Needs", "sig-release-master-blocking", "Matrix", "Goals"],
         "commands": ["jobgen demote ci-kubernetes-unit --link URL", "jobgen promote ci-kubernetes-integration --link URL"],
-        "row": ["ci-kubernetes-unit", "blocking 165 days", "", "66%", "30m", "demote"],
+        "row": ["ci-kubernetes-unit TestGrid · runs · source", "blocking 165 days", "flaky", "", "66%", "30m", "demote"],
         "bars": [48, 2], "spills": 0, "ran": false, "external": 0,
         "byAdvice": ["ci-kubernetes-unit", "ci-kubernetes-unit"], "byBoard": ["ci-kubernetes-integration"],
     });
     assert_eq!(evaluate(status_page(), script, &["--window-size=1280,800"]), expected);
 }
 
-#[test]
-fn the_heat_map_opens_down_to_jobs_and_tests_at_any_width() {
-    // Headless Chromium has no window as narrow as a phone, but a frame can be.
-    let script = r#"
+/// Headless Chromium has no window as narrow as a phone, but a frame can be. The script finds it as `page`.
+fn in_frame(width: u32, script: &str) -> String {
+    let frame = r#"
         const frame = document.createElement("iframe");
         frame.style = "width: WIDTHpx; height: 700px; border: 0";
         const source = "<!doctype html>" + document.documentElement.outerHTML.replace(/<script>document.title[^]*/, "");
         const page = document.body.appendChild(frame).contentDocument;
         page.write(source);
         page.close();
-        const shown = (selector) => [...page.querySelectorAll(selector)].filter((it) => it.checkVisibility());
+        const shown = (selector) => [...page.querySelectorAll(selector)].filter((it) => it.checkVisibility());"#;
+    frame.replace("WIDTH", &width.to_string()) + script
+}
+
+#[test]
+fn the_status_page_fits_a_phone() {
+    let script = r#"
+        const boxes = [page.documentElement, ...shown(".grid:has(.desk), .desk td")];
+        return {rows: shown(".desk tr.item").length > 1, spills: boxes.filter((it) => it.scrollWidth > it.clientWidth).length};"#;
+    assert_eq!(evaluate(status_page(), &in_frame(390, script), &[]), json!({"rows": true, "spills": 0}));
+}
+
+#[test]
+fn the_heat_map_opens_down_to_jobs_and_tests_at_any_width() {
+    let script = r#"
         const words = (selector) => shown(selector).map((it) => it.textContent);
         const before = words("details details b");
         page.addEventListener("click", (event) => event.target.closest("a") && event.preventDefault());
@@ -189,6 +202,6 @@ fn the_heat_map_opens_down_to_jobs_and_tests_at_any_width() {
             "width": width, "squares": [8, 7], "colours": 3, "before": [], "jobs": ["ci-node-b"],
             "tests": ["Kubelet boots [NodeConformance]", "Kubelet logs"], "asText": true, "spills": 0,
         });
-        assert_eq!(evaluate(tree, &script.replace("WIDTH", &width.to_string()), &[]), expected);
+        assert_eq!(evaluate(tree, &in_frame(width, script), &[]), expected);
     }
 }

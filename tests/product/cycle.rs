@@ -100,7 +100,8 @@ fn a_cut_tells_only_what_the_forker_and_the_rotator_would_not_do() {
     write(&tree, OTHER_FILE, &[&[fork("ci-a-1-37", 37, 0), fork("ci-b-beta", 37, 0), odd][..], &aged].concat());
     let text = diff(&tree, &[]).stdout;
     for line in [
-        "Review needed: release 1.37 is cut; release 1.35 is dropped.",
+        "Review needed: release 1.37 is cut; its forks bring 3 findings; release 1.35 is dropped.",
+        "3 forks with a new finding: there is no dashboard `sig-release-1.37-blocking`",
         "1.37: 3 jobs forked, 2 of them just as the forker would\n      periodics: 3 blocking",
         "missing: the forks of 1 job marked `fork-per-release`\n      ci-d (blocking periodic)",
         "ci-c-1-37 (periodic) differs from ci-c\n      which tests run: args --focus: ci-c → nothing\n  2 jobs of earlier",
@@ -138,6 +139,37 @@ fn a_release_board_gives_a_stage_and_approvers_of_its_own() {
         job["approvers"],
         json!(["the job's OWNERS", "SIG Release's tech leads or chairs", "the Release Managers"])
     );
+}
+
+#[test]
+fn jobs_that_pass_to_the_next_releases_board_are_a_rotation() {
+    let tree = Sandbox::tree();
+    let tiers =
+        |jobs: &[(&str, u32, usize)]| Vec::from_iter(jobs.iter().map(|&(name, minor, age)| fork(name, minor, age)));
+    write(&tree, FILE, &tiers(&[("ci-a-beta-x", 36, 0), ("ci-a-stable1-x", 35, 1), ("ci-b-newest", 36, 0)]));
+    tree.commit("2026-01-01");
+    write(&tree, FILE, &tiers(&[("ci-a-stable1-x", 36, 1), ("ci-a-stable2-x", 35, 2), ("ci-b-newest", 37, 0)]));
+    let text = diff(&tree, &[]).says("2 jobs of earlier releases aged by a rotation");
+    let text = text.says("rotation: 1 job from the blocking board of 1.36 to that of 1.37").stdout;
+    assert!(!text.contains("unlisted") && !text.contains("ci-a-stable1-x ("), "{text}");
+    let passing = named(&diff(&tree, &["--format", "json"]), "ci-b-newest");
+    assert_eq!(passing["stage"], json!({"from": "blocking", "to": "blocking"}));
+}
+
+#[test]
+fn forks_that_are_passed_over_on_purpose_are_not_named() {
+    let names = ["ci-a", "ci-b", "ci-c", "ci-d", "ci-e"];
+    let tree = Sandbox::tree();
+    write(&tree, OTHER_FILE, &names.map(|name| fork(&format!("{name}-1-37"), 37, 0)));
+    write(&tree, FILE, &names.map(master)).commit("2026-01-01");
+    let is_told = |edited: usize, change: fn(&mut Json)| {
+        let mut jobs = names.map(master);
+        jobs[..edited].iter_mut().for_each(change);
+        diff(write(&tree, FILE, &jobs), &[]).stdout.contains("Left behind")
+    };
+    assert!(is_told(2, |job| job["cluster"] = json!("other")));
+    assert!(!is_told(5, |job| job["cluster"] = json!("other")));
+    assert!(!is_told(1, |job| job["spec"]["containers"][0]["resources"] = json!({"limits": {"cpu": 2}})));
 }
 
 #[test]

@@ -273,7 +273,9 @@ fn a_node_config_and_its_boot_files_reach_the_jobs_that_name_it() {
 fn a_change_to_tide_is_not_passed_over() {
     let tree = committed("");
     tree.append(PROW, "tide: {context_options: {required-contexts: [lint]}}\n");
-    diff(&tree, "text").says("Review needed: Prow's merge rules change.").says("required-contexts: + lint");
+    diff(&tree, "text")
+        .says("Review needed: Prow's merge rules change.")
+        .says("Merges to every repository now need the context lint\n");
 }
 
 #[test]

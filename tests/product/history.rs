@@ -218,7 +218,7 @@ fn the_criteria_are_errors_only_for_a_job_that_moves_up() {
     tree.periodics(&[seldom(INFORMING)]).commit("2026-01-01");
     assert_eq!(found(&tree.check(&[]).exits(0)), ["missing-owner"]);
     tree.periodics(&[seldom(BLOCKING)]);
-    assert_eq!(tree.judge("2026-06-01").errors(), ["promotion/blocking-budget", "promotion/missing-owner"]);
+    assert_eq!(tree.judge("2026-06-01").errors(), ["promotion/blocking-budget"]);
     tree.commit("2026-06-01");
     tree.check(&[]).exits(0);
 }

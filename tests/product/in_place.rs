@@ -197,3 +197,38 @@ fn a_move_quotes_the_filter_that_it_cannot_keep() {
     tree.presubmits(&["optional: true; run_if_changed: ^pkg/ # slow"]).commit("2026-01-01");
     moved(&tree, "promote", "pull-soak", "2026-02-01").exits(0).says(removed);
 }
+
+#[test]
+fn a_required_presubmits_tab_passes_to_the_non_blocking_board_and_back() {
+    let (blocking, other) = ("- name: presubmits-kubernetes-blocking\n", "- name: presubmits-kubernetes-nonblocking\n");
+    let tab = "  dashboard_tab:\n  - name: soak\n    test_group_name: pull-soak\n";
+    for is_by_tab in [true, false] {
+        let tree = Sandbox::tree();
+        let boards = format!("{}sig-node-presubmits", if is_by_tab { "" } else { "presubmits-kubernetes-blocking, " });
+        tree.presubmits(&[&format!("always_run: true; annotations: {{testgrid-dashboards: '{boards}'}}")]);
+        tree.write(OTHER_FILE, format!("periodics:\n{}", periodic("ci-other", "presubmits-kubernetes-nonblocking")));
+        tree.edit(BOARDS, blocking, &format!("{other}{blocking}{}", if is_by_tab { tab } else { "" }))
+            .commit("2026-01-01");
+        let boards = || tree.run(&["status", "pull-soak", "--format", "json"]).json()["jobs"][0]["boards"].to_string();
+        moved(&tree, "demote", "pull-soak", "2026-02-01").exits(0);
+        assert!(boards().contains("-nonblocking") && !boards().contains("-blocking"), "{}", boards());
+        tree.commit("2026-02-01");
+        moved(&tree, "promote", "pull-soak", "2026-03-01").exits(0);
+        assert!(!boards().contains("-nonblocking") && boards().contains("-blocking"), "{}", boards());
+    }
+}
+
+#[test]
+fn a_release_branchs_job_is_described_with_that_branchs_approvers_and_boards() {
+    let tree = Sandbox::tree();
+    tree.edit(
+        BOARDS,
+        "- name: sig-testing-misc\n",
+        "- name: sig-release-1.36-blocking\n- name: sig-release-1.36-informing\n- name: sig-testing-misc\n",
+    );
+    tree.periodics(&["ci-soak", "ci-other"].map(|name| periodic(name, "sig-testing-misc, sig-release-1.36-blocking")))
+        .commit("2026-01-01");
+    let text = moved(&tree, "demote", "ci-soak", "2026-02-01").exits(0).says("the Release Managers").stdout;
+    assert!(text.contains("1.36-blocking#ci-soak") && text.contains("1.36-informing#ci-soak"), "{text}");
+    assert!(!text.contains("Release Team Lead") && !text.contains("master"), "{text}");
+}

@@ -109,7 +109,9 @@ fn a_promotion_is_refused_with_its_reason() {
     refusal("[[freeze]]\nfrom = 2026-03-01\nuntil = 2026-03-31\n", "2026-03-31").says("on or after 2026-04-01");
     refusal("[[ceiling]]\nwhere.job = \"ci-soak\"\nstage = \"unlisted\"\nreason = \"Slow.\"\n", "2026-03-01")
         .says("Slow.");
-    refusal("[patch.ci-soak]\ndescription = \"Soaks.\"\n", "2026-03-01").says("promotion/missing-owner");
+    let ownerless =
+        manifest(&(entry("ci-soak", "unlisted", "2026-01-01") + "[patch.ci-soak]\ndescription = \"Soaks.\"\n"));
+    order(&ownerless, "promote ci-soak", "2026-03-01").exits(0).says("warning[promotion/missing-owner]");
     refusal("", "2025-12-31").says("last entry is dated 2026-01-01");
 
     let tree = manifest("");

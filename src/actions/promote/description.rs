@@ -1,26 +1,29 @@
 //! The pull request description of a move, in Markdown.
 
 use jiff::ToSpan;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Order;
 use super::plan::{Plan, Purpose};
-use crate::base::markup;
+use crate::base::markup::{self, Link, encoded};
 use crate::model::prow::JobKind;
-use crate::model::testgrid::annotation::TAB_NAME;
-use crate::promotion::Standing;
 use crate::promotion::evidence::Report;
+use crate::promotion::{Standing, links};
 use crate::settings::{NEVER, Preset, Stage, Track};
-use crate::tree::View;
 
-const IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-
-/// `view` is the tree before the move.
-pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) -> String {
-    let namesakes = view.jobs().iter().filter(|job| job.name == order.job);
-    let standing = namesakes.map(|job| Standing::of(view, job, &view.snapshot.settings)).max_by_key(|it| it.stage());
+/// `standing` is the job before the move, on the ladder that it moves on. A retired job may be gone.
+pub fn of(
+    order: &Order,
+    plan: &Plan,
+    standing: Option<Standing>,
+    preset: &Preset,
+    evidence: Option<&Report>,
+) -> String {
     let case = |to, higher| standing.map(|it| signal(it, to) + &consensus(it, higher, order)).unwrap_or_default();
-    let (job, preset) = (markup::span(&order.job), view.tree.preset());
+    let (job, is_for_release) = (markup::span(&order.job), standing.is_some_and(|it| it.ladder.forked_from.is_some()));
+    let approvals = |higher: Stage| match is_for_release && higher.track() == Track::Periodic {
+        true => checklist("Approvals needed", &preset.branch_approvals()),
+        false => checklist("Approvals needed", &preset.approvals(higher)),
+    };
     let owners = || checklist("Approvals needed", &preset.approvals(Stage::Unlisted));
     let (title, story, rest) = match plan.purpose {
         Purpose::Promotion { from, since, to, is_by_path } => {
@@ -32,7 +35,7 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
                 story +=
                     " It runs only on `run_if_changed` paths, so `jobgen promote --to optional` may follow at once.";
             }
-            (format!("Promote {job} to {to}"), story, case(to, to) + &review(to, preset, evidence))
+            (format!("Promote {job} to {to}"), story, case(to, to) + &approvals(to) + &review(to, preset, evidence))
         }
         Purpose::Start { stage, eligible_on } => (
             format!("Start the clock of {job}"),
@@ -46,7 +49,7 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
         Purpose::Demotion { from, to } => (
             format!("Demote {job} to {to}"),
             format!("The job moves from {from} to {to}, and its clock restarts."),
-            case(to, from) + &checklist("Approvals needed", &preset.approvals(from)),
+            case(to, from) + &approvals(from),
         ),
         Purpose::Retirement { is_still_rendered } => {
             let state =
@@ -59,19 +62,12 @@ pub fn of(order: &Order, plan: &Plan, view: &View, evidence: Option<&Report>) ->
 
 /// Where reviewers see how the job has been doing.
 fn signal(it: Standing, to: Stage) -> String {
-    let (Standing { view, job, ladder, .. }, hosting) = (it, &it.job.conventions.hosting);
-    let escaped = |text: &str| utf8_percent_encode(text, IN_URLS).to_string();
-    let tab = |label: &str, board: &str| {
-        let written = view.tree.testgrid.tabs_of(job.name).iter().find(|tab| tab.board == board);
-        let name = written.map_or(job.annotation(TAB_NAME), |tab| tab.node.get("name")).text_or(job.name);
-        format!("- {label}: <{}{}#{}>\n", hosting.testgrid, escaped(board), escaped(name))
-    };
-    let home = it.stage().and_then(|stage| ladder.board(stage));
-    let now = view.tree.boards_of(job).filter(|board| !board.is_empty()).min_by_key(|board| Some(*board) != home);
-    let tabs = [("TestGrid", now), ("TestGrid, once this is merged", ladder.board(to))];
-    let tabs: String = tabs.into_iter().filter_map(|(label, board)| Some(tab(label, board?))).collect();
+    let (job, hosting) = (it.job, &it.job.conventions.hosting);
+    let after = it.ladder.board(to).map(|board| links::tab(it, board));
+    let tabs = [("TestGrid", links::own_tab(it)), ("TestGrid, once this is merged", after)];
+    let tabs: String = tabs.into_iter().filter_map(|(label, url)| Some(format!("- {label}: <{}>\n", url?))).collect();
     // Triage takes a regular expression, and leaves out pull requests unless it is asked.
-    let pattern = escaped(&format!("^{}$", job.name.replace('.', r"\.")));
+    let pattern = encoded(&format!("^{}$", job.name.replace('.', r"\.")));
     let pulls = if job.kind == JobKind::Presubmit { "pr=1&" } else { "" };
     format!("\n### Signal\n\n{tabs}- Triage: <{}?{pulls}job={pattern}>\n", hosting.triage)
 }
@@ -97,11 +93,7 @@ fn consensus(it: Standing, higher: Stage, order: &Order) -> String {
 fn review(to: Stage, preset: &Preset, evidence: Option<&Report>) -> String {
     let runs =
         evidence.map_or("Its runs were not read; `jobgen evidence` reports on them.\n".to_owned(), Report::markdown);
-    format!(
-        "{}{}\n{runs}",
-        checklist("Approvals needed", &preset.approvals(to)),
-        checklist("For people to judge", &preset.criteria(to))
-    )
+    format!("{}\n{runs}", checklist("For people to judge", &preset.criteria(to)))
 }
 
 fn checklist(title: &str, items: &[&str]) -> String {
@@ -110,6 +102,5 @@ fn checklist(title: &str, items: &[&str]) -> String {
 
 /// A link only if nothing in it could be markup.
 fn link(url: &str) -> String {
-    let is_plain = url.chars().all(|c| c.is_ascii_alphanumeric() || "-._~:/?#=&%+".contains(c));
-    if is_plain { format!("<{url}>") } else { markup::span(url) }
+    if Link::new("", url).is_some() { format!("<{url}>") } else { markup::span(url) }
 }

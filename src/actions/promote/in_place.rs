@@ -89,7 +89,15 @@ pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), Stri
         },
         ..ladder.clone()
     };
-    let is_of_track = |board: &str| to.track().stages().iter().any(|stage| ladder.board(*stage) == Some(board));
+    // The required board has a counterpart for the other presubmits, and a tab passes between the two.
+    let is_declared = |name: &str| view.tree.testgrid.dashboards.iter().any(|board| board.get("name").text() == name);
+    let counterpart = ladder.required_board.strip_suffix("-blocking").map(|stem| format!("{stem}-nonblocking"));
+    let crosses = [Some(to), standing.stage()].contains(&Some(Stage::Required));
+    let counterpart = counterpart.as_deref().filter(|name| crosses && is_declared(name));
+    let is_of_track = |board: &str| {
+        to.track().stages().iter().any(|stage| ladder.board(*stage) == Some(board))
+            || to == Stage::Required && counterpart == Some(board)
+    };
     let tabs: Vec<_> = view.tree.testgrid.tabs_of(job.name).iter().filter(|tab| is_of_track(tab.board)).collect();
     let by_tab = !tabs.is_empty() && !job.annotated_boards().any(is_of_track);
 
@@ -107,11 +115,18 @@ pub fn edit(standing: Standing, to: Stage) -> Result<(Vec<Change>, String), Stri
         && view.tree.boards_of(job).next().is_some()
         && view.tree.boards_of(job).all(is_of_track);
     let is_plain = |board: &str| !stage::may_gate(board, ladder, job.conventions);
-    let refuge = loses_last_board.then(|| usual_board(view, job, is_plain)).flatten();
+    let is_on = |wanted: &str| view.tree.boards_of(job).any(|board| board == wanted);
+    let beside = counterpart.filter(|board| to < Stage::Required && is_on(&ladder.required_board) && !is_on(board));
+    let refuge = beside.or_else(|| loses_last_board.then(|| usual_board(view, job, is_plain)).flatten());
     if let Some(board) = refuge {
         notes += &format!("put it on `{}`, as its neighbours are\n", printable(board));
-        if !by_tab {
-            *wanted.slot("annotations").slot(DASHBOARDS) = board.into();
+    }
+    if !by_tab {
+        let listed = comma_items(wanted.get("annotations").get(DASHBOARDS).text());
+        let kept = listed.iter().map(String::as_str).filter(|board| to < Stage::Required || counterpart != Some(board));
+        let boards = Vec::from_iter(refuge.into_iter().chain(kept));
+        if boards != listed {
+            *wanted.slot("annotations").slot(DASHBOARDS) = boards.join(", ").into();
         }
     }
     if refiltered.is_some() {

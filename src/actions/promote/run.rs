@@ -80,8 +80,10 @@ fn in_ledger(order: &Order, target: &Target, before: &Snapshot, writer: &Writer)
         edits = [Change::edit(&rendered.manifest.file, restated)];
         after = before.after(&edits)?;
     }
+    let namesakes = old.jobs().iter().filter(|job| job.name == order.job);
+    let standing = namesakes.map(|job| Standing::of(&old, job, &before.settings)).max_by_key(|it| it.stage());
     match target.vet(&after)? {
-        Ok(_) => conclude(order, &plan, &old, &after, &edits, || target.write(writer, &edits, &after)),
+        Ok(_) => conclude(order, &plan, (&old, standing), &after, &edits, || target.write(writer, &edits, &after)),
         Err(faults) => Ok(Outcome::Refused(faults)),
     }
 }
@@ -112,7 +114,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
         let updated = fixture::update(&listing.text, View::of(&moved).jobs(), |name| name == order.job);
         edits.extend(updated.filter(|it| *it != listing.text).map(|text| Change::edit(&listing, listing.edited(text))));
     }
-    conclude(order, &plan, &old, &before.after(&edits)?, &edits, || {
+    conclude(order, &plan, (&old, Some(standing)), &before.after(&edits)?, &edits, || {
         Ok(writer.write(&edits, &[], false)?.map(|_| notes))
     })
 }
@@ -122,7 +124,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
 fn conclude(
     order: &Order,
     plan: &Plan,
-    old: &View,
+    (old, standing): (&View, Option<Standing>),
     after: &Snapshot,
     edits: &[Change],
     write: impl FnOnce() -> Refusable<String>,
@@ -154,7 +156,7 @@ fn conclude(
     let files: String = edits.iter().map(|file| format!("updated {}\n", here.shown(&file.path))).collect();
     Ok(write()?.map_or_else(Outcome::Refused, |rendered| Outcome::Written {
         files: files + &rendered,
-        description: description::of(order, plan, old, runs.first()),
+        description: description::of(order, plan, standing, old.tree.preset(), runs.first()),
         warnings: findings,
     }))
 }

@@ -44,6 +44,8 @@ pub struct Commit {
     pub merged: Timestamp,
     /// `None` for the first commit of the repository, and where a shallow clone is cut.
     pub parent: Option<ObjectId>,
+    /// The number of the pull request that it merges, as GitHub writes that into a subject.
+    pub pull_request: Option<u32>,
     pub changes: Vec<FileChange>,
 }
 
@@ -198,10 +200,15 @@ impl Repository {
         listing.unwrap_or_default().split('\0').filter_map(converted).collect()
     }
 
-    /// The `org/repo` at the end of the address of `upstream`, or else of `origin`.
-    pub fn name(&self) -> Option<String> {
+    /// The address of `upstream`, or else of `origin`.
+    pub fn address(&self) -> Option<String> {
         let address = |remote| self.answer(&["config", "--get", &format!("remote.{remote}.url")]).ok().flatten();
-        let address = ["upstream", "origin"].into_iter().find_map(address).filter(|address| address.contains(':'))?;
+        ["upstream", "origin"].into_iter().find_map(address).filter(|address| address.contains(':'))
+    }
+
+    /// The `org/repo` at the end of that address.
+    pub fn name(&self) -> Option<String> {
+        let address = self.address()?;
         let mut parts = address.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
         let (repo, org) = (parts.next()?, parts.next().filter(|org| !org.contains('@'))?);
         Some(format!("{org}/{repo}"))
@@ -235,8 +242,7 @@ impl Repository {
             return Ok(untracked);
         }
         let start = self.merge_base(&tip, "HEAD")?.unwrap_or(tip);
-        let mut changed =
-            self.paths(&["diff-tree", "-r", "--name-only", "-z", "--no-renames", &start.0, "HEAD", "--"])?;
+        let mut changed = self.changed_between(&start, &self.commit("HEAD")?)?;
         changed.extend(self.uncommitted()?);
         Ok(if changed.iter().any(|path| path.ends_with(".gitignore")) { untracked } else { BTreeSet::new() })
     }
@@ -253,6 +259,16 @@ impl Repository {
             paths.insert(self.own_directory()?);
         }
         Ok(paths)
+    }
+
+    pub fn changed_between(&self, old: &ObjectId, new: &ObjectId) -> Result<BTreeSet<PathBuf>> {
+        self.paths(&["diff-tree", "-r", "--name-only", "-z", "--no-renames", &old.0, &new.0, "--"])
+    }
+
+    /// When a commit was made, which for a merge is when it was merged.
+    pub fn time_of(&self, commit: &ObjectId) -> Option<Timestamp> {
+        let line = self.output(&["rev-list", "--max-count=1", "--timestamp", &commit.0, "--"]).ok()?;
+        Timestamp::from_second(line.split(' ').next()?.parse().ok()?).ok()
     }
 
     /// The files that HEAD has changed since it left `branch`.
@@ -377,7 +393,7 @@ impl Repository {
             "--no-abbrev",
             "--no-renames",
         ]);
-        git.args(["--encoding=UTF-8", "--format=%H %ct %P", "--"])
+        git.args(["--encoding=UTF-8", "--format=%H %ct %P|%s", "--"])
             .args(within.iter().map(|path| paths::relative(path, &self.root)));
         git.stdin(lister.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         let (lister, Running { child, output }) = (Process(lister), Running::start(&mut git)?);
@@ -469,11 +485,15 @@ impl Iterator for Parser {
 
     fn next(&mut self) -> Option<Commit> {
         let header = self.header.take().or_else(|| self.field())?;
+        let (header, subject) = header.split_once('|')?;
         let mut fields = header.split_whitespace();
+        let merged = subject.strip_prefix("Merge pull request #").and_then(|rest| rest.split(' ').next());
+        let squashed = || Some(subject.strip_suffix(')')?.rsplit_once("(#")?.1);
         let mut commit = Commit {
             id: ObjectId(fields.next()?.to_owned()),
             merged: Timestamp::from_second(fields.next()?.parse().ok()?).ok()?,
             parent: fields.next().map(|id| ObjectId(id.to_owned())),
+            pull_request: merged.or_else(squashed).and_then(|number| number.parse().ok()),
             changes: Vec::new(),
         };
         while let Some(field) = self.field() {

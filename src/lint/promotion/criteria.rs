@@ -1,9 +1,8 @@
 //! The release team's criteria that config decides. Each is a warning for a job that is on its
-//! board already, and an error for one that is moving up.
+//! board already. All but a missing owner are errors for one that is moving up.
 
 use crate::base::finding::Severity;
 use crate::lint::prelude::*;
-use crate::model::prow::Schedule;
 use crate::model::testgrid::annotation::ALERT_EMAIL;
 use crate::model::workload::checkout::bootstrap_timeout;
 use crate::promotion::Candidate;
@@ -54,12 +53,13 @@ const MISSING_DESCRIPTION: Rule = Rule {
     ..Rule::WAIVABLE
 };
 
-const MISSING_OWNER: Rule = Rule {
+pub const MISSING_OWNER: Rule = Rule {
     name: RuleName("promotion/missing-owner"),
     severity: Warning,
     effect: TidyUp,
     summary: "the description of a periodic on a master release board names no owner",
-    why: "The release team looks for `OWNER:` to learn whom to ask about a failure. An error for a job that is moving up.",
+    why: "The release team looks for `OWNER:` to learn whom to ask about a failure. Upstream only takes note of it, so \
+          it never stops a promotion.",
     bad: on_board!("informing", "  description: Runs the soak tests"),
     good: on_board!("informing", "  description: 'OWNER: sig-node; runs the soak tests'"),
     check: Check::Job(missing_owner),
@@ -74,10 +74,7 @@ fn severity(candidate: Option<Candidate>) -> Severity {
 fn blocking_budget<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) {
     let candidate @ Some(Candidate { stage: Stage::Blocking, .. }) = context.candidate(job) else { return };
     let (interval, timeout) = (context.policy.blocking_interval, context.policy.blocking_timeout);
-    let wait = job.schedule().and_then(|(schedule, field)| match schedule {
-        Schedule::Interval(wait) | Schedule::MinimumInterval(wait) => Some((wait, field)),
-        Schedule::Cron(cron) => Some((cron.longest_gap()?, field)),
-    });
+    let wait = job.schedule().and_then(|(schedule, field)| Some((schedule.longest_wait()?, field)));
     if let Some((wait, field)) = wait.filter(|(wait, _)| *wait > interval) {
         let message = format!("this release-blocking job waits up to {wait} between runs");
         let help = format!("run it at least every {interval}, or keep it informing");
@@ -138,6 +135,6 @@ fn missing_owner<'a>(job: &Job<'a>, context: &Context<'a>, report: &mut Report) 
     let description = candidate.and_then(|it| description(job, it.board, context));
     if let Some(description) = description.filter(|text| !text.text().to_ascii_uppercase().contains("OWNER:")) {
         let message = "the description of this release-tracked job names no owner";
-        report.add(description, message, "start it with `OWNER: sig-NAME; `").severity(severity(candidate));
+        report.add(description, message, "start it with `OWNER: sig-NAME; `");
     }
 }

@@ -363,3 +363,13 @@ impl From<&Job<'_>> for JobRef {
         Self { name: job.name.to_owned(), id: Some(job.id), at: Some(job.location()) }
     }
 }
+
+impl Schedule {
+    /// Between two runs, if a run takes no time. `None` for a cron that never fires.
+    pub fn longest_wait(&self) -> Option<Duration> {
+        match self {
+            Self::Interval(wait) | Self::MinimumInterval(wait) => Some(*wait),
+            Self::Cron(cron) => cron.longest_gap(),
+        }
+    }
+}

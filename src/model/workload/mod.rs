@@ -135,7 +135,7 @@ impl<'a> Workload<'a> {
         self.image_config.as_ref().map_or(&[], |config| &config.machines)
     }
 
-    /// The files of the config's own repository that the job reads, by path from its root: those that it names,
+    /// The files of the config's own repository that the job reads, by path from its root: those that it names or downloads,
     /// those that its machines boot with, and those that any of them names in turn.
     pub fn files(&self) -> BTreeSet<String> {
         let config = self
@@ -144,7 +144,10 @@ impl<'a> Workload<'a> {
             .flat_map(|config| config.resolved.as_deref().into_iter().chain([&*config.written]));
         let booted = self.machines().iter().flat_map(|machine| &machine.files).map(String::as_str);
         let named = self.paths.iter().map(|path| &*path.resolved).chain(config).chain(booted).filter_map(meant_path);
-        self.repository.with_those_named_in(named.map(str::to_owned).collect())
+        let texts = self.job.containers().flat_map(|it| it.words().chain(it.variables().map(|(_, value)| value)));
+        let urls = texts.filter(|it| it.text().contains("://")).flat_map(|it| repository::path_words(it.text()));
+        self.repository
+            .with_those_named_in(named.chain(urls.filter_map(repository::downloaded)).map(str::to_owned).collect())
     }
 
     /// The minor version of the Kubernetes under test: that of its release branch, or else what master was

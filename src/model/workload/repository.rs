@@ -85,10 +85,8 @@ impl<'a> Repository<'a> {
     fn files_named_in(&self, path: &str) -> Arc<[String]> {
         let Some(file) = self.read(path) else { return Arc::default() };
         let directory = path.rsplit_once('/').map_or("", |(directory, _)| directory);
-        let lines = file.text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)));
-        let named = words.filter(|word| word.contains('.')).filter_map(|word| match meant_path(word) {
-            Some(path) => Some(path.trim_start_matches("master/").to_owned()),
+        let named = path_words(&file.text).filter_map(|word| match downloaded(word).or_else(|| meant_path(word)) {
+            Some(path) => Some(path.to_owned()),
             None => Some(format!("{directory}/{}", word.strip_prefix("./").or(word.strip_prefix('/'))?)),
         });
         named.filter(|path| self.read(path).is_some()).collect()
@@ -133,4 +131,18 @@ impl<'a> Repository<'a> {
 /// The file of test-infra that a path in a pod is meant to be, wherever test-infra was cloned.
 pub fn meant_path(path: &str) -> Option<&str> {
     path.split_once("/test-infra/").map(|(_, rest)| rest)
+}
+
+/// The words of a script, outside its comments, that may be a path or a URL without its scheme.
+pub(super) fn path_words(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    lines
+        .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)))
+        .filter(|it| it.contains('.'))
+}
+
+/// The file of test-infra that a URL gives as it is on master.
+pub(super) fn downloaded(url: &str) -> Option<&str> {
+    let path = meant_path(url).filter(|_| url.starts_with("//"))?;
+    path.trim_start_matches("raw/").trim_start_matches("refs/heads/").strip_prefix("master/")
 }

@@ -1,12 +1,13 @@
 //! The release criteria that runs decide.
 
-use super::run::{Outcome, Run};
+use super::run::Run;
 use super::window::Window;
 use crate::model::prow::JobKind;
 use crate::settings::utc_date;
 use crate::syntax::grammar::duration::Duration;
 
 pub const PASS_RATE: &str = "pass-rate";
+pub const FAILURE_STREAK: &str = "failure-streak";
 pub const FREQUENCY: &str = "frequency";
 pub const RUN_TIME: &str = "run-time";
 
@@ -55,10 +56,6 @@ pub fn weigh(kind: JobKind, all: &[Run], counted: &[&Run], window: Window) -> Ve
     criteria
 }
 
-fn passed(run: &Run) -> bool {
-    run.outcome == Outcome::Passed
-}
-
 fn minutes(minutes: f64) -> String {
     Duration::minutes(minutes.round() as i64).to_string()
 }
@@ -72,11 +69,11 @@ fn mean(values: &[f64]) -> Option<f64> {
 }
 
 fn longest_streak(runs: &[&Run], of_passes: bool) -> usize {
-    runs.split(|run| passed(run) != of_passes).map(<[_]>::len).max().unwrap_or(0)
+    runs.split(|run| run.has_passed() != of_passes).map(<[_]>::len).max().unwrap_or(0)
 }
 
 fn pass_rate(runs: &[&Run]) -> Criterion {
-    let rate = mean(&runs.iter().map(|run| if passed(run) { 100.0 } else { 0.0 }).collect::<Vec<_>>());
+    let rate = mean(&runs.iter().map(|run| if run.has_passed() { 100.0 } else { 0.0 }).collect::<Vec<_>>());
     let show = |rate: f64| format!("{}%", (rate * 10.0).floor() / 10.0);
     Criterion::new(PASS_RATE, rate, |rate| rate >= PASS_PERCENT, show, format!("at least {PASS_PERCENT}%"))
 }
@@ -84,7 +81,7 @@ fn pass_rate(runs: &[&Run]) -> Criterion {
 fn failure_streak(runs: &[&Run]) -> Criterion {
     let streak = (!runs.is_empty()).then(|| longest_streak(runs, false) as f64);
     let wanted = format!("at most {FAILURES_IN_A_ROW}");
-    Criterion::new("failure-streak", streak, |streak| streak <= FAILURES_IN_A_ROW as f64, in_a_row, wanted)
+    Criterion::new(FAILURE_STREAK, streak, |streak| streak <= FAILURES_IN_A_ROW as f64, in_a_row, wanted)
 }
 
 /// The mean of each UTC day's 75th percentile, as test-infra's own metric has it.

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::http::Client;
-use super::store::{Depth, Listed, Object, Store, encoded};
+use super::store::{Depth, Listed, Object, Store};
 use crate::base::limits::{self, HTTP_REPLY_BYTES};
+use crate::base::markup::encoded;
 
 /// A listing that goes on for longer is taken to be endless.
 const PAGES: usize = 2_000;

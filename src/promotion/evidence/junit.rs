@@ -1,6 +1,6 @@
-//! Whether a green run tested anything, from as little of its JUnit files as will tell.
+//! Whether a green run tested anything, from as little of its JUnit files as will tell, and what failed in a red one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
@@ -72,6 +72,17 @@ impl<'a> Junit<'a> {
             }
         }
         Ok(count)
+    }
+
+    /// The names of the tests that failed in a run.
+    pub fn failures(&self, run: &Object) -> Result<Vec<String>> {
+        let mut names = BTreeSet::new();
+        for file in self.files(run)? {
+            let suites = junit::Junit::read(&self.head(&run.join(&file), HTTP_REPLY_BYTES)?.0).suites;
+            let failed = suites.into_iter().flat_map(|suite| suite.cases).filter(|case| case.has_failed);
+            names.extend(failed.map(|case| case.name.trim_start_matches("[It] ").to_owned()));
+        }
+        Ok(Vec::from_iter(names))
     }
 
     pub fn files(&self, run: &Object) -> Result<Vec<String>> {

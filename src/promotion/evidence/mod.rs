@@ -4,6 +4,7 @@ mod build;
 mod criteria;
 mod directory;
 mod gcs;
+mod health;
 mod http;
 mod junit;
 mod latest;
@@ -17,7 +18,8 @@ mod target;
 mod week;
 mod window;
 
-pub use criteria::{FREQUENCY, PASS_RATE, RUN_TIME};
+pub use criteria::{FAILURE_STREAK, FREQUENCY, PASS_RATE, RUN_TIME};
+pub use health::{Health, STREAK, State};
 pub use report::{Report, Verdict};
 pub use request::Request;
 pub use run::{Outcome, Run};

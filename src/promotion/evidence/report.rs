@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::criteria::{self, Criterion, ENOUGH_RUNS};
+use super::health::Health;
 use super::run::{Outcome, Run};
+use super::subject::Subject;
 use super::target::Target;
 use super::week::Week;
 use crate::base::markup;
 use crate::base::table::Table;
 use crate::base::words::{count, printable, printable_json};
-use crate::model::prow::JobKind;
 use crate::settings::Stage;
 use crate::syntax::grammar::duration::Duration;
 
@@ -37,19 +38,19 @@ pub struct Report {
     counted: usize,
     passed: usize,
     criteria: Vec<Criterion>,
+    /// `None` if no run has finished.
+    pub health: Option<Health>,
 }
 
 impl Report {
-    pub(super) fn new(job: &str, week: Week) -> Self {
-        let Week { kind, window, ref runs, .. } = week;
-        // A new push aborts a presubmit's run, which says nothing about the job.
-        let counts = |run: &&Run| {
-            run.outcome != Outcome::Running && (run.outcome, kind) != (Outcome::Aborted, JobKind::Presubmit)
-        };
-        let counted: Vec<&Run> = runs.iter().filter(counts).collect();
+    pub(super) fn new(subject: &Subject, week: Week) -> Self {
+        let Week { kind, window, ref runs, ref earlier, .. } = week;
+        let counted: Vec<&Run> = runs.iter().filter(|run| run.counts(kind)).collect();
         let criteria = criteria::weigh(kind, runs, &counted, window);
-        let passed = counted.iter().filter(|run| run.outcome == Outcome::Passed).count();
-        Self { job: job.to_owned(), counted: counted.len(), passed, criteria, week }
+        let passed = counted.iter().filter(|run| run.has_passed()).count();
+        let known = Vec::from_iter(earlier.iter().chain(runs).filter(|run| run.counts(kind)));
+        let health = Health::of(&known, kind, subject, window.end);
+        Self { job: subject.name.clone(), counted: counted.len(), passed, criteria, health, week }
     }
 
     /// Every run of the window, oldest first, whether it counts or not.
@@ -123,7 +124,8 @@ impl Report {
             let help = "If the job is meant to run none, annotate it with `jobgen/runs-tests: \"false\"`.";
             format!("{} ran no test, which counts as failing. {help}", count(empty, "green run"))
         });
-        tests.into_iter().chain(empty)
+        let health = self.health.iter().map(|health| format!("The job is {}.", health.words()));
+        health.chain(tests).chain(empty)
     }
 
     /// The runs of other repositories and branches, whose names are written by `quote`.
@@ -188,7 +190,7 @@ impl Report {
         // Ids are text, since they are too large for a JSON reader's floats.
         let run = |run: &Run| {
             let seconds = run.duration.map(|duration| duration.as_secs());
-            json!({"id": run.id.to_string(), "started": run.started, "seconds": seconds, "outcome": run.outcome, "commit": run.commit, "link": run.link})
+            json!({"id": run.id.to_string(), "started": run.started, "seconds": seconds, "outcome": run.outcome, "commit": run.commit, "link": run.link, "failed_tests": run.failed_tests})
         };
         let left_out =
             |(Target { repo, branch }, runs): (&Target, _)| json!({"repo": repo, "branch": branch, "runs": runs});
@@ -200,6 +202,7 @@ impl Report {
             "runs": self.counted,
             "passed": self.passed,
             "verdict": self.verdict().name(),
+            "health": self.health,
             "tests": self.week.tests,
             "left_out": self.week.elsewhere.iter().map(left_out).collect::<Vec<_>>(),
             "criteria": self.criteria,

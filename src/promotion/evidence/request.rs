@@ -56,7 +56,7 @@ impl Request {
             let store = self.open(&from, &client)?;
             let week = Gatherer { store: &*store, subject, window, bar: &bar }.gather(counts_tests);
             let week = week.with_context(|| format!("cannot read the runs of `{}` from `{from}`", subject.name))?;
-            Ok(Report::new(&subject.name, week))
+            Ok(Report::new(subject, week))
         };
         let reports = threads.install(|| subjects.par_iter().with_max_len(1).map(report).collect());
         bar.finish_and_clear();
@@ -68,7 +68,7 @@ impl Request {
             let is_plain = paths::stays_inside(name) && !name.contains('/') && name != ".";
             ensure!(is_plain, "`{name}` cannot be the name of a job");
         }
-        Ok(self.from.clone().unwrap_or_else(|| home(subject)))
+        Ok(self.from.clone().unwrap_or_else(|| subject.home()))
     }
 
     fn open<'a>(&self, from: &str, client: &'a OnceLock<Client>) -> Result<Box<dyn Store + 'a>> {
@@ -80,11 +80,4 @@ impl Request {
             None => Box::new(Directory::open(from.as_ref(), &self.here)?),
         })
     }
-}
-
-/// The URL under which Prow stores a job's runs.
-fn home(Subject { bucket, path_prefix, preset, .. }: &Subject) -> String {
-    let bucket = if bucket.is_empty() { &preset.hosting.bucket } else { bucket };
-    let scheme = if bucket.contains("://") { "" } else { "gs://" };
-    format!("{scheme}{bucket}/{path_prefix}").trim_end_matches('/').to_owned()
 }

@@ -9,6 +9,7 @@ use super::store::{Object, Store};
 use super::target::{Scope, Target};
 use super::window::Window;
 use crate::base::limits::HTTP_REPLY_BYTES;
+use crate::model::prow::JobKind;
 use crate::settings::Preset;
 
 /// A run that has not finished by then never will.
@@ -44,6 +45,19 @@ pub struct Run {
     pub commit: Option<String>,
     /// A page that shows the run, unless it lies in no bucket.
     pub link: Option<String>,
+    /// Read for the latest red runs only.
+    pub failed_tests: Vec<String>,
+}
+
+impl Run {
+    pub fn has_passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    /// A new push aborts a presubmit's run, which says nothing about the job.
+    pub fn counts(&self, kind: JobKind) -> bool {
+        self.outcome != Outcome::Running && (self.outcome, kind) != (Outcome::Aborted, JobKind::Presubmit)
+    }
 }
 
 /// A run's metadata. An absent file is null, and a malformed one `false`.
@@ -69,7 +83,7 @@ impl Files {
     }
 
     /// `None` for a build that did not start in the window, and for a link whose target is gone.
-    pub fn run(&self, build: &Build, window: Window, preset: &Preset) -> Option<Run> {
+    pub fn run(&self, build: &Build, window: Window, now: Timestamp, preset: &Preset) -> Option<Run> {
         let is_gone = [&self.started, &self.finished].into_iter().chain(&self.prowjob).all(Json::is_null);
         if is_gone && matches!(build.storage, Storage::Link(..)) {
             return None;
@@ -81,9 +95,10 @@ impl Files {
             id: build.id,
             started,
             duration: duration.filter(|duration| !duration.is_negative()),
-            outcome: self.outcome(window.end.duration_since(started)),
+            outcome: self.outcome(now.duration_since(started)),
             commit: self.commit(),
-            link: self.directory.page(preset),
+            link: self.directory.page(preset, &preset.hosting.run_viewer),
+            failed_tests: Vec::new(),
         })
     }
 

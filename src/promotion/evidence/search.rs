@@ -26,7 +26,7 @@ pub fn of_job(
         None => vec![JobKind::Periodic, JobKind::Presubmit],
     };
     for &kind in &kinds {
-        for place in places(store.top(), &subject.path_prefix, kind) {
+        for place in subject.places(store.top(), kind) {
             let mut builds = Vec::new();
             for name in subject.names() {
                 builds.extend(find(kind, &place.join(name))?);
@@ -38,17 +38,6 @@ pub fn of_job(
         }
     }
     Ok((kinds[0], Vec::new()))
-}
-
-/// The directories that may hold the job's own, the likeliest first.
-fn places(top: Object, prefix: &str, kind: JobKind) -> Vec<Object> {
-    if kind == JobKind::Presubmit {
-        // Prow puts no prefix before its links.
-        return vec![Object { name: "pr-logs/directory".to_owned(), ..top }];
-    }
-    // `--from` may name the whole bucket, or only what lies under the prefix.
-    let under_prefix = (top.name.is_empty() && !prefix.is_empty()).then(|| top.join(prefix));
-    under_prefix.into_iter().chain([top]).map(|place| place.join("logs")).collect()
 }
 
 /// `job` is the directory that bears the job's name.

@@ -1,8 +1,8 @@
 //! Where runs are kept: a bucket, or a directory in the same layout.
 
 use anyhow::Result;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::base::markup::encoded_path;
 use crate::base::source::paths;
 use crate::settings::Preset;
 
@@ -29,11 +29,10 @@ impl Object {
             .then(|| Self { bucket: bucket.to_owned(), name: name.to_owned() })
     }
 
-    /// Where a browser shows this directory. A Prow instance shows its own buckets only.
-    pub fn page(&self, Preset { hosting, .. }: &Preset) -> Option<String> {
-        let viewer = if self.bucket == hosting.bucket { &hosting.run_viewer } else { CONSOLE };
-        let path = self.name.split('/').map(encoded).collect::<Vec<_>>().join("/");
-        (!self.bucket.is_empty()).then(|| format!("{viewer}/{}/{path}", self.bucket))
+    /// Where a browser shows this directory: in the `viewer` of the Prow instance, which has its own bucket only.
+    pub fn page(&self, Preset { hosting, .. }: &Preset, viewer: &str) -> Option<String> {
+        let viewer = if self.bucket == hosting.bucket { viewer } else { CONSOLE };
+        (!self.bucket.is_empty()).then(|| format!("{viewer}/{}/{}", self.bucket, encoded_path(&self.name)))
     }
 
     pub fn join(&self, part: &str) -> Self {
@@ -63,10 +62,4 @@ pub trait Store: Sync {
     fn list(&self, directory: &Object, depth: Depth) -> Result<Vec<Listed>>;
     /// At most the first `most` bytes, or `None` if there is no such object.
     fn read(&self, object: &Object, most: usize) -> Result<Option<Vec<u8>>>;
-}
-
-/// A name as one part of a URL.
-pub fn encoded(name: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(name, RESERVED).to_string()
 }

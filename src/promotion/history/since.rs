@@ -90,12 +90,14 @@ pub struct Past {
     pub former_names: Vec<String>,
     /// The last day on which it came to run something else.
     pub rewritten: Option<Date>,
+    /// The pull request that brought it to its stage.
+    pub pull_request: Option<u32>,
     /// The commit before the one that brought the whole tree to its place, if the search ended there.
     pub before_tree: Option<ObjectId>,
 }
 
 impl Past {
     pub fn new(since: Since) -> Self {
-        Self { since, former_names: Vec::new(), rewritten: None, before_tree: None }
+        Self { since, former_names: Vec::new(), rewritten: None, pull_request: None, before_tree: None }
     }
 }

@@ -55,6 +55,8 @@ pub struct Trail<'a> {
     /// The job where the walk starts.
     pub standing: Standing<'a>,
     pub stage: Option<Stage>,
+    /// Whether the ladder binds it there. One that it does not bind is followed by the stage that it reads as.
+    pub is_governed: bool,
     pub work: Work,
     /// The oldest readable version of its file so far, with its name and variant there.
     pub file: Arc<Document>,
@@ -77,6 +79,7 @@ impl<'a> Trail<'a> {
         Self {
             standing,
             stage: None,
+            is_governed: standing.stage().is_some(),
             work,
             file,
             name,
@@ -93,7 +96,8 @@ impl<'a> Trail<'a> {
         Key { path: self.file.path(), kind, repo, name: &self.name, variant: self.variant }
     }
 
-    pub fn seen_on(&mut self, day: Date) {
+    pub fn seen_on(&mut self, day: Date, pull_request: Option<u32>) {
+        self.past.pull_request = pull_request;
         self.past.since = Since::Unknown { gap: Gap::MissingObject, at_least: Some(day) };
     }
 
@@ -109,6 +113,7 @@ impl<'a> Trail<'a> {
     pub fn end(&mut self, since: Since) {
         if std::mem::take(&mut self.is_open) {
             self.past.since = since;
+            self.past.pull_request.take_if(|_| !matches!(since, Since::Exactly(_)));
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::model::prow::{Config, Job};
 use crate::model::stage;
 use crate::promotion::Standing;
 use crate::settings::{Stage, Track, utc_date};
-use crate::syntax::yaml::Document;
+use crate::syntax::yaml::{Document, Node};
 use crate::tree::{Commit, View};
 
 /// The past of `jobs`, which belong to one view of `commit`. The search stops at the first merge on or
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
     fn undo(&mut self, commit: &git::Commit, horizon: Option<Date>) {
         let day = utc_date(commit.merged);
         for trail in self.open().filter(|trail| !trail.is_hidden) {
-            trail.seen_on(day);
+            trail.seen_on(day, commit.pull_request);
             if horizon.is_some_and(|horizon| day <= horizon) {
                 trail.end(Since::AtLeast(day));
             }
@@ -109,19 +109,20 @@ impl<'a> Walk<'a> {
         let touched =
             open.filter_map(|(at, it)| std::mem::take(&mut it.is_touched).then_some((Arc::as_ptr(&it.file), at)));
         let (by_file, mut stages) = (grouped(touched), Vec::new());
-        let main = self.main.as_deref().map(Document::root);
         for trails in by_file.into_values() {
             let jobs = Key::index(&self.trails[trails[0]].file);
-            let stage_of = |trail: &Trail| {
-                let (key, ladder) = (trail.key(), trail.standing.ladder);
-                let (job, track) = (*jobs.get(&key)?, trail.standing.track?);
-                let boards = Job::boards_in(job.get("annotations")).chain(self.tabs.boards_of(key.name));
-                stage::is_governed(job, track, key.repo, ladder)
-                    .then(|| stage::read_in((job, key.repo), main, track, boards, ladder))
-            };
+            let stage_of = |trail: &Trail| self.stage_of(trail, *jobs.get(&trail.key())?);
             stages.extend(trails.into_iter().map(|at| (at, stage_of(&self.trails[at]))));
         }
         stages
+    }
+
+    /// The stage of a job on the trail's ladder, at the commit in hand.
+    fn stage_of(&self, trail: &Trail, job: Node) -> Option<Stage> {
+        let (ladder, track, repo) = (trail.standing.ladder, trail.standing.track?, trail.standing.job.repo);
+        let boards = Job::boards_in(job.get("annotations")).chain(self.tabs.boards_of(job.get("name").text()));
+        (!trail.is_governed || stage::is_governed(job, track, repo, ladder))
+            .then(|| stage::read_in((job, repo), self.main.as_deref().map(Document::root), track, boards, ladder))
     }
 
     fn version(&self, change: &FileChange, blob: &Option<git::Blob>) -> Result<Arc<SourceFile>, Gap> {
@@ -226,12 +227,23 @@ impl<'a> Walk<'a> {
         let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(preset, None, files).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
         let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
+        let kept: rustc_hash::FxHashSet<usize> = partners.iter().flatten().copied().collect();
         let (old_keys, partners) =
             (Key::all(&old_jobs), FxHashMap::from_iter(Key::all(&new_jobs).into_iter().zip(partners)));
         let older: FxHashMap<_, _> = older.iter().map(|file| (file.path(), file)).collect();
         for &at in edited {
+            // A job that takes on the settings of its canary, at the stage that both had, goes on with its own past.
+            let trail = &self.trails[at];
+            let is_peer = |job: usize| self.stage_of(trail, old_jobs[job].node) == trail.stage;
+            let own = |partner: usize| {
+                let is_namesake = |job: &usize| Key { path: trail.file.path(), ..old_keys[*job] } == trail.key();
+                let namesake = (0..old_keys.len()).find(|job| is_namesake(job) && !kept.contains(job));
+                let is_canary = old_keys[partner].name.starts_with(&trail.name);
+                namesake.filter(|&namesake| is_canary && is_peer(namesake) && is_peer(partner)).unwrap_or(partner)
+            };
+            let partner = partners.get(&trail.key()).copied().flatten().map(own);
             let trail = &mut self.trails[at];
-            match (partners.get(&trail.key()).copied().flatten(), gap) {
+            match (partner, gap) {
                 (Some(partner), _) => {
                     let Key { path, name, variant, .. } = old_keys[partner];
                     if trail.past.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]), preset) {

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{Cut, Field, JobChange, Missing, OldNew, Origin, Part};
-use crate::compare::{self, fields};
+use crate::base::finding::Finding;
+use crate::compare::{self, edits, fields};
+use crate::lint::Audit;
 use crate::model::fork;
 use crate::model::prow::{Job, JobKind, schema};
 use crate::model::testgrid::annotation::DASHBOARDS;
@@ -21,6 +24,8 @@ pub struct ReleaseChanges<'t> {
     views: OldNew<&'t View<'t>>,
     forked: BTreeSet<Version>,
     dropped: BTreeSet<Version>,
+    /// Whether names such as `-beta` pass to other releases, as they do at a cut or on their own.
+    is_rotation: bool,
 }
 
 impl<'t> ReleaseChanges<'t> {
@@ -28,7 +33,7 @@ impl<'t> ReleaseChanges<'t> {
         let views = change.views();
         let moved = pairs.iter().map(|pair| pair.map(|job| job?.release())).filter(OldNew::differs);
         let moved: BTreeSet<Version> = moved.flat_map(|releases| [releases.old, releases.new]).flatten().collect();
-        let mut releases = Self { views, forked: BTreeSet::new(), dropped: BTreeSet::new() };
+        let mut releases = Self { views, forked: BTreeSet::new(), dropped: BTreeSet::new(), is_rotation: false };
         for release in moved {
             let jobs = views.map(|view| Vec::from_iter(view.jobs().iter().filter(|it| it.release() == Some(release))));
             let names = jobs.as_ref().map(|jobs| jobs.iter().map(|job| lasting_name(job)).collect::<FxHashSet<_>>());
@@ -43,19 +48,18 @@ impl<'t> ReleaseChanges<'t> {
                 releases.dropped.insert(release);
             }
         }
+        releases.is_rotation = !releases.forked.is_empty() || pairs.iter().any(|pair| passes_tier(*pair));
         releases
     }
 
     /// A cut passes a name such as `-beta` on to the next release, and the job that bore it is now `-stable1`.
     pub fn follow(&self, pairs: &mut Vec<Pair<'t>>) {
-        if self.forked.is_empty() {
+        if !self.is_rotation {
             return;
         }
         let is_loose = |pair: &mut Pair| {
             let is_fork = |(job, view): &(Option<&Job>, &View)| {
-                job.is_some_and(|job| {
-                    job.conventions.release.without_tier(job.name) != job.name || view.master_of(job).is_some()
-                })
+                job.is_some_and(|it| has_tier(it) || view.master_of(it).is_some())
             };
             let releases = pair.map(|job| job.map(Job::release));
             releases.differs() && !releases.either(|it| *it == Some(None)) && pair.zip(self.views).either(is_fork)
@@ -97,18 +101,15 @@ impl<'t> ReleaseChanges<'t> {
                 }
                 Some(Part::Forked { master: master.name.to_owned(), fields })
             }
-            (Some(old), Some(new)) if !self.forked.is_empty() => {
-                let mut expected = compare::decode_job(old);
-                fork::rotate(&mut expected, old.conventions);
+            (Some(old), Some(new)) if self.is_rotation && old.release() == new.release() => {
                 let is_own = change.fields.iter().all(|field| field.origin == Origin::Own) && !change.stage.differs();
-                (is_own && lasting_name(old) == lasting_name(new) && beyond(expected, old, new).is_empty())
-                    .then_some(Part::Rotated)
+                (is_own && lasting_name(old) == lasting_name(new) && is_aged(old, new)).then_some(Part::Rotated)
             }
             _ => None,
         }
     }
 
-    pub fn cuts(&self) -> Vec<Cut> {
+    pub fn cuts(&self, today: Date) -> Vec<Cut> {
         let jobs = self.views.new.jobs();
         let cut = |&release: &Version| {
             let forks = jobs.iter().filter(|job| job.release() == Some(release));
@@ -116,9 +117,22 @@ impl<'t> ReleaseChanges<'t> {
             let missing = jobs.iter().filter(|job| fork::is_marked(job) && !forked.contains(&job.id));
             let missing =
                 missing.map(|job| Missing { name: job.name.to_owned(), kind: job.kind, stage: self.stage_of(job) });
-            Cut { release, missing: missing.collect() }
+            Cut { release, missing: missing.collect(), findings: self.findings(release, today) }
         };
         self.forked.iter().map(cut).collect()
+    }
+
+    /// Being what the forker would make is not being right. A fault that the master job has too is no news.
+    fn findings(&self, release: Version, today: Date) -> Vec<Finding> {
+        let view = self.views.new;
+        let mut findings = Audit::of(view, today).verdict().map(|it| it.findings).unwrap_or_default();
+        let known = FxHashSet::from_iter(findings.iter().filter_map(|it| Some((it.rule, it.job.as_ref()?.id?))));
+        findings.retain(|finding| {
+            let job = finding.job.as_ref().and_then(|job| view.jobs().get(job.id?.0));
+            let master = job.filter(|job| job.release() == Some(release)).and_then(|job| view.master_of(job));
+            master.is_some_and(|master| !known.contains(&(finding.rule, master.id)))
+        });
+        findings
     }
 
     fn stage_of(&self, master: &'t Job<'t>) -> Option<Stage> {
@@ -127,8 +141,44 @@ impl<'t> ReleaseChanges<'t> {
 }
 
 /// What the jobs of one release are known by, however old it is.
-fn lasting_name<'a>(job: &Job<'a>) -> (JobKind, &'a str, &'a str) {
-    (job.kind, job.repo, job.conventions.release.without_tier(job.name))
+fn lasting_name<'a>(job: &Job<'a>) -> (JobKind, &'a str, String) {
+    (job.kind, job.repo, without_tiers(job.name, job))
+}
+
+/// A tier is a word of its own, or follows a marker's prefix as in `k8sbeta`.
+fn without_tiers(text: &str, job: &Job) -> String {
+    let release = &job.conventions.release;
+    let is_tier = |word: &str| {
+        let word = word.strip_prefix(release.marker_prefix.trim_end_matches('-')).unwrap_or(word);
+        release.fork_suffixes.iter().any(|tier| tier == word)
+    };
+    Vec::from_iter(text.split('-').filter(|word| !is_tier(word))).join("-")
+}
+
+fn has_tier(job: &Job) -> bool {
+    without_tiers(job.name, job) != job.name
+}
+
+/// Whether the name of a tier now stands for another release, or a release's job has another tier.
+fn passes_tier(pair: Pair) -> bool {
+    let Some((old, new)) = pair.old.zip(pair.new).filter(|(_, new)| has_tier(new)) else { return false };
+    let releases = OldNew { old, new }.map(Job::release);
+    !releases.either(Option::is_none)
+        && (releases.differs() || old.name != new.name && lasting_name(old) == lasting_name(new))
+}
+
+/// Whether a job only takes its next tier and schedule, once or, where cuts were missed, a few times.
+fn is_aged(old: &Job, new: &Job) -> bool {
+    // Where a generator gives each tier its schedule, no annotation foretells the next.
+    let is_of_tier = |field: &Field| {
+        old.name != new.name && ["interval", "cron"].contains(&&*field.path)
+            || !field.value.as_ref().map(|it| without_tiers(&edits::shown(it), new)).differs()
+    };
+    let mut expected = compare::decode_job(old);
+    old.conventions.release.fork_suffixes.iter().any(|_| {
+        fork::rotate(&mut expected, old.conventions);
+        beyond(expected.clone(), old, new).iter().all(is_of_tier)
+    })
 }
 
 /// Where a fork differs from what the forker makes of its master.

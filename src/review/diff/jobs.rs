@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::files::ChangedFiles;
 use super::model::{Change, Field, JobChange, Load, OldNew, Origin, Turnover, release_board};
-use super::nodes::NodeFiles;
 use crate::compare::effective::{self, Decorations};
 use crate::compare::{commas, fields};
 use crate::model::prow::{Job, JobKind, Schedule};
@@ -19,7 +19,7 @@ use crate::tree::Comparison;
 pub struct JobComparer<'t> {
     pub change: &'t Comparison<'t>,
     pub trees: OldNew<&'t Tree<'t>>,
-    pub nodes: &'t NodeFiles<'t>,
+    pub files: &'t ChangedFiles<'t>,
     pub decorations: Decorations,
 }
 
@@ -45,15 +45,19 @@ impl<'t> JobComparer<'t> {
 
     /// A job that is on a release's board, and on none of master's, has its stage from that.
     fn on_release(&self, standings: OldNew<Option<Standing<'t>>>) -> Option<OldNew<Option<Standing<'t>>>> {
-        let mut sides = [standings.new, standings.old].into_iter().flatten();
         let is_on_board = |it: &Standing| {
             it.view.tree.boards_of(it.job).any(|board| it.job.conventions.release.of_board(board).is_some())
         };
-        let listed = sides.find(is_on_board)?;
-        let branch = listed.job.conventions.release.branch(listed.for_release()?.0);
-        let ladder = self.change.releases.iter().find(|ladder| ladder.branch == branch)?;
+        let ladders = standings.map(|it| {
+            let listed = it.filter(is_on_board)?;
+            let branch = listed.job.conventions.release.branch(listed.for_release()?.0);
+            self.change.releases.iter().find(|ladder| ladder.branch == branch)
+        });
+        let either = ladders.new.or(ladders.old)?;
         let has_climbed = standings.either(|it| it.is_some_and(Standing::has_climbed));
-        (!has_climbed).then(|| standings.map(|it| Some(it?.on_release(ladder, Track::Periodic))))
+        (!has_climbed).then(|| {
+            standings.zip(ladders).map(|(it, own)| Some(it?.on_release(own.unwrap_or(either), Track::Periodic)))
+        })
     }
 
     /// `None` if nothing happens. A job is absent from the side that does not have it.
@@ -69,7 +73,7 @@ impl<'t> JobComparer<'t> {
             (Some(old), Some(new)) => {
                 let pair = OldNew { old, new };
                 let mut fields = effective::differences(self.trees, pair, &self.decorations);
-                fields.extend(self.nodes.reaching(pair));
+                fields.extend(self.files.reaching(pair));
                 fields.extend(by_tab("dashboards", annotation::DASHBOARDS, &boards, &fields));
                 fields.extend(by_tab("alerts", annotation::ALERT_EMAIL, &alerts, &fields));
                 if fields.is_empty() && old.name == new.name && !stage.differs() {
@@ -96,6 +100,12 @@ impl<'t> JobComparer<'t> {
         let gates = stage.either(|stage| matches!(stage, Some(Stage::Blocking | Stage::Required)))
             || jobs.either(|job| job.is_some_and(|job| job.triggers().run_before_merge.is_true()))
             || boards.either(blocks);
+        let rotation = match standings.map(|it| it.filter(|it| it.ladder.forked_from.is_some())?.for_release()) {
+            OldNew { old: Some((old, was)), new: Some((new, is)) } if old != new && was == is => {
+                Some(OldNew { old, new })
+            }
+            _ => None,
+        };
         Some(JobChange {
             name: job.name.to_owned(),
             kind: job.kind,
@@ -110,13 +120,16 @@ impl<'t> JobComparer<'t> {
             shown_on: boards.old.union(&boards.new).map(|&board| board.to_owned()).collect(),
             gates,
             boards: turnover(&boards),
-            release_boards: turnover(&on_release),
+            release_boards: if rotation.is_some() { Turnover::default() } else { turnover(&on_release) },
             alerts: turnover(&alerts),
             fields,
             warnings,
             load: load(jobs),
             stay: None,
             link: None,
+            links: Vec::new(),
+            rotation,
+            like: None,
             part: None,
             left_behind: Vec::new(),
             tests: None,

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+use crate::base::finding::Finding;
+use crate::base::markup::Link;
 use crate::base::source::Here;
 pub use crate::compare::{Edit, Field, OldNew, Origin};
 use crate::generate::manifest::{Cell, Waiver};
@@ -31,6 +33,8 @@ pub struct Diff {
     pub testgrid: Vec<BoardChange>,
     /// Changes to Prow's main config, other than those told with the jobs that they reach.
     pub prow: Vec<Field>,
+    /// The changed files that are no config, and that no job is known to read.
+    pub uncompared: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -47,6 +51,7 @@ impl Diff {
         self.matrices.extend(other.matrices);
         self.testgrid.extend(other.testgrid);
         self.prow.extend(other.prow);
+        self.uncompared.retain(|file| other.uncompared.contains(file));
         self.notes.extend(other.notes);
         self
     }
@@ -125,11 +130,26 @@ pub struct JobChange {
     pub stay: Option<Stay>,
     /// The link of the ledger entry that the change adds.
     pub link: Option<String>,
+    pub links: Vec<Link>,
+    /// The releases between whose boards it passes, at the same stage.
+    pub rotation: Option<OldNew<Version>>,
+    /// For an added job.
+    pub like: Option<Like>,
     /// Set where a release cut accounts for the change.
     pub part: Option<Part>,
     pub left_behind: Vec<Sibling>,
     /// `None` unless they are known on both sides.
     pub tests: Option<TestChange>,
+}
+
+/// The job that an added one seems to be a copy of.
+pub struct Like {
+    pub name: String,
+    /// The word of that job's name or branch that the copy has another for, as `1-29` and `1-30`.
+    pub swap: Option<OldNew<String>>,
+    pub fields: Vec<Field>,
+    /// The words of its values that still hold the old word, if that is a version.
+    pub unswapped: Vec<String>,
 }
 
 #[derive(serde::Serialize)]
@@ -168,6 +188,8 @@ pub struct CellLoss {
 pub struct Cut {
     pub release: Version,
     pub missing: Vec<Missing>,
+    /// What `check` finds in its forks, and not in their master jobs.
+    pub findings: Vec<Finding>,
 }
 
 /// A job that is marked for forking, and has no fork.
@@ -212,6 +234,14 @@ impl JobChange {
             Some(Part::Forked { fields, .. }) => fields,
             _ => &[],
         }
+    }
+
+    /// Whether an edit only names the release that a rotation takes the job to.
+    pub fn follows_rotation(&self, edit: &Edit) -> bool {
+        let swapped = |OldNew { old, new }: OldNew<Version>| {
+            Some(edit.removed.as_ref()?.replace(&old.to_string(), &new.to_string()))
+        };
+        self.rotation.and_then(swapped).is_some_and(|swapped| Some(swapped) == edit.added)
     }
 
     /// Whether it enters or leaves a release board, or becomes or ceases to be required.

@@ -1,5 +1,6 @@
 //! Compares the two sides.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -7,10 +8,10 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 
 use super::cut::ReleaseChanges;
+use super::files::ChangedFiles;
 use super::jobs::JobComparer;
 use super::model::{Diff, Unreadable, When};
-use super::nodes::NodeFiles;
-use super::{boards, coverage, reach, record, settings, siblings};
+use super::{boards, coverage, like, reach, record, settings, siblings};
 use crate::base::source::Here;
 use crate::base::words::ensure_known;
 use crate::compare::OldNew;
@@ -38,16 +39,23 @@ pub struct Scope {
     pub selector: Selector,
 }
 
+/// What holds for every Prow instance of one diff.
+struct Setting<'a> {
+    between: OldNew<String>,
+    /// The files that git says may differ, if the sides are revisions.
+    touched: Option<BTreeSet<PathBuf>>,
+    has_broken_manifest: bool,
+    scope: &'a Scope,
+    today: Date,
+}
+
 /// What a command is about to do to a tree.
 pub fn of_edit(snapshots: OldNew<&Snapshot>, today: Date) -> Diff {
     let between = OldNew { old: "before", new: "after" }.map(str::to_owned);
     // The check that an edit must pass has said why, if a report cannot be read.
     let suites = suites_of(&SuiteSources::default(), snapshots).unwrap_or_default();
-    Diff {
-        is_rendered: true,
-        notes: Vec::new(),
-        ..compare(snapshots, false, &between, &Scope::default(), &suites, today)
-    }
+    let setting = Setting { between, touched: None, has_broken_manifest: false, scope: &Scope::default(), today };
+    Diff { is_rendered: true, notes: Vec::new(), ..compare(snapshots, &setting, &suites) }
 }
 
 /// One set of reports serves both sides, so that only the jobs differ: the new side's, or else the old one's.
@@ -96,13 +104,17 @@ pub fn run(request: &Request, scope: &Scope, sources: &SuiteSources, today: Date
             ensure_known("board", board, views.iter().flat_map(|view| view.tree.boards()))?;
         }
     }
-    let mut diffs = Vec::new();
+    let touched = match places.as_ref().map(|(state, _)| state.commit.as_ref()) {
+        OldNew { old: Some(old), new: Some(new) } => Some(old.repository.changed_between(&old.id, &new.id)?),
+        OldNew { old: Some(old), .. } => Some(&old.repository.changed_since(&old.id)? | &old.repository.untracked()?),
+        _ => None,
+    };
+    let (setting, mut diffs) = (Setting { between, touched, has_broken_manifest, scope, today }, Vec::new());
     for stored in &instances {
         let suites = suites_of(sources, stored.as_ref())?;
         scope.selector.ensure_answerable(&suites)?;
         notes.extend(suites.notes.iter().cloned());
-        let compare =
-            |sides: &OldNew<Snapshot>| compare(sides.as_ref(), has_broken_manifest, &between, scope, &suites, today);
+        let compare = |sides: &OldNew<Snapshot>| compare(sides.as_ref(), &setting, &suites);
         let mut diff = compare(stored);
         if !diff.is_rendered {
             diff.add_rendered(compare(&stored.as_rendered()?));
@@ -115,14 +127,8 @@ pub fn run(request: &Request, scope: &Scope, sources: &SuiteSources, today: Date
 }
 
 /// One Prow instance.
-fn compare(
-    snapshots: OldNew<&Snapshot>,
-    has_broken_manifest: bool,
-    between: &OldNew<String>,
-    Scope { boards, selector }: &Scope,
-    suites: &Suites,
-    today: Date,
-) -> Diff {
+fn compare(snapshots: OldNew<&Snapshot>, setting: &Setting, suites: &Suites) -> Diff {
+    let &Setting { ref between, ref touched, has_broken_manifest, scope: Scope { boards, selector }, today } = setting;
     let (here, between, mut notes) = (snapshots.new.state.here(), between.clone(), snapshots.new.whereabouts());
     let views = snapshots.map(View::mended);
     let change = Comparison::new(&views.old, &views.new);
@@ -135,10 +141,11 @@ fn compare(
     pairs.retain(|pair| {
         facts.as_ref().zip(*pair).either(|(facts, job)| job.is_some_and(|it| selector.selects(facts, it)))
     });
-    let nodes = NodeFiles::new(trees);
-    let comparer = JobComparer { change: &change, trees, nodes: &nodes, decorations: Default::default() };
+    let files = ChangedFiles::new(change.views(), touched.as_ref());
+    let comparer = JobComparer { change: &change, trees, files: &files, decorations: Default::default() };
     let compare = |pair: &OldNew<_>| comparer.job(*pair).map(|job| (releases.explain(*pair, job), *pair));
     let (mut jobs, pairs): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(compare).unzip();
+    like::find_models(change.new, &mut jobs, &pairs);
     let left_behind = siblings::left_behind(change.new, &jobs, &pairs);
     jobs.iter_mut().zip(left_behind).for_each(|(job, siblings)| job.left_behind = siblings);
     let (mut shown, sides): (Vec<_>, Vec<_>) =
@@ -151,13 +158,15 @@ fn compare(
     let testgrid = settings::testgrid(trees, ladder, &jobs);
     jobs.retain(|job| boards::shows(boards, job));
     jobs.sort_by(|a, b| a.key().cmp(&b.key()));
-    unreadable.extend(nodes.unreadable);
+    let (unreadable_files, mut uncompared) = files.finish();
+    unreadable.extend(unreadable_files);
+    uncompared.retain(|_| touched.is_some() && selector.is_empty() && boards.is_empty());
     let mut changes = snapshots.new.manifests.iter().flat_map(|rendered| &rendered.changes);
     let is_rendered = changes.all(|it| it.action == Action::Unchanged);
     notes.extend(caveats(snapshots, has_broken_manifest, is_rendered));
     let mut diff = Diff {
         boards: boards.to_vec(),
-        cuts: releases.cuts(),
+        cuts: releases.cuts(today),
         here: here.clone(),
         between,
         unreadable,
@@ -169,6 +178,7 @@ fn compare(
         losses,
         matrices: coverage::matrices(facts.as_ref()),
         prow: settings::prow(trees).into_iter().chain(settings::plugins(trees)).collect(),
+        uncompared,
         notes,
     };
     boards::narrow(&mut diff, trees, ladder);

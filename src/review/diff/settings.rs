@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
+use super::merging;
 use super::model::{BoardChange, Field, JobChange, OldNew, release_board};
 use crate::base::source::paths;
 use crate::compare::{self, fields};
@@ -107,6 +108,7 @@ pub fn prow(trees: OldNew<&Tree>) -> Vec<Field> {
     let shape = prow::schema::shape("main-outline");
     let contents = mains.map(|main| {
         let mut content = compare::decode(main, shape);
+        let rules = merging::Rules::take_from(&mut content);
         // These are told with the jobs that they reach.
         let sections = JobKind::ALL.map(JobKind::section);
         for key in sections.into_iter().chain(["presets", "pod_namespace", "decorate_all_jobs", "prow_ignored"]) {
@@ -114,9 +116,11 @@ pub fn prow(trees: OldNew<&Tree>) -> Vec<Field> {
         }
         let decorations = ["default_decoration_configs", "default_decoration_config_entries"];
         content.slot("plank").entries_mut().retain(|(key, _)| !decorations.contains(&&**key));
-        content
+        (content, rules)
     });
-    fields::between("", shape, contents.as_ref())
+    let mut found = merging::between(contents.as_ref().map(|(_, rules)| rules));
+    found.extend(fields::between("", shape, contents.as_ref().map(|(content, _)| content)));
+    found
 }
 
 /// Each path starts with [`fields::PLUGINS`].

@@ -3,7 +3,8 @@
 use jiff::civil::Date;
 
 use super::job::JobStatus;
-use crate::promotion::evidence::{FREQUENCY, Verdict};
+use crate::lint::MISSING_OWNER;
+use crate::promotion::evidence::{FAILURE_STREAK, FREQUENCY, Health, PASS_RATE, State, Verdict};
 use crate::settings::Stage;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,21 +44,37 @@ impl JobStatus {
         Recommendation { advice, reason, command }
     }
 
+    /// The week says whether a job is good enough, and the present whether that still holds.
     fn weigh(&self, today: Date) -> (Advice, String) {
+        let now = self.health().filter(|_| self.is_red()).map(Health::words);
+        let with_now = |reasons: Vec<String>| Vec::from_iter(now.iter().cloned().chain(reasons)).join("; ");
         let report = match &self.runs {
             None => return (Advice::Unknown, "its runs were not read; add `--evidence`".to_owned()),
             Some(Err(error)) => return (Advice::Unknown, error.clone()),
-            Some(Ok(report)) if report.verdict() == Verdict::Unknown => return (Advice::Unknown, report.grounds()),
+            Some(Ok(report)) if report.verdict() == Verdict::Unknown => {
+                return (Advice::Unknown, with_now(vec![report.grounds()]));
+            }
             Some(Ok(report)) => report,
         };
         let misses: Vec<String> = self.misses().into_iter().map(|(_, words)| words).collect();
         match (self.obstacle(today), self.next) {
+            _ if self.gates() && self.has_recovered() => {
+                (Advice::Keep, format!("it has recovered, though over the week {}", misses.join("; ")))
+            }
             _ if self.gates() && !misses.is_empty() => (Advice::Demote, misses.join("; ")),
-            (None, Some(next)) if misses.is_empty() => {
+            (None, Some(next)) if misses.is_empty() && now.is_none() => {
                 (Advice::Promote, format!("ready for {next}: days served, criteria met, {}", report.grounds()))
             }
-            (obstacle, _) => (Advice::Keep, Vec::from_iter(obstacle.into_iter().chain(misses)).join("; ")),
+            (obstacle, _) => (Advice::Keep, with_now(obstacle.into_iter().chain(misses).collect())),
         }
+    }
+
+    /// Whether its only misses are failures that are over.
+    pub fn has_recovered(&self) -> bool {
+        let misses = self.misses();
+        self.health().is_some_and(|health| health.state == State::Passing)
+            && !misses.is_empty()
+            && misses.iter().all(|(name, _)| [PASS_RATE, FAILURE_STREAK].contains(name))
     }
 
     /// The criteria that its runs miss, by name and in words. Each cut slows the older releases' jobs on purpose.
@@ -65,10 +82,6 @@ impl JobStatus {
         let report = self.report().filter(|report| report.verdict() == Verdict::NotReady);
         let missed = report.into_iter().flat_map(|report| report.missed());
         missed.filter(|(name, _)| self.release.is_none() || *name != FREQUENCY).collect()
-    }
-
-    fn gates(&self) -> bool {
-        matches!(self.stage, Some(Stage::Blocking | Stage::Required))
     }
 
     /// What keeps it from moving up today, whatever its runs.
@@ -80,7 +93,7 @@ impl JobStatus {
             _ if self.release.is_some() => said("a release branch's job keeps its stage"),
             (None, _) => said("it is at its ceiling"),
             _ if self.is_by_path => said("it runs only on some paths, and a required job must always run"),
-            (Some(next), _) if !self.unmet.is_empty() => {
+            (Some(next), _) if self.unmet.iter().any(|it| it.rule != MISSING_OWNER.name) => {
                 Some(format!("it misses the criteria for {next}: {}", self.unmet_rules().join(", ")))
             }
             _ if self.is_frozen => said("a freeze is in force"),

@@ -17,6 +17,35 @@ pub struct Group {
     /// Positions among all the jobs, those that need action first.
     pub members: Vec<usize>,
     pub drift: Option<Drift>,
+    /// For a blocking board whose runs were read.
+    pub go: Option<Go>,
+}
+
+/// A release goes ahead only if the latest runs of each blocking job are green.
+#[derive(serde::Serialize)]
+pub struct Go {
+    /// `None` if no job is against it, but some have no runs to tell by.
+    pub met: Option<bool>,
+    pub against: Vec<String>,
+    pub unknown: Vec<String>,
+}
+
+impl Go {
+    /// `None` unless the group is a blocking board.
+    pub fn of(group: &Group, jobs: &[JobStatus]) -> Option<Self> {
+        let members = || group.members.iter().map(|&at| &jobs[at]);
+        let board = group.board.as_ref()?;
+        let blocks = |job: &JobStatus| match job.conventions.release.of_board(board) {
+            Some((_, stage)) => stage == Stage::Blocking,
+            None => job.stage == Some(Stage::Blocking) && job.stage_board.as_ref() == Some(board),
+        };
+        let those = |green| {
+            Vec::from_iter(members().filter(|it| it.health().map(|it| it.is_green) == green).map(|it| it.name.clone()))
+        };
+        let (against, unknown) = (those(Some(false)), those(None));
+        let met = (!against.is_empty() || unknown.is_empty()).then_some(against.is_empty());
+        members().any(blocks).then_some(Self { met, against, unknown })
+    }
 }
 
 /// How a release branch's board differs from master's.
@@ -33,7 +62,7 @@ pub fn group(jobs: &[JobStatus], boards: &[String], today: Date) -> Vec<Group> {
     let mut groups = BTreeMap::new();
     let mut join = |rank, title: &str, is_board: bool, member: Option<usize>| {
         let (title, board) = (title.to_owned(), is_board.then(|| title.to_owned()));
-        let blank = Group { title: title.clone(), board, members: Vec::new(), drift: None };
+        let blank = Group { title: title.clone(), board, members: Vec::new(), drift: None, go: None };
         groups.entry((rank, title)).or_insert(blank).members.extend(member);
     };
     let of_master =
@@ -64,7 +93,7 @@ pub fn group(jobs: &[JobStatus], boards: &[String], today: Date) -> Vec<Group> {
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
     for group in &mut groups {
-        group.members.sort_by_cached_key(|&at| (jobs[at].urgency(today), &jobs[at].name));
+        group.members.sort_by_cached_key(|&at| (jobs[at].redness(), jobs[at].urgency(today), &jobs[at].name));
     }
     groups
 }

@@ -3,9 +3,13 @@
 use jiff::civil::Date;
 
 use crate::base::finding::Finding;
+use crate::base::markup::Link;
+use crate::compare::commas;
 use crate::model::prow::JobKind;
-use crate::promotion::evidence::Report;
-use crate::promotion::history::Gap;
+use crate::model::testgrid::annotation::ALERT_EMAIL;
+use crate::promotion::evidence::{Health, Report, State};
+use crate::promotion::history::{Gap, Suspect};
+use crate::promotion::links::Links;
 use crate::promotion::{Clock, Standing};
 use crate::settings::{NEVER, Preset, Stage, Version};
 
@@ -40,10 +44,19 @@ pub struct JobStatus {
     pub unmet: Vec<Finding>,
     /// The last week's runs, or why they cannot be read. `None` unless they were asked for.
     pub runs: Option<Result<Report, String>>,
+    /// For a failing job, the merges that changed it since its last pass. `None` where git cannot tell.
+    pub suspects: Option<Vec<(Suspect, Option<Link>)>>,
+    /// Whom its description names, or else whom it alerts.
+    pub owner: Option<String>,
+    /// The one whose commits it tests.
+    pub tested_repo: Option<String>,
+    pub links: Vec<Link>,
+    /// To the decision or the pull request that put it at its stage.
+    pub moved_by: Option<Link>,
 }
 
 impl JobStatus {
-    pub fn new(standing: Standing, clock: &Clock, today: Date) -> Self {
+    pub fn new<'a>(standing: Standing<'a>, clock: &Clock, links: &Links<'a>, today: Date) -> Self {
         let (Standing { view, job, ladder, ledger, .. }, stage) = (standing, standing.stage());
         let release = ladder.forked_from.as_ref().and_then(|_| job.conventions.release.of_branch(&ladder.branch));
         // A release branch's jobs keep the stages that they were forked with.
@@ -69,6 +82,9 @@ impl JobStatus {
         for board in view.tree.boards_of(job).filter(|board| !board.is_empty()).map(str::to_owned) {
             boards.extend(Some(board).filter(|board| !boards.contains(board)));
         }
+        let entry = standing.entries().pop().filter(|entry| entry.to == stage);
+        let (decision, main_repo) =
+            (entry.and_then(|it| Link::new("decision", &*it.link)), &job.conventions.policy.main_repo);
         Self {
             name: job.name.to_owned(),
             kind: job.kind,
@@ -89,11 +105,38 @@ impl JobStatus {
             overdue: is_on_trial && has_outstayed || has_expired,
             unmet: Vec::new(),
             runs: None,
+            suspects: None,
+            owner: owner(standing),
+            tested_repo: job.refs().any(|it| it.is(main_repo)).then(|| main_repo.clone()).or_else(|| job.own_repo()),
+            links: links.of_job(standing),
+            moved_by: decision.or_else(|| links.pull_request(clock.pull_request?)),
         }
     }
 
     pub fn report(&self) -> Option<&Report> {
         self.runs.as_ref()?.as_ref().ok()
+    }
+
+    pub fn health(&self) -> Option<&Health> {
+        self.report()?.health.as_ref()
+    }
+
+    /// Whether it is failing or stale.
+    pub fn is_red(&self) -> bool {
+        self.health().is_some_and(|health| health.state <= State::Stale)
+    }
+
+    pub fn gates(&self) -> bool {
+        matches!(self.stage, Some(Stage::Blocking | Stage::Required))
+    }
+
+    /// Lowest for a failing job, then a stale one; among those, for what blocks, and for master.
+    pub fn redness(&self) -> impl Ord + use<> {
+        let red = self.health().filter(|_| self.is_red());
+        (
+            red.is_none(),
+            red.map(|it| (it.state, !self.gates(), self.stage != Some(Stage::Informing), self.release.is_some())),
+        )
     }
 
     /// The rules of the criteria in `unmet`, each once.
@@ -103,4 +146,11 @@ impl JobStatus {
         rules.dedup();
         rules
     }
+}
+
+fn owner(Standing { job, ladder, .. }: Standing) -> Option<String> {
+    let described = job.annotation("description").text().split_once("OWNER:").map(|(_, rest)| rest.trim_start());
+    let named = described.and_then(|rest| rest.split([';', ',', ' ', '\n']).next());
+    let alerted = || commas(job.annotation(ALERT_EMAIL).text()).min_by_key(|address| *address == ladder.blocking_alert);
+    named.or_else(alerted).filter(|owner| !owner.is_empty()).map(str::to_owned)
 }

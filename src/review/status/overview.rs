@@ -14,7 +14,7 @@ pub struct Overview {
     pub has_evidence: bool,
     /// Whether particular jobs or boards were asked for.
     pub is_narrowed: bool,
-    /// In the order of their files.
+    /// The failing and the stale, and then the rest in the order of their files.
     pub jobs: Vec<JobStatus>,
     pub groups: Vec<Group>,
     pub grids: Vec<Grid>,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::anyhow;
 use jiff::civil::Date;
 
+use super::boards::Go;
 use super::job::JobStatus;
 use super::overview::{Coverage, Overview};
 use super::{boards, releases};
@@ -12,12 +13,14 @@ use crate::base::finding::Refusable;
 use crate::base::source::Here;
 use crate::base::words::ensure_known;
 use crate::lint::Audit;
-use crate::promotion::evidence::{self, Subject};
+use crate::promotion::evidence::{self, State, Subject};
+use crate::promotion::history::{self, Breakage, Suspect};
+use crate::promotion::links::Links;
 use crate::promotion::{Clock, Standing};
 use crate::review::evidence::subjects;
 use crate::select::{Facts, GoalProgress, Selector, SuiteSources, Suites};
 use crate::settings::{Ladder, Profile, Track, Version};
-use crate::tree::{Loaded, Options, Search, View};
+use crate::tree::{Commit, Loaded, Options, Search, View};
 
 pub struct Request {
     pub search: Search,
@@ -35,16 +38,15 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
     let views: Vec<View> = loaded.snapshots.iter().map(View::of).collect();
     let unreadable = loaded.unreadable();
     request.vet(&views).map_err(|error| anyhow!("{}", [&[error.to_string()], &unreadable[..]].concat().join("\n")))?;
-    let (mut jobs, mut subjects) = (Vec::new(), Vec::new());
+    let mut jobs = Vec::new();
     for view in &views {
-        request.gather(&request.selector.facts(view)?, &mut jobs, &mut subjects);
+        jobs.extend(request.gather(&request.selector.facts(view)?));
     }
-    for (job, runs) in jobs.iter_mut().zip(request.evidence.iter().flat_map(|it| it.reports(&subjects))) {
-        job.runs = Some(runs.map_err(|error| format!("{error:#}")));
-    }
+    jobs.sort_by_key(JobStatus::redness);
     let mut groups = boards::group(&jobs, &request.boards, request.today);
     for group in groups.iter_mut().filter(|_| request.selector.is_empty()) {
         group.drift = group.board.as_ref().and_then(|board| boards::drift(board, &views));
+        group.go = Go::of(group, &jobs).filter(|_| request.evidence.is_some());
     }
     let mut overview = Overview {
         whereabouts: loaded.snapshots.iter().flat_map(|it| it.whereabouts()).collect(),
@@ -111,7 +113,7 @@ impl Request {
         }
     }
 
-    fn gather<'a>(&self, facts: &Facts<'a>, jobs: &mut Vec<JobStatus>, wanted_runs: &mut Vec<Subject>) {
+    fn gather<'a>(&self, facts: &Facts<'a>) -> Vec<JobStatus> {
         let (view, settings, today) = (facts.view, &facts.view.snapshot.settings, self.today);
         let all = view.jobs().iter().map(|job| Standing::of(view, job, settings));
         // On another instance no job need be on a ladder, and then all are shown.
@@ -133,10 +135,10 @@ impl Request {
             it.stage().is_some_and(|stage| Clock::recorded(*it).recorded.is_none() || stage.next().is_some())
         };
         let dated: Vec<Standing> = standings.iter().copied().filter(needs_git).collect();
-        let mut clocks = Clock::read(&dated, None, today).into_iter();
-        let status = |it: &Standing| {
+        let (mut clocks, links) = (Clock::read(&dated, None, today).into_iter(), Links::of(view));
+        let status = |it: &_| {
             let clock = needs_git(it).then(|| clocks.next()).flatten();
-            JobStatus::new(*it, &clock.unwrap_or_else(|| Clock::recorded(*it)), today)
+            JobStatus::new(*it, &clock.unwrap_or_else(|| Clock::recorded(*it)), &links, today)
         };
         let mut statuses: Vec<JobStatus> = standings.iter().map(status).collect();
 
@@ -148,9 +150,32 @@ impl Request {
                 statuses[at].unmet.push(finding);
             }
         }
-        jobs.extend(statuses);
-        if self.evidence.is_some() {
-            wanted_runs.extend(subjects(&standings, today));
+        if let Some(evidence) = &self.evidence {
+            let subjects = subjects(&standings, today);
+            for (job, runs) in statuses.iter_mut().zip(evidence.reports(&subjects)) {
+                job.runs = Some(runs.map_err(|error| format!("{error:#}")));
+            }
+            add_suspects(&mut statuses, &standings, &subjects, &links);
         }
+        statuses
+    }
+}
+
+/// Sets each failing job's first failure beside the config's history.
+fn add_suspects(jobs: &mut [JobStatus], standings: &[Standing], subjects: &[Subject], links: &Links) {
+    let broken = jobs.iter_mut().zip(standings).zip(subjects).filter_map(|((status, standing), subject)| {
+        let health = status.health().filter(|health| health.state == State::Failing)?;
+        let (names, time) = (Vec::from_iter(subject.names()), health.last_pass?..health.since);
+        Some((status, Breakage { job: standing.job, names, time }))
+    });
+    let (jobs, breakages): (Vec<_>, Vec<_>) = broken.unzip();
+    let Some(view) = standings.first().map(|it| it.view).filter(|_| !jobs.is_empty()) else { return };
+    let Ok(Some(head)) = Commit::head(view.tree.files.layout.top()) else { return };
+    let linked = |it: Suspect| {
+        let link = it.pull_request.and_then(|number| links.pull_request(number));
+        (it, link)
+    };
+    for (job, suspects) in jobs.into_iter().zip(history::suspects(view, &head, &breakages)) {
+        job.suspects = suspects.map(|suspects| suspects.into_iter().map(linked).collect());
     }
 }

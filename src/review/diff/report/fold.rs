@@ -1,14 +1,12 @@
 //! Tells once what happens to many jobs, so that whatever else happens to one of them stands out.
 
 use std::collections::BTreeSet;
-use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
-
+use crate::base::sequence::gather;
 use crate::review::diff::model::{Edit, Field, JobChange, Origin};
 
 /// An edit that this many jobs make is told once.
-const REPEATED: usize = 3;
+pub const REPEATED: usize = 3;
 
 /// One edit to one field.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,9 +66,10 @@ impl<'d> Folded<'d> {
             bumped.clear();
         }
         let others = fields().filter(|(_, field)| bumped.is_empty() || field.new_tag().is_none());
+        let facts = |at: usize, field| Fact::all_of(field).filter(move |fact| !jobs[at].follows_rotation(fact.edit));
         let mut own = vec![Vec::new(); jobs.len()];
         let mut shared = Vec::new();
-        for (fact, mut holders) in gather(others.flat_map(|(at, field)| Fact::all_of(field).map(move |it| (it, at)))) {
+        for (fact, mut holders) in gather(others.flat_map(|(at, field)| facts(at, field).map(move |it| (it, at)))) {
             holders.dedup();
             if matches!(fact.origin, Origin::Own | Origin::Tab) && holders.len() < REPEATED {
                 holders.into_iter().for_each(|at| own[at].push(fact));
@@ -95,15 +94,4 @@ impl<'d> Folded<'d> {
             own,
         }
     }
-}
-
-/// The values under each key, in order of first appearance.
-pub fn gather<K: Hash + Eq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
-    let mut groups = FxHashMap::<K, (usize, Vec<V>)>::default();
-    for (position, (key, value)) in pairs.into_iter().enumerate() {
-        groups.entry(key).or_insert_with(|| (position, Vec::new())).1.push(value);
-    }
-    let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, (position, _))| *position);
-    groups.into_iter().map(|(key, (_, values))| (key, values)).collect()
 }

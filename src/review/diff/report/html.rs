@@ -1,10 +1,10 @@
 //! `--format html`.
 
-use super::fold::gather;
 use super::line::{Item, Line, Style};
 use super::outline::{Outline, Topic};
 use crate::base::markup::html;
-use crate::base::page::{Page, job_names, list};
+use crate::base::page::{Page, job_names, links, list};
+use crate::base::sequence::gather;
 use crate::base::words::count;
 use crate::review::diff::model::{Diff, Matrix, OldNew, Row, SpotChange};
 
@@ -44,7 +44,7 @@ fn item(item: &Item) -> String {
     };
     let parts: String = item.parts.iter().map(self::item).collect();
     let parts = if parts.is_empty() { parts } else { format!("<ul>\n{parts}</ul>") };
-    format!("<li class=\"item\"><p>{}</p>{details}{jobs}{parts}</li>\n", line(&item.title))
+    format!("<li class=\"item\"><p>{} {}</p>{details}{jobs}{parts}</li>\n", line(&item.title), links(&item.links))
 }
 
 fn line(line: &Line) -> String {

@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::outline::headline;
+use crate::base::finding::Finding;
 use crate::base::source::Here;
 use crate::base::words::printable_json;
 use crate::generate::manifest::Waiver;
-use crate::review::diff::model::{Diff, Field, JobChange, Matrix, Origin, Part, Sibling};
+use crate::review::diff::model::{Cut, Diff, Field, JobChange, Like, Matrix, Origin, Part, Sibling};
 
 pub fn write(diff: &Diff) -> String {
     let load = diff.load();
@@ -22,8 +23,9 @@ pub fn write(diff: &Diff) -> String {
             "notes": diff.notes,
         },
         "boards": diff.boards,
-        "cuts": diff.cuts.iter().map(|it| json!({"release": it.release, "missing": it.missing})).collect::<Json>(),
+        "cuts": diff.cuts.iter().map(|it| cut(it, &diff.here)).collect::<Json>(),
         "unreadable": diff.unreadable,
+        "uncompared": diff.uncompared,
         "waivers": diff.waivers.iter().map(|it| waiver(it, &diff.here)).collect::<Json>(),
         "settings": diff.settings.iter().map(field).collect::<Json>(),
         "coverage": diff.matrices.iter().filter(|it| it.changes_coverage()).map(coverage).collect::<Json>(),
@@ -44,7 +46,9 @@ fn job(job: &JobChange) -> Json {
         "previous_name": job.previous_name,
         "stage": job.stage,
         "fields": job.fields.iter().map(field).collect::<Json>(),
+        "like": job.like.as_ref().map(like),
         "tests": job.tests,
+        "rotation": job.rotation,
         "repo": Some(&job.repo).filter(|repo| !repo.is_empty()),
         "branches": job.branches,
         "file": job.file,
@@ -59,6 +63,15 @@ fn job(job: &JobChange) -> Json {
         "cut": job.part.as_ref().map(part),
         "left_behind": job.left_behind.iter().map(sibling).collect::<Json>(),
     })
+}
+
+fn like(like: &Like) -> Json {
+    json!({"name": like.name, "fields": like.fields.iter().map(field).collect::<Json>(), "unswapped": like.unswapped})
+}
+
+fn cut(cut: &Cut, here: &Here) -> Json {
+    let finding = |it: &Finding| json!({"rule": it.rule, "job": it.job_name(), "message": it.message, "file": here.shown(it.at.path()), "line": it.at.line()});
+    json!({"release": cut.release, "missing": cut.missing, "findings": cut.findings.iter().map(finding).collect::<Json>()})
 }
 
 fn part(part: &Part) -> Json {
@@ -81,6 +94,8 @@ fn field(field: &Field) -> Json {
         Origin::Preset(labels) => json!({"kind": "preset", "name": &**labels}),
         Origin::Defaults => json!({"kind": "defaults", "name": null}),
         Origin::NodeFile(file) => json!({"kind": "node-config", "name": &**file}),
+        Origin::File(file) => json!({"kind": "file", "name": &**file}),
+        Origin::Merging(place) => json!({"kind": "merges", "name": &**place}),
         Origin::Tab => json!({"kind": "tab", "name": null}),
     };
     json!({"path": field.path, "from": field.value.old, "to": field.value.new, "edits": field.edits, "via": via})

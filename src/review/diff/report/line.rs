@@ -1,5 +1,6 @@
 //! The pieces that a report is made of, before a format escapes and dresses them.
 
+use crate::base::markup::Link;
 use crate::base::words::shorten;
 
 /// Longer values are cut; JSON has them whole.
@@ -34,6 +35,11 @@ impl Line {
         self.and(Style::Plain, text)
     }
 
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
     pub fn write(&self, dress: impl Fn(Style, &str) -> String) -> String {
         self.0.iter().filter(|(_, text)| !text.is_empty()).map(|(style, text)| dress(*style, text)).collect()
     }
@@ -47,6 +53,8 @@ pub struct Item {
     pub jobs: Vec<String>,
     /// Items of which a short format may show only the first few.
     pub parts: Vec<Item>,
+    /// For the formats that can show them.
+    pub links: Vec<Link>,
 }
 
 impl Item {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::line::{Item, Line, Style};
 use super::outline::Outline;
-use crate::base::markup;
+use crate::base::markup::{self, Link};
 use crate::base::words::{count, shorten, some_of};
 
 /// GitHub allows 65,536 characters. This counts bytes, and leaves room for headings and for saying what is left out.
@@ -14,7 +14,7 @@ const JOBS_NAMED: usize = 12;
 
 pub fn write(outline: &Outline) -> String {
     let mut text = format!("**{}**\n\n", outline.headline);
-    text.extend(outline.summary.iter().map(|line| format!("{line}\n")));
+    text.extend(outline.summary.iter().map(|line| format!("{}\n", markup::markdown(line))));
     let mut left_out = Vec::new();
     for (topic, items) in &outline.sections {
         let mut room = BUDGET.saturating_sub(text.len());
@@ -37,7 +37,9 @@ pub fn write(outline: &Outline) -> String {
 }
 
 fn item(item: &Item, indent: &str) -> String {
-    let mut text = format!("{indent}- {}\n", line(&item.title));
+    let links =
+        if item.links.is_empty() { String::new() } else { format!(" ({})", Link::all(&item.links, Link::markdown)) };
+    let mut text = format!("{indent}- {}{links}\n", line(&item.title));
     let inner = format!("{indent}  ");
     let details = item.details.iter().map(|detail| format!("{inner}- {}\n", line(detail)));
     text.extend(details.chain(item.parts.iter().map(|part| self::item(part, &inner))).take(LINES_SHOWN));

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::fold::{Fact, Folded, gather};
+use super::fold::{Fact, Folded};
 use super::line::Item;
-use super::{phrases, reach, release};
-use crate::base::words::{count, printable};
-use crate::review::diff::model::{Change, Diff, JobChange, Turnover};
+use super::{added, merging, phrases, reach, release};
+use crate::base::sequence::gather;
+use crate::base::words::{count, printable, some_of};
+use crate::review::diff::model::{Change, Diff, JobChange, Origin, Turnover};
 use crate::settings::Stage;
 
 /// The sections, in order.
@@ -48,7 +49,7 @@ impl Topic {
             Self::Roster => "Jobs added, removed and renamed",
             Self::Rest => "Changes to other jobs",
             Self::Boards => "Dashboards and alerts",
-            Self::Prow => "Prow's main config",
+            Self::Prow => "Prow's main config and plugins",
         }
     }
 
@@ -88,13 +89,17 @@ impl Outline {
         outline.add_approvals(&diff.jobs);
         outline.add(Topic::LeftBehind, phrases::left_behind(&jobs));
         if diff.boards.is_empty() {
-            outline.add_turnover(&jobs, |job| &job.boards, ["gains", "loses"]);
+            outline.add_turnover(&jobs, |job| &job.boards, [["gains", "gain"], ["loses", "lose"]]);
         }
-        outline.add_turnover(&jobs, |job| &job.alerts, ["is now alerted for", "is no longer alerted for"]);
-        for change in &diff.testgrid {
-            outline.add(if change.gates { Topic::Gates } else { Topic::Boards }, phrases::testgrid(&change.field));
+        let alerted =
+            [["is now alerted for", "are now alerted for"], ["is no longer alerted for", "are no longer alerted for"]];
+        outline.add_turnover(&jobs, |job| &job.alerts, alerted);
+        for (topic, gates) in [(Topic::Gates, true), (Topic::Boards, false)] {
+            outline
+                .add(topic, phrases::testgrid(diff.testgrid.iter().filter(|it| it.gates == gates).map(|it| &it.field)));
         }
-        for field in &diff.prow {
+        outline.add(Topic::Gating, merging::items(&diff.prow));
+        for field in diff.prow.iter().filter(|field| field.origin == Origin::Own) {
             outline.add(if field.rules_merges() { Topic::Gating } else { Topic::Prow }, phrases::setting(field));
         }
         outline
@@ -109,7 +114,11 @@ impl Outline {
     }
 
     fn add_jobs(&mut self, jobs: &[&JobChange], boards: &[String]) {
-        let Folded { bumps, groups, own } = Folded::of(jobs, |job| &job.fields);
+        let (mut jobs, arriving): (Vec<_>, Vec<_>) =
+            jobs.iter().partition(|job| crossings(job, boards).next().is_none());
+        let sets = added::take_sets(&mut jobs);
+        jobs.extend(arriving);
+        let Folded { bumps, groups, own } = Folded::of(&jobs, |job| &job.fields);
         let topic_for = |gates| if gates { Topic::Gating } else { Topic::Rest };
         let is_routine = |facts: &[Fact]| !facts.iter().any(Fact::selects_tests);
         let (mut items, mut arrivals) = (Vec::new(), Vec::new());
@@ -127,8 +136,13 @@ impl Outline {
             };
             let blocks = job.stage.either(|stage| *stage == Some(Stage::Blocking));
             let is_routine = topic == Topic::Gates || is_routine(facts);
-            items.push((topic, (is_routine, Some((!blocks, job.kind, job.change))), phrases::job(job, facts, &[])));
+            let mut item = phrases::job(job, facts, &[]);
+            item.details.extend(job.like.iter().flat_map(added::details));
+            items.push((topic, (is_routine, Some((!blocks, job.kind, job.change))), item));
         }
+        items.extend(
+            sets.into_iter().map(|(gates, it)| (if gates { Topic::Gates } else { Topic::Roster }, (true, None), it)),
+        );
         arrivals.sort_by_key(|(departs, _)| *departs);
         self.add(Topic::Arrivals, arrivals.into_iter().map(|(_, item)| item));
         for group in &groups {
@@ -148,13 +162,19 @@ impl Outline {
         self.add(Topic::Approvals, moves.iter().map(|(approvers, jobs)| phrases::approval(approvers, jobs)));
     }
 
-    fn add_turnover(&mut self, jobs: &[&JobChange], of: fn(&JobChange) -> &Turnover, [gains, loses]: [&str; 2]) {
+    fn add_turnover(&mut self, jobs: &[&JobChange], of: fn(&JobChange) -> &Turnover, [gains, loses]: [[&str; 2]; 2]) {
         let mut moves = gather(jobs.iter().flat_map(|&job| {
             let gained = of(job).added.iter().map(move |name| ((name, gains), job));
             gained.chain(of(job).removed.iter().map(move |name| ((name, loses), job)))
         }));
         moves.sort_by_key(|(key, _)| *key);
-        self.add(Topic::Boards, moves.iter().map(|((name, verb), jobs)| phrases::turnover(name, verb, jobs)));
+        let same_jobs = |jobs: &[&JobChange]| Vec::from_iter(jobs.iter().map(|job| std::ptr::from_ref(*job)));
+        for ((verb, _), alike) in
+            gather(moves.iter().map(|((name, verb), jobs)| ((*verb, same_jobs(jobs)), (*name, jobs))))
+        {
+            let places = Vec::from_iter(alike.iter().map(|(name, _)| *name));
+            self.add(Topic::Boards, [phrases::turnover(&places, verb, alike[0].1)]);
+        }
     }
 }
 
@@ -187,7 +207,7 @@ pub fn headline(diff: &Diff) -> String {
         (!diff.losses.cells.is_empty() || diff.matrices.iter().any(|matrix| matrix.changes_coverage()))
             .then(|| "coverage changes".to_owned()),
         counted(
-            jobs(|job| job.gates && !job.moves_a_gate()),
+            jobs(|job| job.gates && !job.moves_a_gate() && job.rotation.is_none()),
             "blocking or required job changes",
             "blocking or required jobs change",
         ),
@@ -195,12 +215,12 @@ pub fn headline(diff: &Diff) -> String {
     ];
     let mut parts: Vec<String> = release::events(diff).into_iter().chain(parts.into_iter().flatten()).collect();
     if parts.is_empty() && diff.jobs.iter().any(|job| job.gates) {
-        parts.push("blocking or required jobs of earlier releases are aged".to_owned());
+        parts.push("the jobs of earlier releases rotate".to_owned());
     }
     if !diff.unreadable.is_empty() {
         format!("This diff is incomplete: {} cannot be read.", count(diff.unreadable.len(), "file"))
     } else if diff.is_empty() {
-        "No changes.".to_owned()
+        if diff.uncompared.is_empty() { "No changes." } else { "No changes in what was compared." }.to_owned()
     } else if parts.is_empty() && !diff.boards.is_empty() {
         "Nothing on these boards changes in what blocks a release or a merge.".to_owned()
     } else if parts.is_empty() {
@@ -234,5 +254,12 @@ fn summary(diff: &Diff) -> Vec<String> {
         let (arrivals, departures) = (count(crossed(true), "arrival"), count(crossed(false), "departure"));
         format!("Only {}: {arrivals}, {departures}.", printable(&diff.boards.join(", ")))
     });
-    scope.into_iter().chain(counts).chain(load).chain(diff.notes.iter().cloned()).collect()
+    let uncompared = (!diff.uncompared.is_empty()).then(|| {
+        let files = some_of(diff.uncompared.iter().map(|file| printable(file)), 3);
+        format!(
+            "Not compared, since no job is known to read {} both before and after: {files}.",
+            if diff.uncompared.len() == 1 { "it" } else { "them" }
+        )
+    });
+    scope.into_iter().chain(counts).chain(load).chain(uncompared).chain(diff.notes.iter().cloned()).collect()
 }

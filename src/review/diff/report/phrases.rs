@@ -5,13 +5,18 @@ use std::cmp::Reverse;
 use super::fold::{Bump, Fact, Group};
 use super::line::Style::{Code, Name, New, Old, Plain, Warning};
 use super::line::{Item, Line};
+use crate::base::sequence::{self, Tag};
 use crate::base::source::Here;
-use crate::base::words::{count, some_of};
+use crate::base::words::{and_list, count, some_of};
 use crate::generate::manifest::{Cell, Waiver};
 use crate::review::diff::model::{
     Change, Field, Goal, JobChange, OldNew, Origin, Progress, Sibling, SpotChange, Stay, Unreadable, When,
 };
 use crate::settings::Stage;
+
+/// More changed lines of one script are only counted.
+const SCRIPT_LINES: usize = 6;
+const TABS_NAMED: usize = 6;
 
 pub fn unreadable(fault: &Unreadable) -> Item {
     let when = if fault.side == When::Before { "before" } else { "after" };
@@ -75,7 +80,7 @@ pub fn job(job: &JobChange, facts: &[Fact], told: &[(bool, &String)]) -> Item {
         .chain(job.link.iter().map(|link| Line::of(Plain, "decision: ").and(Code, link)))
         .chain(job.warnings.iter().map(|warning| Line::of(Warning, format!("warning: {warning}"))))
         .chain(lines(facts));
-    Item::new(title, details)
+    Item { links: job.links.clone(), ..Item::new(title, details) }
 }
 
 fn identity(job: &JobChange) -> String {
@@ -113,9 +118,11 @@ pub fn lines(facts: &[Fact]) -> Vec<Line> {
     tests.chain(others.into_iter().map(|it| fact(Line::default(), it))).collect()
 }
 
-fn fact(line: Line, Fact { origin, path, edit }: &Fact) -> Line {
+pub fn fact(line: Line, Fact { origin, path, edit }: &Fact) -> Line {
     let known = match origin {
-        Origin::NodeFile(file) => path.strip_prefix(&**file).map(|rest| rest.trim_start_matches(':')),
+        Origin::NodeFile(file) | Origin::File(file) => {
+            path.strip_prefix(&**file).map(|rest| rest.trim_start_matches(':'))
+        }
         _ => ["spec.containers[0].", "annotations."].iter().find_map(|prefix| path.strip_prefix(prefix)),
     };
     let place: Vec<&str> = [known.unwrap_or(path)].into_iter().chain(edit.within.iter().map(String::as_str)).collect();
@@ -125,6 +132,7 @@ fn fact(line: Line, Fact { origin, path, edit }: &Fact) -> Line {
     let show =
         |line: Line, style, text: &str| if text.is_empty() { line.say("(empty)") } else { line.and(style, text) };
     match (edit.removed.as_deref(), edit.added.as_deref()) {
+        (Some(part), _) if edit.is_move() => line.and(Code, part).say(" moved"),
         (Some(old), Some(new)) => {
             let texts = from_first_difference(OldNew { old, new });
             show(show(line, Old, &texts.old).say(" → "), New, &texts.new)
@@ -148,14 +156,22 @@ pub fn setting(field: &Field) -> impl Iterator<Item = Item> {
     Fact::all_of(field).map(|it| Item::new(fact(Line::default(), &it), []))
 }
 
-/// A board, tab or test group that comes or goes is only named.
-pub fn testgrid(field: &Field) -> Vec<Item> {
-    let named = |style, word| vec![Item::new(Line::of(Code, &field.path).say(": ").and(style, word), [])];
-    match field.value.as_ref().map(|value| value.is_null()) {
-        OldNew { old: true, .. } if field.path.ends_with(']') => named(New, "added"),
-        OldNew { new: true, .. } if field.path.ends_with(']') => named(Old, "removed"),
-        _ => setting(field).collect(),
-    }
+/// Boards, tabs and test groups that come or go are only named, those of one list together.
+pub fn testgrid<'f>(fields: impl Iterator<Item = &'f Field>) -> Vec<Item> {
+    let whole = |field: &'f Field| {
+        let (list, name) = field.path.strip_suffix(']')?.rsplit_once('[')?;
+        field.value.either(|value| value.is_null()).then(|| ((list, field.value.old.is_null()), name))
+    };
+    let (named, changed): (Vec<_>, Vec<_>) = fields.partition(|field| whole(field).is_some());
+    let item = |((list, is_added), names): ((&str, bool), Vec<&str>)| {
+        let (style, word) = if is_added { (New, "added") } else { (Old, "removed") };
+        Item::new(Line::of(Code, format!("{list}[{}]", some_of(names, TABS_NAMED))).say(": ").and(style, word), [])
+    };
+    changed
+        .into_iter()
+        .flat_map(setting)
+        .chain(sequence::gather(named.into_iter().filter_map(whole)).into_iter().map(item))
+        .collect()
 }
 
 /// `12 jobs (3 blocking or required)`.
@@ -180,8 +196,22 @@ pub fn group(group: &Group) -> Item {
         Origin::Preset(labels) => Line::of(Plain, "The preset ").and(Name, labels).say(" reaches "),
         Origin::Defaults => Line::of(Plain, "Prow's defaults reach "),
         Origin::NodeFile(file) => Line::of(Plain, "The node config ").and(Name, file).say(" reaches "),
+        Origin::File(file) | Origin::Merging(file) => Line::of(Plain, "The file ").and(Name, file).say(" reaches "),
     };
-    Item { jobs: names(&group.jobs), ..Item::new(cause.say(tally(&group.jobs)), lines(&group.facts)) }
+    let script =
+        group.jobs[0].fields.iter().find(|it| matches!(it.origin, Origin::File(_)) && it.origin == *group.origin);
+    let details = script.and_then(size_of_patch).map_or_else(|| lines(&group.facts), |size| vec![size]);
+    Item { jobs: names(&group.jobs), ..Item::new(cause.say(tally(&group.jobs)), details) }
+}
+
+/// `None` for a change to a script that is small enough to quote.
+fn size_of_patch(script: &Field) -> Option<Line> {
+    let OldNew { old, new } = script.value.as_ref().map(|text| Vec::from_iter(text.text().lines()));
+    let steps = sequence::steps(&old, &new).into_iter().filter(|step| step.tag() != Tag::Equal);
+    let (added, removed) =
+        steps.fold((0, 0), |sum, step| (sum.0 + step.new_range().len(), sum.1 + step.old_range().len()));
+    (added + removed > SCRIPT_LINES)
+        .then(|| Line::of(Plain, format!("{} added, {removed} removed", count(added, "line"))))
 }
 
 pub fn bumps(mut bumps: Vec<Bump>) -> Item {
@@ -221,9 +251,9 @@ pub fn goal(goal: &Goal) -> Item {
     Item::new(verdict.say(": ").say(&goal.text).say(counts), [])
 }
 
-/// A board or an address, with the jobs that come to it or go from it.
-pub fn turnover(name: &str, verb: &str, jobs: &[&JobChange]) -> Item {
-    let line = Line::of(Name, name).say(format!(" {verb} "));
+/// Boards or addresses, with the jobs that come to them or go from them. The verb is for one, and for several.
+pub fn turnover(places: &[&String], verb: [&str; 2], jobs: &[&JobChange]) -> Item {
+    let line = Line::of(Name, and_list(places)).say(format!(" {} ", verb[usize::from(places.len() > 1)]));
     match jobs {
         [job] => Item::new(line.and(Code, &job.name), []),
         _ => Item { jobs: names(jobs), ..Item::new(line.say(count(jobs.len(), "job")), []) },

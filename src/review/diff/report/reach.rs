@@ -1,8 +1,8 @@
 //! Lost and gained tests, and lost cells, in words.
 
-use super::fold::gather;
 use super::line::Style::{Name, New, Old, Plain};
 use super::line::{Item, Line, Style};
+use crate::base::sequence::gather;
 use crate::base::words::count;
 use crate::review::diff::model::{CellLoss, Change, Diff, JobChange};
 

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fold::{Folded, gather};
-use super::line::Style::{Name, New, Old, Plain, Warning};
+use super::fold::Folded;
+use super::line::Style::{Code, Name, New, Old, Plain, Warning};
 use super::line::{Item, Line};
 use super::phrases;
+use crate::base::sequence::gather;
 use crate::base::words::count;
 use crate::review::diff::model::{Cut, Diff, JobChange, Part};
 use crate::settings::Version;
@@ -20,7 +21,13 @@ pub fn events(diff: &Diff) -> Vec<String> {
     let told = |releases: BTreeSet<Version>, verb| {
         releases.into_iter().map(move |release| format!("release {release} is {verb}"))
     };
-    told(forked, "cut").chain(told(releases(|part| matches!(part, Part::Dropped)), "dropped")).collect()
+    let found = diff.cuts.iter().map(|cut| cut.findings.len()).sum();
+    let findings = (found > 0).then(|| format!("its forks bring {}", count(found, "finding")));
+    let dropped = told(releases(|part| matches!(part, Part::Dropped)), "dropped");
+    let passing = diff.jobs.iter().filter(|job| job.rotation.is_some()).count();
+    let rotation =
+        (passing > 0).then(|| format!("a rotation moves {} to another release's board", count(passing, "job")));
+    told(forked, "cut").chain(findings).chain(dropped).chain(rotation).collect()
 }
 
 pub fn items(diff: &Diff) -> Vec<Item> {
@@ -32,8 +39,18 @@ pub fn items(diff: &Diff) -> Vec<Item> {
     }
     let rotated: Vec<&JobChange> = with(|part| matches!(part, Part::Rotated)).collect();
     if !rotated.is_empty() {
-        let title = format!("{} of earlier releases aged as the rotator does it", count(rotated.len(), "job"));
+        let title = format!(
+            "{} of earlier releases aged by a rotation, with their next name or schedule",
+            count(rotated.len(), "job")
+        );
         items.push(Item { jobs: phrases::names(&rotated), ..Item::new(Line::of(Plain, title), []) });
+    }
+    let passing =
+        diff.jobs.iter().filter_map(|job| Some(((job.rotation?.old, job.rotation?.new, job.stage.new?), job)));
+    for ((old, new, stage), jobs) in gather(passing) {
+        let title = Line::of(Plain, format!("rotation: {} from the {stage} board of ", count(jobs.len(), "job")));
+        let title = title.and(Old, old.to_string()).say(" to that of ").and(New, new.to_string());
+        items.push(Item { jobs: phrases::names(&jobs), ..Item::new(title, []) });
     }
     for (release, jobs) in gather(with(|part| matches!(part, Part::Dropped)).filter_map(|it| Some((it.release?, it)))) {
         let title = Line::of(Name, release.to_string()).say(": ").and(Old, "dropped");
@@ -51,6 +68,11 @@ fn of_cut(cut: &Cut, forks: &[&JobChange]) -> Vec<Item> {
         let faithful = format!(", {} of them just as the forker would", forks.len() - differing.len());
         let title = title.and(New, "forked").say(faithful);
         items.push(Item { jobs: phrases::names(forks), ..Item::new(title, by_stage(forks)) });
+    }
+    for ((rule, message), same) in gather(cut.findings.iter().map(|it| ((it.rule, &it.message), it))) {
+        let title = Line::of(Warning, format!("{} with a new finding: ", count(same.len(), "fork"))).say(message);
+        let jobs = same.iter().filter_map(|it| Some(it.job_name()?.to_owned())).collect();
+        items.push(Item { jobs, ..Item::new(title, [Line::of(Code, rule.0).say(": ").say(&same[0].help)]) });
     }
     let missing = cut.missing.iter().map(|job| {
         let stage = job.stage.map(|stage| format!("{stage} ")).unwrap_or_default();

@@ -1,7 +1,8 @@
 //! `--format html`.
 
+use super::red::{self, Clue};
 use crate::base::markup::html;
-use crate::base::page::{Page, job_names, list, section};
+use crate::base::page::{Page, job_names, links, list, section};
 use crate::base::words::count;
 use crate::generate::render::grid::{Grid, Row, Spot};
 use crate::promotion::evidence::{Outcome, PASS_RATE, RUN_TIME, Report, Run};
@@ -16,7 +17,8 @@ const STRIP: usize = 48;
 pub fn write(overview: &Overview) -> String {
     let actions = overview.actions();
     let warnings = overview.warnings.iter().map(|it| format!("<li class=\"item\"><em>{}</em></li>\n", html(it)));
-    let mut body = list("Needs action", warnings.chain(actions.iter().map(action)).collect());
+    let mut body = list(red::TITLE, overview.red().map(alarm).collect());
+    body += &list("Needs action", warnings.chain(actions.iter().map(action)).collect());
     body.extend(overview.groups.iter().map(|group| board(group, overview)));
     body.extend(overview.grids.iter().map(matrix));
     body += &list("Goals", overview.goals.iter().map(goal).collect());
@@ -25,7 +27,9 @@ pub fn write(overview: &Overview) -> String {
         command: "status",
         subject: &overview.today.to_string(),
         headline: &overview.headline(),
-        is_urgent: !actions.is_empty() || !overview.warnings.is_empty() || overview.jobs.iter().any(|job| job.overdue),
+        is_urgent: !actions.is_empty()
+            || !overview.warnings.is_empty()
+            || overview.jobs.iter().any(|job| job.overdue || job.is_red()),
         summary: &notes,
         searchable: "job, board, stage, advice or criterion",
         style: include_str!("status.css"),
@@ -51,6 +55,13 @@ fn badge(recommendation: &Recommendation) -> String {
     )
 }
 
+fn alarm(job: &JobStatus) -> String {
+    let clue = |it: &Clue| format!("<p class=\"detail\">{} {}</p>", html(&it.words), links(&it.link));
+    let (name, alarm, boards) = (html(&job.name), html(&job.alarm()), keywords(&job.boards.join(" ")));
+    let clues = String::from_iter(job.clues().iter().map(clue));
+    format!("<li class=\"item\"><p><b>{name}</b>{alarm}{boards} {}</p>{clues}</li>\n", links(&job.links))
+}
+
 fn action((job, recommendation): &(&JobStatus, Recommendation)) -> String {
     let command = recommendation.command.iter().map(|it| format!("<p class=\"detail\"><code>{}</code></p>", html(it)));
     let (badge, name, reason) = (badge(recommendation), html(&job.name), html(&recommendation.reason));
@@ -63,13 +74,19 @@ fn board(group: &Group, overview: &Overview) -> String {
     if overview.has_evidence {
         let outcomes = [Outcome::Passed, Outcome::Failed].map(|it| format!(" <i class=\"{0}\"></i> {0}", it.meaning()));
         headings += &format!(
-            "<th class=\"strip\">Latest runs:{}</th><th class=\"number\">Passed</th><th class=\"number\">Run time</th>\
+            "<th class=\"verdict\">Health</th><th class=\"strip\">Latest runs:{}</th><th class=\"number\">Passed</th><th class=\"number\">Run time</th>\
              <th class=\"verdict\">Advice</th>",
             outcomes.concat()
         );
     }
     let rows: String = overview.members(group).map(|it| job(it, group, overview)).collect();
     let mut content = if rows.is_empty() { "No jobs.".to_owned() } else { table("desk", &headings, &rows) };
+    if let Some(go) = &group.go {
+        content.insert_str(
+            0,
+            &format!("<p class=\"{}\">{}</p>", if go.met == Some(false) { "missed" } else { "go" }, html(&go.words())),
+        );
+    }
     for (words, jobs) in group.drift.iter().flat_map(|drift| drift.lists()) {
         let names = job_names(jobs);
         let (words, board) = (html(&words), keywords(&group.title));
@@ -89,9 +106,10 @@ fn job(job: &JobStatus, group: &Group, overview: &Overview) -> String {
     let days = days.map(|days| format!(" {}{}", if job.since.is_some() { "" } else { "≥ " }, count(days, "day")));
     let stage = job.stage.map(|it| format!("<span class=\"stage {it}\">{it}</span>")).unwrap_or_default();
     let mut cells = format!(
-        "<td><b>{}</b>{}{remarks}</td> <td title=\"{}\">{stage}{}</td> ",
+        "<td><b>{}</b>{} {}{remarks}</td> <td title=\"{}\">{stage}{}</td> ",
         html(&job.name),
         keywords(&format!("{} {}", group.title, job.kind)),
+        links(job.links.iter().chain(&job.moved_by)),
         job.shown_since().unwrap_or_default(),
         days.unwrap_or_default(),
     );
@@ -100,6 +118,9 @@ fn job(job: &JobStatus, group: &Group, overview: &Overview) -> String {
             let tone = if job.misses().iter().any(|(name, _)| *name == criterion) { " missed" } else { "" };
             format!("<td class=\"number{tone}\">{}</td> ", value.unwrap_or_default())
         };
+        let health =
+            job.health().map(|it| format!("<span class=\"advice {0}\" title=\"{1}\">{0}</span>", it.state, it.words()));
+        cells += &format!("<td>{}</td> ", health.unwrap_or_default());
         cells += &format!("<td class=\"strip\">{}</td>", job.report().map(strip).unwrap_or_default());
         cells.extend([number(job.shown_pass_rate(), PASS_RATE), number(job.shown_run_time(), RUN_TIME)]);
         cells += &format!("<td>{}</td>", badge(&job.recommendation(today)));

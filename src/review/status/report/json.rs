@@ -8,6 +8,7 @@ use crate::base::words::printable_json;
 use crate::generate::render::grid::{Row, Spot};
 use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
+use crate::promotion::history::Suspect;
 use crate::review::status::boards::Group;
 use crate::review::status::job::JobStatus;
 use crate::review::status::overview::Overview;
@@ -45,9 +46,18 @@ fn job(job: &JobStatus, overview: &Overview, here: &Here) -> Json {
         "advice": recommendation.advice.name(),
         "reason": recommendation.reason,
         "command": recommendation.command,
+        "health": job.health(),
+        "suspects": job.suspects.as_ref().map(|all| all.iter().map(|(it, _)| suspect(it)).collect::<Json>()),
+        "owner": job.owner,
+        "links": Vec::from_iter(job.links.iter().chain(&job.moved_by)),
         "runs": job.report().map(runs),
         "error": job.runs.as_ref().and_then(|runs| runs.as_ref().err()),
     })
+}
+
+fn suspect(it: &Suspect) -> Json {
+    let changes = Vec::from_iter(it.changes());
+    json!({"commit": it.id.to_string(), "merged": it.merged, "pull_request": it.pull_request, "changes": changes})
 }
 
 fn runs(report: &Report) -> Json {
@@ -62,7 +72,7 @@ fn runs(report: &Report) -> Json {
 fn board(group: &Group, overview: &Overview) -> Option<Json> {
     let master = group.drift.as_ref().map(|it| json!({"board": it.master, "lacks": it.lacks, "extra": it.extra}));
     let jobs = Vec::from_iter(overview.members(group).map(|job| &job.name));
-    Some(json!({"name": group.board.as_ref()?, "jobs": jobs, "master": master}))
+    Some(json!({"name": group.board.as_ref()?, "jobs": jobs, "master": master, "go": group.go}))
 }
 
 fn row(row: &Row) -> Json {

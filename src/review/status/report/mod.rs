@@ -3,6 +3,7 @@
 mod html;
 mod json;
 mod phrases;
+mod red;
 mod tables;
 
 use super::overview::Overview;

@@ -1,13 +1,18 @@
 //! What every format says alike.
 
 use crate::base::words::count;
+use crate::promotion::evidence::State;
 use crate::review::status::advice::{Advice, Recommendation};
 use crate::review::status::boards::Drift;
 use crate::review::status::job::JobStatus;
 use crate::review::status::overview::Overview;
-use crate::settings::Stage;
+use crate::settings::{Stage, utc_date};
 
 impl Overview {
+    pub(super) fn red(&self) -> impl Iterator<Item = &JobStatus> {
+        self.jobs.iter().filter(|job| job.is_red())
+    }
+
     /// The jobs to demote, then those to promote.
     pub(super) fn actions(&self) -> Vec<(&JobStatus, Recommendation)> {
         let all = self.jobs.iter().map(|job| (job, job.recommendation(self.today)));
@@ -19,7 +24,10 @@ impl Overview {
     pub(super) fn headline(&self) -> String {
         let jobs = |test: &dyn Fn(&JobStatus) -> bool| self.jobs.iter().filter(|job| test(job)).count();
         let advised = |advice| jobs(&|job| job.recommendation(self.today).advice == advice);
+        let with = |state| jobs(&|job| job.health().is_some_and(|health| health.state == state));
         let parts = [
+            (with(State::Failing), "failing"),
+            (with(State::Stale), "stale"),
             (advised(Advice::Demote), "to demote"),
             (advised(Advice::Promote), "ready to promote"),
             (jobs(&|job| !self.has_evidence && job.obstacle(self.today).is_none()), "due to move up if the runs allow"),
@@ -48,8 +56,9 @@ impl Overview {
             gap.map(|gap| format!("some dates may be too late, because {}; {}", gap.reason(), gap.remedy())),
             (self.jobs.iter().any(is_undated))
                 .then(|| "a job has no date until its stage is in the ledger or in git".to_owned()),
-            (!self.has_evidence && !self.jobs.is_empty())
-                .then(|| "`--evidence` reads the runs, and says which jobs to promote or demote".to_owned()),
+            (!self.has_evidence && !self.jobs.is_empty()).then(|| {
+                "`--evidence` reads the runs, and says which jobs are red, and which to promote or demote".to_owned()
+            }),
         ];
         self.whereabouts.iter().cloned().chain(notes.into_iter().flatten()).collect()
     }
@@ -66,8 +75,14 @@ impl Overview {
                 Some(Stage::Silent) => "overdue: it uses capacity unseen; promote or demote it".to_owned(),
                 _ => "overdue: its trial should have ended".to_owned(),
             }),
+            job.has_recovered().then(|| "recovered".to_owned()),
             (!unmet.is_empty()).then(|| format!("unmet{aim}: {}", unmet.join(", "))),
-            (self.has_evidence && recommendation.advice == Advice::Unknown).then_some(recommendation.reason),
+            match self.has_evidence && recommendation.advice == Advice::Unknown {
+                true => Some(recommendation.reason),
+                false => {
+                    job.health().filter(|_| job.is_red()).map(|it| format!("{} since {}", it.state, utc_date(it.since)))
+                }
+            },
             (!self.has_evidence && job.obstacle(self.today).is_none()).then(|| "due, if its runs allow".to_owned()),
             job.at_ceiling.then(|| "at its ceiling".to_owned()),
             job.is_by_path.then(|| "runs only on some paths".to_owned()),

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::base::markup;
+use super::red::{self, Clue};
+use crate::base::markup::{self, Link};
 use crate::base::table::Table;
 use crate::base::words::{count, printable, some_of};
 use crate::generate::render::grid::{Grid, Row};
@@ -17,6 +18,11 @@ const JOBS_NAMED: usize = 3;
 pub fn text(overview: &Overview) -> String {
     let mut text = format!("Status on {}. {}\n", overview.today, overview.headline());
     text.extend(overview.warnings.iter().map(|warning| format!("warning: {}\n", printable(warning))));
+    text.extend(overview.red().next().map(|_| format!("\n{}\n\n", red::TITLE)));
+    for job in overview.red() {
+        let _ = writeln!(text, "{}", printable(&format!("{}{}", job.name, job.alarm())));
+        text.extend(job.clues().iter().map(|clue| format!("    {}\n", printable(&clue.words))));
+    }
     let actions = overview.actions();
     text += if actions.is_empty() { "" } else { "\nNeeds action\n\n" };
     for (job, recommendation) in actions {
@@ -31,6 +37,7 @@ pub fn text(overview: &Overview) -> String {
     }
     for group in &overview.groups {
         let _ = writeln!(text, "\n{}", printable(&title(group)));
+        text.extend(group.go.iter().map(|go| format!("{}\n", printable(&go.words()))));
         text.extend(jobs(overview, group).map(|table| format!("\n{}", table.text())));
         for (words, jobs) in group.drift.iter().flat_map(|drift| drift.lists()) {
             let _ = match overview.is_narrowed {
@@ -52,6 +59,15 @@ fn printable_lines(jobs: &[String]) -> String {
 pub fn markdown(overview: &Overview) -> String {
     let mut text = format!("## Status on {}\n\n**{}**\n", overview.today, overview.headline());
     text.extend(overview.warnings.iter().map(|warning| format!("\nWarning: {}.\n", markup::markdown(warning))));
+    text.extend(overview.red().next().map(|_| format!("\n### {}\n\n", red::TITLE)));
+    for job in overview.red() {
+        let (name, alarm) = (markup::span(&job.name), markup::markdown(&job.alarm()));
+        let _ = writeln!(text, "- {name} {alarm} ({})", Link::all(&job.links, Link::markdown));
+        for Clue { words, link } in job.clues() {
+            let link = link.map(|link| format!(" ({})", link.markdown()));
+            let _ = writeln!(text, "  - {}{}", markup::markdown(&words), link.unwrap_or_default());
+        }
+    }
     let actions = overview.actions();
     text += if actions.is_empty() { "" } else { "\n### Needs action\n\n" };
     for (job, recommendation) in actions {
@@ -60,7 +76,10 @@ pub fn markdown(overview: &Overview) -> String {
         text.extend(recommendation.command.map(|command| format!("  - {}\n", markup::span(&command))));
     }
     for group in &overview.groups {
-        let mut body = jobs(overview, group).map(|table| format!("\n{}", table.markdown())).unwrap_or_default();
+        let links =
+            Vec::from_iter(overview.members(group).map(|it| it.links.iter().chain(&it.moved_by).cloned().collect()));
+        let mut body = String::from_iter(group.go.iter().map(|go| format!("\n{}\n", markup::markdown(&go.words()))));
+        body.extend(jobs(overview, group).map(|table| format!("\n{}", table.markdown_with(&links))));
         for (words, jobs) in group.drift.iter().flat_map(|drift| drift.lists()) {
             let jobs = some_of(jobs.iter().map(|job| markup::span(job)), usize::MAX);
             let _ = writeln!(body, "\n{}: {jobs}.", markup::markdown(&words));
@@ -90,6 +109,7 @@ fn jobs(overview: &Overview, group: &Group) -> Option<Table> {
             ("Since", job.shown_since()),
             ("Next", job.next.map(|next| next.to_string())),
             ("From", job.eligible_on.map(|day| day.to_string())),
+            ("Health", job.health().map(|health| health.state.to_string())),
             ("Passed", job.shown_pass_rate()),
             ("Run time", job.shown_run_time()),
             ("Advice", overview.has_evidence.then(|| job.recommendation(overview.today).advice.name().to_owned())),
