@@ -83,7 +83,7 @@ pub fn models(jobs: &[&Job], copies: &[&Job]) -> Vec<Vec<usize>> {
         let own = features(copy);
         let scored = pool.candidates(&own).filter_map(|(index, other)| {
             let (runs, rest) = (dice(&own.runs, &other.runs), dice(&own.rest, &other.rest));
-            let is_other = jobs[*index].id != copy.id && runs + rest >= 1.0;
+            let is_other = !std::ptr::eq(jobs[*index], *copy) && runs + rest >= 1.0;
             is_other.then(|| (runs + rest + strsim::sorensen_dice(jobs[*index].name, copy.name), *index))
         });
         let mut scored = Vec::from_iter(scored);

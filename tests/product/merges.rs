@@ -119,9 +119,22 @@ fn an_added_job_is_told_by_the_one_that_it_is_like() {
 
     let new = [copy("unit", "1-30", "1.30"), copy("e2e", "1-30", "1.30"), copy("lint", "1-30", "1.29")];
     let text = diff(with_periodics(&tree, &[old, new].concat()), "text")
-        .says("3 jobs added, each like the job with 1-29 in place of 1-30");
+        .says("3 jobs added for 1-30, each like its counterpart for 1-29");
     let text = text.says("ci-lint-1-30: still has its model's 1-29: --kind=node:v1.29.0\n").stdout;
     assert!(!text.contains("v1.30.0"), "{text}");
+}
+
+#[test]
+fn a_matrix_of_versions_that_moves_on_renames_nothing() {
+    let upgrade = |from: u32, to: u32| {
+        let args = format!("run upgrade --a --b --c --d --e --f --from={from} --to={to}");
+        job(&format!("ci-k{from}-to-k{to}"), json!({"args": Vec::from_iter(args.split(' '))}))
+    };
+    let tree = Sandbox::tree();
+    with_periodics(&tree, &[upgrade(130, 131)]).commit("2026-01-01");
+    diff(with_periodics(&tree, &[upgrade(134, 135)]), "text")
+        .says("Jobs: 1 added, 1 removed.")
+        .says("like ci-k130-to-k131");
 }
 
 #[test]

@@ -4,12 +4,32 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::model::{Change, Edit, Field, JobChange, Like, OldNew};
-use crate::compare::{self, fields, pairing};
+use crate::compare::pairing::{self, Work};
+use crate::compare::{self, fields};
 use crate::model::prow::Job;
+use crate::promotion::Standing;
 use crate::tree::View;
 
 /// With more differences than this, a job is no copy.
 const MOST_EDITS: usize = 24;
+
+/// A matrix of versions drops some jobs and adds others, all much alike. Where several versions in a name differ, that
+/// is no rename, unless the job holds on to a stage.
+pub fn part_strangers<'t>(views: OldNew<&'t View<'t>>, pairs: &mut Vec<OldNew<Option<&'t Job<'t>>>>) {
+    let are_strangers = |pair: &mut OldNew<Option<&'t Job<'t>>>| {
+        let Some((old, new)) = pair.old.zip(pair.new).filter(|(old, new)| old.name != new.name) else { return false };
+        let words = old.name.split('-').zip(new.name.split('-'));
+        let versions =
+            words.filter(|(old, new)| old != new && [old, new].iter().all(|it| it.contains(char::is_numeric)));
+        versions.count() > 1
+            && !views.new.former_names(new.id).iter().any(|name| name == old.name)
+            && Work::of(old) != Work::of(new)
+            && !Standing::of(views.old, old, &views.old.snapshot.settings).has_climbed()
+    };
+    for OldNew { old, new } in Vec::from_iter(pairs.extract_if(.., are_strangers)) {
+        pairs.extend([OldNew { old, new: None }, OldNew { old: None, new }]);
+    }
+}
 
 /// Fills in `like` for each added job that no cut explains. `pairs` are the two sides of `changes`.
 pub fn find_models<'t>(view: &'t View<'t>, changes: &mut [JobChange], pairs: &[OldNew<Option<&'t Job<'t>>>]) {
@@ -23,7 +43,8 @@ pub fn find_models<'t>(view: &'t View<'t>, changes: &mut [JobChange], pairs: &[O
         |job: &&Job| directories.contains(&job.path().parent()) || job.own_repo().is_some_and(|it| repos.contains(&it));
     let jobs = Vec::from_iter(view.jobs().iter().take_while(|_| !copies.is_empty()).filter(is_near));
     let new = FxHashSet::from_iter(copies.iter().map(|job| job.id));
-    let old = Vec::from_iter(jobs.iter().copied().filter(|job| !new.contains(&job.id)));
+    let removed = pairs.iter().filter(|pair| pair.new.is_none()).filter_map(|pair| pair.old).filter(is_near);
+    let old = Vec::from_iter(jobs.iter().copied().filter(|job| !new.contains(&job.id)).chain(removed));
     let (among_old, among_new) = (pairing::models(&old, &copies), pairing::models(&copies, &copies));
     changes.into_par_iter().enumerate().for_each(|(index, change)| {
         let likest = |models: &mut dyn Iterator<Item = &Job>| {

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use super::cut::ReleaseChanges;
 use super::files::ChangedFiles;
 use super::jobs::JobComparer;
-use super::model::{Diff, Unreadable, When};
+use super::model::{Diff, Origin, Unreadable, When};
 use super::{boards, coverage, like, reach, record, settings, siblings};
 use crate::base::source::Here;
-use crate::base::words::ensure_known;
+use crate::base::words::{ensure_known, printable};
 use crate::compare::OldNew;
 use crate::model::prow::Job;
 use crate::output::Action;
@@ -137,6 +137,7 @@ fn compare(snapshots: OldNew<&Snapshot>, setting: &Setting, suites: &Suites) -> 
     let mut unreadable = set_aside_unreadable(snapshots, &mut pairs);
     let releases = ReleaseChanges::of(&change, &pairs);
     releases.follow(&mut pairs);
+    like::part_strangers(change.views(), &mut pairs);
     let facts = change.views().map(|view| Facts::of(view).with_suites(suites.clone(), &[]));
     pairs.retain(|pair| {
         facts.as_ref().zip(*pair).either(|(facts, job)| job.is_some_and(|it| selector.selects(facts, it)))
@@ -164,6 +165,13 @@ fn compare(snapshots: OldNew<&Snapshot>, setting: &Setting, suites: &Suites) -> 
     let mut changes = snapshots.new.manifests.iter().flat_map(|rendered| &rendered.changes);
     let is_rendered = changes.all(|it| it.action == Action::Unchanged);
     notes.extend(caveats(snapshots, has_broken_manifest, is_rendered));
+    if jobs.iter().flat_map(|job| &job.fields).any(|field| field.origin != Origin::Own) {
+        let unread = snapshots.new.broken().map(|file| here.shown(file.path()));
+        let unread = unread.filter(|file| unreadable.iter().all(|it| it.file != *file));
+        notes.extend(
+            unread.map(|file| format!("{} cannot be read, so a shared change may reach more jobs.", printable(&file))),
+        );
+    }
     let mut diff = Diff {
         boards: boards.to_vec(),
         cuts: releases.cuts(today),

@@ -7,6 +7,7 @@ use super::phrases;
 use crate::base::sequence::{gather, grouped};
 use crate::base::words::{count, some_of};
 use crate::review::diff::model::{JobChange, Like, OldNew};
+use crate::settings::Stage;
 
 /// What a job's own item says of its model.
 pub fn details(like: &Like) -> Vec<Line> {
@@ -26,23 +27,28 @@ fn forgotten(like: &Like) -> Option<Line> {
     Some(Line::of(Warning, format!("still has its model's {}: ", like.swap.as_ref()?.old)).and(Code, words))
 }
 
-/// Takes out the jobs that are copied together, as for a new branch, and tells each such set once.
+/// Takes out the jobs that are copied together, as for a new branch, and tells each such set once, with whether it moves a gate.
 pub fn take_sets<'d>(jobs: &mut Vec<&'d JobChange>) -> Vec<(bool, Item)> {
-    let swap = |job: &'d JobChange| Some(job.like.as_ref()?.swap.as_ref()?.as_ref()).map(|swap| (swap.old, swap.new));
+    let swap = |job: &'d JobChange| {
+        let swap = job.like.as_ref()?.swap.as_ref()?;
+        Some((&swap.old, &swap.new, job.stage.new.filter(|_| job.moves_a_gate())))
+    };
     let sizes = grouped(jobs.iter().filter_map(|job| Some((swap(job)?, ()))));
     let is_in_set = |job: &mut &'d JobChange| swap(job).is_some_and(|swap| sizes[&swap].len() >= REPEATED);
     let sets =
         gather(Vec::from_iter(jobs.extract_if(.., is_in_set)).into_iter().filter_map(|it| Some((swap(it)?, it))));
-    let told =
-        |((old, new), jobs): (_, Vec<&JobChange>)| (jobs.iter().any(|job| job.gates), set(OldNew { old, new }, &jobs));
+    let told = |((old, new, stage), jobs): ((_, _, Option<Stage>), Vec<_>)| {
+        (stage.is_some(), set(OldNew { old, new }, stage, &jobs))
+    };
     sets.into_iter().map(told).collect()
 }
 
-fn set(swap: OldNew<&String>, jobs: &[&JobChange]) -> Item {
-    let title = Line::of(Plain, format!("{} ", phrases::tally(jobs))).and(New, "added");
+fn set(swap: OldNew<&String>, stage: Option<Stage>, jobs: &[&JobChange]) -> Item {
+    let title = Line::of(Plain, format!("{} ", count(jobs.len(), "job"))).and(New, "added");
+    let title = title.say(stage.map(|stage| format!(" as {stage}")).unwrap_or_default());
     let title = match swap.old.is_empty() {
         true => title.say(", each like the job without ").and(New, swap.new),
-        false => title.say(", each like the job with ").and(Old, swap.old).say(" in place of ").and(New, swap.new),
+        false => title.say(" for ").and(New, swap.new).say(", each like its counterpart for ").and(Old, swap.old),
     };
     let likes = || jobs.iter().filter_map(|job| Some((*job, job.like.as_ref()?)));
     let holders =

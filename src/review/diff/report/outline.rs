@@ -1,6 +1,6 @@
 //! A diff in the order of what matters to a release team, with repeats folded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold::{Fact, Folded};
 use super::line::Item;
@@ -218,7 +218,9 @@ pub fn headline(diff: &Diff) -> String {
         parts.push("the jobs of earlier releases rotate".to_owned());
     }
     if !diff.unreadable.is_empty() {
-        format!("This diff is incomplete: {} cannot be read.", count(diff.unreadable.len(), "file"))
+        let files = count(BTreeSet::from_iter(diff.unreadable.iter().map(|it| &it.file)).len(), "file");
+        let rest = if parts.is_empty() { String::new() } else { format!(" Review needed: {}.", parts.join("; ")) };
+        format!("This diff is incomplete: {files} cannot be read.{rest}")
     } else if diff.is_empty() {
         if diff.uncompared.is_empty() { "No changes." } else { "No changes in what was compared." }.to_owned()
     } else if parts.is_empty() && !diff.boards.is_empty() {

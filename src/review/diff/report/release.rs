@@ -40,7 +40,7 @@ pub fn items(diff: &Diff) -> Vec<Item> {
     let rotated: Vec<&JobChange> = with(|part| matches!(part, Part::Rotated)).collect();
     if !rotated.is_empty() {
         let title = format!(
-            "{} of earlier releases aged by a rotation, with their next name or schedule",
+            "{} of earlier releases aged by a rotation, with their next name, version marker or schedule",
             count(rotated.len(), "job")
         );
         items.push(Item { jobs: phrases::names(&rotated), ..Item::new(Line::of(Plain, title), []) });
