@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::cursor;
 use super::session::Session;
+use super::{cursor, diagnostics};
 use crate::base::edit::{self, Edit};
 use crate::base::finding::Finding;
 use crate::base::source::Location;
@@ -13,32 +13,34 @@ use crate::syntax::yaml::{Document, Value};
 use crate::tree::Snapshot;
 
 pub const KIND: &str = "quickfix";
+/// A waiver is for one job, and a cause may reach hundreds.
+const WAIVERS_OFFERED: usize = 8;
 
 pub fn at(session: &Session, selection: &Location) -> Option<Json> {
     let snapshot = session.snapshot(selection.path());
     let is_selected = |it: &&Finding| cursor::touches(selection, &it.at) || it.at.line() == selection.line();
     let mut actions = Vec::new();
-    for finding in session.findings(selection.path()).filter(is_selected) {
-        if let Some(fix) = &finding.fix {
+    for same in diagnostics::by_cause(session.findings(selection.path()).filter(is_selected)) {
+        if let Some(fix) = same.iter().find_map(|finding| finding.fix.as_ref()) {
             let caution = if fix.is_safe { "" } else { " (changes what runs)" };
-            actions.push(action(session, finding, format!("Fix: {}{caution}", fix.title), &fix.edits, fix.is_safe));
+            actions.push(action(session, &same, format!("Fix: {}{caution}", fix.title), &fix.edits, fix.is_safe));
         }
-        if let Some(edits) = snapshot.and_then(|snapshot| waiver(finding, snapshot)) {
+        for (finding, edits) in same.iter().take(WAIVERS_OFFERED).filter_map(|it| Some((it, waiver(it, snapshot?)?))) {
             let job = finding.job_name().map(|name| format!(" for {name}")).unwrap_or_default();
-            actions.push(action(session, finding, format!("Waive {}{job}", finding.rule), &edits, false));
+            actions.push(action(session, &same, format!("Waive {}{job}", finding.rule), &edits, false));
         }
     }
     Some(actions.into())
 }
 
-fn action(session: &Session, finding: &Finding, title: String, edits: &[Edit], is_preferred: bool) -> Json {
+fn action(session: &Session, same: &[&Finding], title: String, edits: &[Edit], is_preferred: bool) -> Json {
     let mut changes = Map::new();
     for Edit { at, text } in edits {
         if let Json::Array(list) = changes.entry(session.uri(at.path())).or_insert(json!([])) {
             list.push(json!({"range": session.range(at), "newText": text}));
         }
     }
-    let diagnostics = [session.diagnostic(finding)];
+    let diagnostics = [diagnostics::of_cause(session, same)];
     json!({"title": title, "kind": KIND, "isPreferred": is_preferred, "diagnostics": diagnostics, "edit": {"changes": changes}})
 }
 

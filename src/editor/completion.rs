@@ -11,6 +11,7 @@ use crate::base::source::Location;
 use crate::generate::manifest;
 use crate::model::prow::{self, JobKind};
 use crate::model::testgrid::{self, annotation};
+use crate::model::workload::{Repository, meant_path};
 use crate::syntax::yaml::Document;
 use crate::syntax::yaml::shape::Shape;
 use crate::tree::{Snapshot, View};
@@ -19,17 +20,21 @@ pub fn at(session: &Session, cursor: &Location) -> Option<Json> {
     let snapshot = session.readable_snapshot(cursor.path())?;
     let is_toml = cursor.path().extension().is_some_and(|extension| extension == "toml");
     let path = if is_toml { KeyPath::in_toml(cursor) } else { KeyPath::in_yaml(cursor) };
-    let names = match path.shared_names(snapshot) {
+    // Editors disagree on whether a hyphen ends a word.
+    let word = cursor::word(cursor);
+    let typed = &cursor.file.text[word.range().start..cursor.range().start];
+    let files = meant_path(typed).map(|path| entries_beside(path, snapshot));
+    let start = match files {
+        Some(_) => typed.rfind('/'),
+        None => typed.rfind('.').filter(|_| is_toml && !path.is_value),
+    };
+    let names = match files.or_else(|| path.shared_names(snapshot)) {
         Some(names) => names,
         None if is_toml => path.manifest_names(snapshot, cursor)?,
         None if path.is_value => return None,
         None => path.fields(snapshot, cursor),
     };
-    // Editors disagree on whether a hyphen ends a word.
-    let word = cursor::word(cursor);
-    let typed = &cursor.file.text[word.range().start..cursor.range().start];
-    let start = typed.rfind('.').filter(|_| is_toml && !path.is_value).map_or(0, |dot| dot + 1);
-    let range = session.range(&word.part(start..typed.len()));
+    let range = session.range(&word.part(start.map_or(0, |mark| mark + 1)..typed.len()));
     let item = |name| json!({"label": name, "textEdit": {"range": range, "newText": name}});
     Some(names.iter().map(item).collect())
 }
@@ -38,6 +43,12 @@ type Names = BTreeSet<String>;
 
 fn names<'n>(names: impl IntoIterator<Item = &'n str>) -> Names {
     names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// What may end a path into the config's own repository, such as that of an image config.
+fn entries_beside(path: &str, snapshot: &Snapshot) -> Names {
+    let repository = Repository::new(&*snapshot.source, snapshot.files.layout.root.as_deref());
+    repository.names_in(path.rsplit_once('/').map_or(".", |(directory, _)| directory)).into_iter().collect()
 }
 
 /// The keys that lead to the cursor.

@@ -2,7 +2,6 @@
 
 use crate::base::source::Location;
 use crate::model::prow::Job;
-use crate::syntax::yaml::Node;
 use crate::tree::View;
 
 /// The name or path that the cursor touches.
@@ -24,10 +23,4 @@ pub fn touches(cursor: &Location, at: &Location) -> bool {
 
 pub fn job<'v, 'a>(view: &'v View<'a>, cursor: &Location) -> Option<&'v Job<'a>> {
     view.jobs().iter().find(|job| job.path() == cursor.path() && job.node.extent().contains(&cursor.range().start))
-}
-
-/// The presets that a label selects, each with its own mention of the label.
-pub fn presets<'a>(view: &View<'a>, label: &str) -> Vec<(Node<'a>, Node<'a>)> {
-    let labelled = view.tree.prow.presets.iter().map(|&preset| (preset, preset.get("labels").entry(label)));
-    labelled.filter(|(_, label)| label.is_present()).collect()
 }

@@ -1,16 +1,15 @@
-//! Hover: the page of a finding's rule, a job's stage, and what a preset adds.
+//! Hover: the page of a finding's rule, a job's stage, and what a name stands for.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
 use super::cursor;
+use super::names::Name;
 use super::session::Session;
 use crate::base::source::Location;
 use crate::lint::{self, page};
 use crate::promotion::Standing;
-use crate::syntax::yaml::emit::Emitter;
-use crate::syntax::yaml::{Node, Value};
 use crate::tree::View;
 
 pub fn at(session: &Session, cursor: &Location) -> Option<Json> {
@@ -25,19 +24,11 @@ pub fn at(session: &Session, cursor: &Location) -> Option<Json> {
                 parts.push(line);
             }
         }
-        parts.extend(cursor::presets(&view, word.text()).into_iter().map(|(preset, _)| describe(preset)));
+        parts.extend(Name::all_at(&view, cursor).iter().flat_map(|name| name.description(&view)));
     }
     parts.dedup();
     let found = session.findings(cursor.path()).filter(|it| cursor::touches(cursor, &it.at)).map(|it| it.rule.0);
     let rules: BTreeSet<&str> = found.chain([word.text()]).collect();
     parts.extend(rules.into_iter().filter_map(lint::rule).map(page::of));
     (!parts.is_empty()).then(|| json!({"contents": {"kind": "markdown", "value": parts.join("\n\n---\n\n")}}))
-}
-
-fn describe(preset: Node) -> String {
-    let mut yaml = Emitter::default();
-    yaml.entries(&Value::from(preset), 0);
-    // Longer than any run of backticks in the preset, so that its text stays text.
-    let fence = "`".repeat(yaml.text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("A job with these labels gets the rest:\n\n{fence}yaml\n{}{fence}", yaml.text)
 }

@@ -1,5 +1,7 @@
 //! The message loop. Files are checked only once every waiting edit is in, so a burst of typing costs one check.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 use serde::Deserialize;
@@ -8,7 +10,7 @@ use serde_json::{Value as Json, json};
 use super::protocol::{self, Position};
 use super::session::{Buffer, Session};
 use super::transport::{self, send};
-use super::{actions, completion, definition, hover};
+use super::{actions, completion, definition, diagnostics, hover};
 use crate::base::source::{Here, Location};
 
 /// JSON-RPC's error codes.
@@ -17,16 +19,21 @@ const INVALID_REQUEST: i32 = -32600;
 const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
+/// Once an edit has overtaken a check, the next one waits for this long a pause.
+const PAUSE: Duration = Duration::from_millis(120);
+
 pub fn serve(here: &Here, today: &dyn Fn() -> Date) -> Result<()> {
     let mut server = Server { session: Session::new(here.clone()), today, can_watch: false, failures: Vec::new() };
     let (incoming, mut is_published, mut is_shut_down) = (transport::listen(), true, false);
+    let mut is_typing = false;
     loop {
-        let mut waiting = incoming.try_recv().ok();
+        let mut waiting = incoming.recv_timeout(if is_typing && !is_published { PAUSE } else { Duration::ZERO }).ok();
         if waiting.is_none() && !is_published {
             server.refresh()?;
             // An edit that came during the check may have superseded it.
             waiting = incoming.try_recv().ok();
             is_published = waiting.is_none() && server.publish().map(|()| true)?;
+            is_typing = !is_published;
         }
         let message = match waiting.or_else(|| incoming.recv().ok()) {
             Some(Ok(message)) if message["method"] != "exit" => message,
@@ -75,9 +82,10 @@ impl Server<'_> {
         let capabilities = json!({
             "textDocumentSync": {"openClose": true, "change": 1, "save": true},
             "codeActionProvider": {"codeActionKinds": [actions::KIND]},
-            "completionProvider": {},
+            "completionProvider": {"triggerCharacters": ["/"]},
             "definitionProvider": true,
             "hoverProvider": true,
+            "referencesProvider": true,
         });
         json!({"capabilities": capabilities, "serverInfo": {"name": "jobgen", "version": env!("CARGO_PKG_VERSION")}})
     }
@@ -94,8 +102,8 @@ impl Server<'_> {
     }
 
     fn publish(&self) -> Result<()> {
-        self.session.buffers.iter().try_for_each(|(path, Buffer { uri, version, .. })| {
-            let found: Json = self.session.findings(path).map(|it| self.session.diagnostic(it)).collect();
+        self.session.buffers.values().try_for_each(|Buffer { uri, version, file }| {
+            let found = diagnostics::of_buffer(&self.session, file);
             notify("textDocument/publishDiagnostics", json!({"uri": uri, "version": version, "diagnostics": found}))
         })
     }
@@ -105,7 +113,7 @@ impl Server<'_> {
         let uri = document["uri"].as_str().unwrap_or_default();
         match method {
             "initialized" if self.can_watch => {
-                let options = json!({"watchers": [{"globPattern": "**/*.{yaml,yml,toml,hbs}"}]});
+                let options = json!({"watchers": [{"globPattern": "**/*.{yaml,yml,toml,hbs}"}, {"globPattern": "**/.gitignore"}]});
                 let watch =
                     json!({"id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": options});
                 send(json!({"id": 0, "method": "client/registerCapability", "params": {"registrations": [watch]}}))?;
@@ -133,6 +141,7 @@ impl Server<'_> {
             "textDocument/codeAction" => (actions::at, &params["range"]["start"], &params["range"]["end"]),
             "textDocument/completion" => (completion::at, &params["position"], &params["position"]),
             "textDocument/definition" => (definition::at, &params["position"], &params["position"]),
+            "textDocument/references" => (definition::references, &params["position"], &params["position"]),
             "textDocument/hover" => (hover::at, &params["position"], &params["position"]),
             _ => return Ok(failure(id, METHOD_NOT_FOUND, format!("jobgen has no `{method}`"))),
         };

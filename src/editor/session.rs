@@ -12,6 +12,7 @@ use serde_json::{Value as Json, json};
 use super::protocol::{self, Position};
 use crate::base::finding::Finding;
 use crate::base::limits;
+use crate::base::sequence::gather;
 use crate::base::source::{Encoding, Here, Location, SourceFile};
 use crate::generate::manifest::FILE_NAME;
 use crate::lint::Audit;
@@ -40,6 +41,8 @@ pub struct Session {
     pub buffers: BTreeMap<PathBuf, Buffer>,
     /// Whether anything has changed since the last check.
     pub is_stale: bool,
+    /// Whether the editor has told of a change on disk since then.
+    has_disk_changed: bool,
     /// For each open file that is part of a project, its directory.
     directories: BTreeMap<PathBuf, PathBuf>,
     projects: BTreeMap<PathBuf, Project>,
@@ -48,7 +51,7 @@ pub struct Session {
 impl Session {
     pub fn new(here: Here) -> Self {
         let (buffers, directories, projects) = Default::default();
-        Self { here, buffers, is_stale: false, directories, projects }
+        Self { here, buffers, is_stale: false, has_disk_changed: false, directories, projects }
     }
 
     fn path(&self, uri: &str) -> Option<PathBuf> {
@@ -74,10 +77,10 @@ impl Session {
     /// The next check searches for each file's tree again.
     pub fn forget_trees(&mut self) {
         self.directories.clear();
-        self.is_stale = true;
+        (self.is_stale, self.has_disk_changed) = (true, true);
     }
 
-    /// Reads the disk again, since a branch may have been switched. Returns why any project could not be checked.
+    /// Reads the files that have changed on disk, since a branch may have been switched. Returns why any project could not be checked.
     pub fn refresh(&mut self, today: Date) -> Vec<String> {
         let mut open = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
         for path in self.buffers.keys() {
@@ -94,7 +97,7 @@ impl Session {
                 Err(error) => failures.push(format!("jobgen cannot check `{}`: {error:#}", directory.display())),
             }
         }
-        self.is_stale = false;
+        (self.is_stale, self.has_disk_changed) = (false, false);
         failures
     }
 
@@ -109,11 +112,20 @@ impl Session {
         let start = if has_manifest_above { self.here.path() } else { directory };
         let search =
             Search { paths: Vec::from_iter(has_manifest_above.then(|| directory.to_owned())), ..Search::default() };
-        let state = match before {
-            Some(before) => before.state.beside(directory),
-            None => State::around(directory, &Here::new(start)?),
+        let load = |state: State| {
+            anyhow::Ok((Loaded::in_state(&self.with_buffers(&state), &search, &Options::default())?, state))
         };
-        let loaded = Rc::new(Loaded::in_state(&self.with_buffers(&state), &search, &Options::default())?);
+        // What git ignores is asked again only after a save, or when a file has come or gone.
+        let files_of = |loaded: &Loaded| Vec::from_iter(loaded.snapshots.iter().map(|it| it.files.walk.files.clone()));
+        let again = before.filter(|_| !self.has_disk_changed).and_then(|before| {
+            load(before.state.clone()).ok().filter(|(loaded, _)| files_of(loaded) == files_of(&before.loaded))
+        });
+        let (loaded, state) = match (again, before) {
+            (Some(again), _) => again,
+            (None, Some(before)) => load(before.state.beside(directory))?,
+            (None, None) => load(State::around(directory, &Here::new(start)?))?,
+        };
+        let loaded = Rc::new(loaded);
         let mut findings = loaded.faults.clone();
         for snapshot in &loaded.snapshots {
             let view = View::of(snapshot);
@@ -143,17 +155,15 @@ impl Session {
         at.path().is_absolute().then(|| json!({"uri": self.uri(at.path()), "range": self.range(at)}))
     }
 
-    pub fn diagnostic(&self, finding: &Finding) -> Json {
-        let related =
-            |(at, label): &(Location, String)| Some(json!({"location": self.location(at)?, "message": label}));
-        json!({
-            "range": self.range(&finding.at),
-            "severity": if finding.is_error() { 1 } else { 2 },
-            "source": "jobgen",
-            "code": finding.rule,
-            "message": format!("{}\nhelp: {}", finding.message, finding.help),
-            "relatedInformation": finding.related.iter().filter_map(related).collect::<Json>(),
-        })
+    /// Each place once.
+    pub fn locations(&self, places: Vec<Location>) -> Json {
+        let places = gather(places.iter().map(|at| ((at.path(), at.range()), at)));
+        places.iter().filter_map(|(_, same)| self.location(same[0])).collect()
+    }
+
+    /// The file as it is on disk.
+    pub fn stored(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        self.project(path)?.state.source.read(path).ok()
     }
 
     pub fn findings<'s>(&'s self, path: &'s Path) -> impl Iterator<Item = &'s Finding> {
@@ -173,5 +183,6 @@ impl Session {
 fn snapshot_of<'l>(loaded: &'l Loaded, path: &Path) -> Option<&'l Snapshot> {
     let all = || loaded.snapshots.iter();
     let of_manifest = all().find(|it| it.manifests.iter().any(|rendered| rendered.holds(path)));
-    of_manifest.or_else(|| all().find(|it| it.files.documents().any(|file| file.path() == path)))
+    let is_machine = |it: &Snapshot| it.files.layout.node_files().is_some_and(|top| path.starts_with(top));
+    of_manifest.or_else(|| all().find(|it| it.files.documents().any(|file| file.path() == path) || is_machine(it)))
 }

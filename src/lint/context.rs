@@ -64,6 +64,8 @@ pub struct Context<'a> {
     pub moves: &'a [Move<'a>],
     pub facts: Option<&'a Facts>,
     pub suites: &'a Suites,
+    /// Whether findings in a file are wanted. A rule that judges each file on its own may pass over the others.
+    pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
     pub today: Date,
     has_every_job_file: bool,
     grid: OnceLock<Grid<'a>>,
@@ -86,6 +88,7 @@ impl<'a> Context<'a> {
             moves: &[],
             facts: None,
             suites: Suites::NONE,
+            wants_file: &|_| true,
             today,
             has_every_job_file,
             grid: OnceLock::new(),

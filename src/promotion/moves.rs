@@ -6,7 +6,7 @@ use super::lineage::{Doubt, Lineage};
 use super::{Clock, Standing, evidence};
 use crate::base::source::Location;
 use crate::generate::manifest::Entry;
-use crate::model::prow::Triggers;
+use crate::model::prow::{Job, Triggers};
 use crate::settings::{Settings, Stage, Track};
 use crate::syntax::yaml::FaultKind;
 use crate::tree::{Comparison, View};
@@ -84,7 +84,10 @@ impl<'a> Move<'a> {
                 .map(move |ladder| Standing::on(view, job, ladder, None));
             standings.flat_map(Standing::on_each_track).filter(|it| it.stage().is_some_and(Stage::is_tracked))
         };
-        let jobs = view.jobs().iter().filter(|job| change.is_some() || view.generator(job.id).is_some());
+        let is_untouched = change.map(Comparison::is_untouched);
+        let may_move =
+            |job: &&Job| view.generator(job.id).is_some() || is_untouched.as_ref().is_some_and(|it| !it(job));
+        let jobs = view.jobs().iter().filter(may_move);
         for standing in jobs.flat_map(|job| Standing::all(view, job, settings).chain(for_releases(job))) {
             let Some(to) = standing.stage() else { continue };
             let blank = || Self::prospect(standing, to);

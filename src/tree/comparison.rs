@@ -1,5 +1,7 @@
 //! Two views of a tree, with each job of one known in the other.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::View;
@@ -55,6 +57,19 @@ impl<'a> Comparison<'a> {
     /// What a job of the new side was.
     pub fn earlier(&self, job: JobId) -> Option<&'a Job<'a>> {
         self.partners[job.0].map(|at| &self.old.jobs()[at])
+    }
+
+    /// Tells of a job of the new side whether its file, Prow's config and TestGrid's are all just as they were.
+    pub fn is_untouched(&self) -> impl Fn(&Job) -> bool {
+        let shared = self.views().map(|view| {
+            let files = view.tree.files;
+            (Vec::from_iter(files.main.iter().chain(&files.testgrid).map(Arc::as_ptr)), &files.repo)
+        });
+        let is_rest_untouched = !shared.differs();
+        move |job| {
+            is_rest_untouched
+                && self.earlier(job.id).is_some_and(|old| std::ptr::eq(old.node.document(), job.node.document()))
+        }
     }
 
     /// Every job before and after. One of the two is absent for a job that comes or goes.

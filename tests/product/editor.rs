@@ -56,6 +56,28 @@ impl<'a> Client<'a> {
     }
 }
 
+impl Client<'_> {
+    /// Asks about the place just inside the first `text` of an open file.
+    fn ask(&mut self, method: &str, path: &str, text: &str, into: usize) -> Json {
+        let (file, line) = (self.0.read(path), self.0.line_of(path, text) - 1);
+        let character = file.lines().nth(line).unwrap().find(text).unwrap() + into;
+        let params = json!({"textDocument": self.document(path), "position": {"line": line, "character": character}});
+        self.send(&json!({"id": 9, "method": format!("textDocument/{method}"), "params": params}).to_string());
+        std::iter::repeat_with(|| self.receive()).find(|it| it["id"] == 9).unwrap()["result"].take()
+    }
+
+    /// The lines that a request leads to.
+    fn places(&mut self, method: &str, path: &str, text: &str, into: usize) -> Vec<String> {
+        let place = |it: &Json| {
+            let (path, line) = (&it["uri"].as_str().unwrap()["file://".len()..], &it["range"]["start"]["line"]);
+            let path = percent_encoding::percent_decode_str(path).decode_utf8().unwrap();
+            let text = std::fs::read_to_string(&*path).unwrap();
+            text.lines().nth(line.as_u64().unwrap() as usize).unwrap().trim().to_owned()
+        };
+        self.ask(method, path, text, into).as_array().unwrap().iter().map(place).collect()
+    }
+}
+
 impl Drop for Client<'_> {
     fn drop(&mut self) {
         self.1.stdin.take();
@@ -123,4 +145,91 @@ fn the_editor_finds_every_layout_that_check_finds() {
             assert_eq!(Client::of(&tree).open("chart/values.yaml", "a: ["), json!([]));
         }
     }
+}
+
+const IMAGES: &str = "jobs/e2e_node/crio/images.yaml";
+
+fn node_manifest() -> Sandbox {
+    let tree = Sandbox::tree();
+    tree.write(IMAGES, "images:\n  a:\n    image: fedora-coreos-38\n    project: a\n    metadata: user-data<../test-infra/jobs/e2e_node/crio/a.ign\n");
+    tree.write("jobs/e2e_node/crio/a.ign", "{}");
+    tree.manifest(&format!(
+        "[mixin.node]\nlabels.preset-nowhere = \"true\"\nvars.level = \"4\"\nexpand.args = [\"kubetest2\", \"noop\", \"--test=node\", \"--v={{{{level}}}}\", \"--\",\n\
+         \"--image-config-file=../test-infra/{IMAGES}\"]\n[periodic.ci-a]\nuse = [\"node\"]\n[periodic.ci-b]\nuse = \"node\"\nvars.level = \"5\"\n"
+    ));
+    tree.render();
+    tree
+}
+
+#[test]
+fn a_cause_that_reaches_many_jobs_is_one_diagnostic() {
+    let tree = node_manifest();
+    let found = Client::of(&tree).open("jobs.toml", &tree.read("jobs.toml"));
+    let presets = Vec::from_iter(found.as_array().unwrap().iter().filter(|it| it["code"] == "intent/undefined-preset"));
+    assert_eq!(presets.len(), 1, "{found}");
+    assert!(presets[0]["message"].as_str().unwrap().contains("in 2 jobs: ci-a, ci-b"), "{found}");
+}
+
+#[test]
+fn a_name_in_a_manifest_has_a_hover_a_definition_and_references() {
+    let tree = node_manifest();
+    let mut client = Client::of(&tree);
+    client.open("jobs.toml", &tree.read("jobs.toml"));
+    let config = format!("\"--image-config-file=../test-infra/{IMAGES}\"]");
+    for (text, hover, definitions, references) in [
+        ("periodic.ci-b]", "--v=5", &["- name: ci-b"][..], &["- name: ci-b"][..]),
+        ("\"node\"]", "reaches 2 jobs: `ci-a`, `ci-b`", &["[mixin.node]"], &["use = [\"node\"]", "use = \"node\""]),
+        (
+            "{level}",
+            "`5`",
+            &["vars.level = \"4\"", "vars.level = \"5\""],
+            &[tree.read("jobs.toml").lines().find(|it| it.contains("{{level}}")).unwrap()],
+        ),
+        ("images.yaml", "fedora, CRI-O", &["images:"], &[&config]),
+    ] {
+        let shown = client.ask("hover", "jobs.toml", text, 2);
+        assert!(shown["contents"]["value"].as_str().unwrap().contains(hover), "{text}: {shown}");
+        assert_eq!(client.places("definition", "jobs.toml", text, 2), definitions, "{text}");
+        assert_eq!(client.places("references", "jobs.toml", text, 2), references, "{text}");
+    }
+    let offered = client.ask("completion", "jobs.toml", "images.yaml", 0);
+    assert_eq!(Vec::from_iter(offered.as_array().unwrap().iter().map(|it| &it["label"])), ["a.ign", "images.yaml"]);
+    client.open("jobs/e2e_node/crio/a.ign", "{}");
+    assert_eq!(client.places("references", "jobs/e2e_node/crio/a.ign", "{", 0), [config]);
+}
+
+#[test]
+fn a_preset_leads_to_the_jobs_that_use_it() {
+    let tree = Sandbox::tree();
+    tree.write(
+        FILE,
+        "presets:\n- labels: {preset-a: 'true'}\nperiodics:\n- name: a\n  labels:\n    preset-a: 'true' # here\n",
+    );
+    let mut client = Client::of(&tree);
+    client.open(FILE, &tree.read(FILE));
+    assert_eq!(client.places("references", FILE, "preset-a", 1), ["preset-a: 'true' # here"]);
+}
+
+#[test]
+fn an_edit_to_a_generated_file_is_told_at_its_line() {
+    let (tree, file) = (node_manifest(), crate::support::JOBS);
+    assert!(!Client::of(&tree).open(file, &tree.read(file)).to_string().contains("generated-file"));
+    let found = Client::of(&tree).open(file, &tree.read(file).replace("--v=5", "--v=6"));
+    assert_eq!(start_of(&found, "generated-file")["line"], tree.line_of(file, "--v=5") - 1);
+}
+
+#[test]
+fn a_file_that_changes_on_disk_unannounced_is_read_again() {
+    let (tree, other) = (Sandbox::tree(), "config/jobs/presets.yaml");
+    let job = "periodics:\n- {name: a, labels: {preset-a: 'true'}}\n";
+    tree.write(other, "presets: [{labels: {preset-a: 'true'}}]\n").write(FILE, job);
+    // A file that has only just been written is not kept.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    let mut client = Client::of(&tree);
+    assert!(!client.open(FILE, job).to_string().contains("undefined-preset"));
+    let written = tree.path(other).metadata().unwrap().modified().unwrap();
+    std::fs::write(tree.path(other), "presets: [{labels: {preset-b: 'true'}}]\n").unwrap();
+    std::fs::File::open(tree.path(other)).unwrap().set_modified(written).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert!(client.open(FILE, job).to_string().contains("undefined-preset"));
 }

@@ -1,12 +1,16 @@
 //! Files on disk.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxHashMap;
 
 use super::boundary::Boundary;
-use super::{EntryKind, Here, Source, paths};
+use super::{EntryKind, Here, Source, SourceFile, paths};
 use crate::base::limits;
 
 /// Reads only what lies within its [`Boundary`]. A directory's entries leave out the files that git ignores.
@@ -15,18 +19,46 @@ pub struct Disk {
     boundary: Arc<Boundary>,
     /// Whether a text is jobgen's own output, which is read even where git ignores it.
     is_output: fn(&str) -> bool,
+    /// The files that were read and are still in use, for a second revision or the next keystroke.
+    known: Arc<Mutex<FxHashMap<OsString, (Stamp, Weak<SourceFile>)>>>,
+}
+
+/// What any write to a file changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    file: [u64; 3],
+    /// When its inode last changed, which no program can set back.
+    changed: SystemTime,
+}
+
+impl Stamp {
+    /// `None` for a file that changed so lately that its next change might get the same time.
+    #[cfg(unix)]
+    fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let found = fs::metadata(path).ok()?;
+        let changed =
+            SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
+        let tick = Duration::from_millis(if found.ctime_nsec() == 0 { 3000 } else { 50 });
+        (changed.elapsed().ok()? > tick).then(|| Self { file: [found.dev(), found.ino(), found.len()], changed })
+    }
+
+    #[cfg(not(unix))]
+    fn of(_: &Path) -> Option<Self> {
+        None
+    }
 }
 
 impl Disk {
     pub fn around(directory: &Path, here: &Here) -> Self {
-        Self { boundary: Boundary::around(directory, here).into(), is_output: |_| false }
+        Self { boundary: Boundary::around(directory, here).into(), is_output: |_| false, known: Arc::default() }
     }
 
     /// For trees of config, whose root holds `job_directory`.
     pub fn of_trees(directory: &Path, here: &Here, job_directory: &'static str, is_output: fn(&str) -> bool) -> Self {
         let mut boundary = Boundary::around(directory, here);
         boundary.job_directory = Some(job_directory);
-        Self { boundary: boundary.into(), is_output }
+        Self { boundary: boundary.into(), is_output, known: Arc::default() }
     }
 
     fn holds_output(&self, path: &Path) -> bool {
@@ -79,5 +111,16 @@ impl Source for Disk {
             Some(reason) if !self.holds_output(&real) => Err(io::Error::other(reason)),
             _ => read(&real, limit),
         }
+    }
+
+    fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
+        let (stamp, known) = (Stamp::of(path), || self.known.lock().unwrap_or_else(PoisonError::into_inner));
+        let kept = known().get(path.as_os_str()).filter(|(then, _)| Some(*then) == stamp).and_then(|it| it.1.upgrade());
+        if let Some(file) = kept.filter(|file| file.text.len() < limit) {
+            return Ok(file);
+        }
+        let file = Arc::new(SourceFile::decode(path, self.bytes(path, limit)?, limit)?);
+        known().extend(stamp.map(|stamp| (path.into(), (stamp, Arc::downgrade(&file)))));
+        Ok(file)
     }
 }

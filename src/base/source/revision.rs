@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::git::{Blob, ObjectId, Repository};
 use super::overlay::{Union, entries_in, kind_in};
-use super::{Disk, EntryKind, Here, Source, boundary, links};
+use super::{Disk, EntryKind, Here, Source, SourceFile, boundary, links};
 use crate::base::limits;
 
 /// The extensions of jobs, manifests, templates and the files that nodes boot with.
@@ -106,6 +106,14 @@ impl Source for Revision {
         match self.is_on_disk(&path).then(|| self.outside.bytes(&path, limit)) {
             Some(Ok(bytes)) => Ok(bytes),
             _ => self.read_from_git(blob, limit),
+        }
+    }
+
+    fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
+        let is_shared = self.is_on_disk(path) && self.files.get(path).is_some_and(|blob| !blob.is_link);
+        match is_shared.then(|| self.outside.read_within(path, limit)) {
+            Some(Ok(file)) => Ok(file),
+            _ => SourceFile::decode(path, self.bytes(path, limit)?, limit).map(Arc::new),
         }
     }
 }

@@ -48,7 +48,7 @@ pub struct Manifest {
     pub test_goals: Vec<TestGoal>,
     pub ceilings: Vec<Ceiling>,
     pub waivers: Vec<Waiver>,
-    content: Value,
+    pub content: Value,
 }
 
 impl Manifest {

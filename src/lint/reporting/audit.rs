@@ -1,14 +1,14 @@
 //! From a tree, and perhaps the change that led to it, to a verdict.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::civil::Date;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linter::{Linter, Outcome};
-use super::scope::{Scope, jobs_touching};
+use super::scope::{Narrowing, Scope};
 use super::waivers::{Tracked, Waivers};
 use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
@@ -68,10 +68,14 @@ impl<'a> Audit<'a> {
 
     pub fn verdict(&self) -> Result<Verdict> {
         let Self { view, change, .. } = *self;
-        let wants_job = jobs_touching(self.only_in, view.snapshot);
-        let own = Linter { change, ..self.linter(view, &self.wants_rule, &wants_job) };
-        let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
         let scope = self.search.map(|search| Scope::new(search, view));
+        let narrowing = match (self.only_in, &scope) {
+            (Some(files), _) => Narrowing::to(files, view.snapshot),
+            (None, scope) => scope.as_ref().map(|scope| scope.narrowing(view.snapshot)).unwrap_or_default(),
+        };
+        let (wants_job, wants_file) = (|job: &Job| narrowing.holds_job(job), |path: &Path| narrowing.holds(path));
+        let own = Linter { change, wants_file: &wants_file, ..self.linter(view, &self.wants_rule, &wants_job) };
+        let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
         let is_in_scope = |job: &Job| scope.as_ref().is_none_or(|scope| scope.holds_job(job));
         let facts = self.inquire(&own, is_in_scope, &mut verdict.extent)?;
         let suites = self.suites(&own)?;
@@ -139,6 +143,7 @@ impl<'a> Audit<'a> {
             suites: Suites::NONE,
             wants_rule,
             wants_job,
+            wants_file: &|_| true,
         }
     }
 

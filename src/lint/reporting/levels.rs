@@ -29,9 +29,13 @@ pub fn severity(finding: &Finding, rule: &Rule, effective: &EffectiveSettings) -
     match effective.level(rule.name) {
         Some(Level::Error) => Some(Severity::Error),
         Some(Level::Warning) if can_be_lowered(rule) => Some(Severity::Warning),
-        Some(Level::Off) if can_be_lowered(rule) => None,
+        _ if is_off(rule, effective) => None,
         _ => Some(finding.severity),
     }
+}
+
+pub fn is_off(rule: &Rule, effective: &EffectiveSettings) -> bool {
+    effective.level(rule.name) == Some(Level::Off) && can_be_lowered(rule)
 }
 
 fn can_be_lowered(rule: &Rule) -> bool {

@@ -1,6 +1,7 @@
 //! Runs the rules on one view under one set of settings, and applies levels and waivers.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::civil::Date;
 
@@ -28,6 +29,7 @@ pub struct Linter<'a> {
     pub suites: &'a Suites,
     pub wants_rule: &'a (dyn Fn(&Rule) -> bool + Sync),
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
+    pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
 }
 
 #[derive(Default)]
@@ -113,11 +115,12 @@ impl<'a> Linter<'a> {
         let context = |effective: &'a EffectiveSettings| {
             let mut context = Context::new(view, self.settings, self.today);
             (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
-            (context.facts, context.suites) = (self.facts, self.suites);
+            (context.facts, context.suites, context.wants_file) = (self.facts, self.suites, self.wants_file);
             context
         };
         let whole = context(tree);
-        for rule in lint::rules().filter(|rule| own().chain([tree]).any(|effective| self.applies(rule, effective))) {
+        let is_on = |rule: &Rule, effective| self.applies(rule, effective) && !levels::is_off(rule, effective);
+        for rule in lint::rules().filter(|rule| own().chain([tree]).any(|effective| is_on(rule, effective))) {
             match rule.needs.iter().find(|input| !whole.has(**input)) {
                 Some(input) => _ = outcome.skipped.insert(rule.name, *input),
                 None => outcome.ran.push(rule),

@@ -1,5 +1,6 @@
 //! The files that findings are reported for. The whole tree is read regardless.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -56,6 +57,17 @@ impl Scope {
         self.holds(job.path()) || self.users.contains(&job.id)
     }
 
+    pub fn narrowing(&self, snapshot: &Snapshot) -> Narrowing {
+        let files = &snapshot.files;
+        let is_among_jobs = |path: &PathBuf| path.starts_with(&files.layout.jobs) && *path != files.layout.jobs;
+        let manifests = snapshot.manifests.iter().map(|it| &*it.manifest.file.path);
+        let held = files.documents().map(|it| it.path()).chain(manifests).filter(|path| self.holds(path));
+        match self.paths.iter().all(is_among_jobs) && self.users.is_empty() {
+            true => Narrowing::to(&Vec::from_iter(held.map(Path::to_owned)), snapshot),
+            false => Narrowing::default(),
+        }
+    }
+
     pub fn holds_finding(&self, finding: &Finding) -> bool {
         finding.places().any(|at| self.holds(at.path()))
             || finding.job.as_ref().and_then(|job| job.id).is_some_and(|job| self.users.contains(&job))
@@ -74,13 +86,23 @@ fn users_of(paths: &[PathBuf], view: &View) -> FxHashSet<JobId> {
     view.jobs().par_iter().filter(uses).map(|job| job.id).collect()
 }
 
-/// Tells the jobs that can have a finding in `files`; with none, all can. Any job may have one in a manifest, in
-/// TestGrid's config or in Prow's own, so only job files narrow.
-pub fn jobs_touching(files: Option<&[PathBuf]>, snapshot: &Snapshot) -> impl Fn(&Job) -> bool + Sync {
-    let files = files.filter(|files| files.iter().all(|path| snapshot.files.jobs.iter().any(|it| it.path() == path)));
-    move |job| {
-        let is_given =
-            |path: &Path| files.is_none_or(|files| files.iter().any(|it| it.as_os_str() == path.as_os_str()));
-        is_given(job.path()) || job.presets.iter().any(|preset| is_given(preset.document().path()))
+/// Some job files that are all that is reported on, which spares most jobs and files their rules.
+#[derive(Clone, Default)]
+pub struct Narrowing(Option<FxHashSet<OsString>>);
+
+impl Narrowing {
+    /// Any job may have a finding in a manifest, in TestGrid's config or in Prow's own, so only job files narrow.
+    pub fn to(files: &[PathBuf], snapshot: &Snapshot) -> Self {
+        let of_jobs = FxHashSet::from_iter(snapshot.files.jobs.iter().map(|it| it.path().as_os_str()));
+        let files = files.iter().map(|path| of_jobs.contains(path.as_os_str()).then(|| path.into()));
+        Self(files.collect())
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        self.0.as_ref().is_none_or(|files| files.contains(path.as_os_str()))
+    }
+
+    pub fn holds_job(&self, job: &Job) -> bool {
+        self.holds(job.path()) || job.presets.iter().any(|preset| self.holds(preset.document().path()))
     }
 }

@@ -205,6 +205,18 @@ impl Machine {
             files: files.iter().map(|file| file.path.to_owned()).collect(),
         }
     }
+
+    /// What is known of it, as `fedora, CRI-O, cgroup v1, systemd driver`.
+    pub fn summary(&self) -> String {
+        let version = self.runtime_version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+        let parts = [
+            self.os.map(|it| it.to_string()),
+            Some(self.runtime.map_or("an unknown runtime".to_owned(), |it| format!("{it}{version}"))),
+            Some(self.cgroup.map_or("the image's own cgroup version".to_owned(), |it| it.to_string())),
+            self.driver.map(|it| format!("{it} driver")),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(", ")
+    }
 }
 
 fn driver(runtime: Runtime, files: &[BootFile]) -> Option<Driver> {

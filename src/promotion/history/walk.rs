@@ -156,7 +156,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Finds each job of a changed file in the file's older version, if its text is the same there.
+    /// Finds each job of a changed file in the file's older version, where that leaves no doubt.
     /// Returns the trails of the others.
     fn undo_in_place(&mut self, change: &FileChange, mut here: Vec<usize>) -> Vec<usize> {
         let newer = self.trails[here[0]].file.clone();
@@ -180,6 +180,21 @@ impl<'a> Walk<'a> {
             trail.is_touched = true;
             same.map(|variant| (trail.file, trail.variant) = (older.clone(), variant)).is_none()
         });
+        // Where no job comes or goes, one that is alone with its name and runs much the same is that job still.
+        if !here.is_empty() && before.len() == after.len() && before.keys().all(|key| after.contains_key(key)) {
+            let (preset, files) = (self.view.tree.preset(), [older.clone()]);
+            let jobs = Config::new(preset, None, &files).jobs;
+            here.retain(|&at| {
+                let (trail, mut same) = (&mut self.trails[at], None);
+                let is_it =
+                    |job: &&Job| (job.kind, job.repo, job.name) == (trail.key().kind, trail.key().repo, &*trail.name);
+                if let [job] = Vec::from_iter(jobs.iter().filter(is_it))[..] {
+                    same = (trail.past.rewritten.is_some() || trail.work.resembles(&Work::of(job), preset))
+                        .then(|| older.clone());
+                }
+                same.map(|older| trail.file = older).is_none()
+            });
+        }
         here
     }
 

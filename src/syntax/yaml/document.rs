@@ -85,6 +85,20 @@ pub(super) fn mark(key: &str) -> u8 {
     first.wrapping_mul(29).wrapping_add(last.wrapping_mul(11)).wrapping_add(key.len() as u8)
 }
 
+/// `a == b`, without a call for the short texts that most keys are.
+#[inline]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> [Option<&[u8; N]>; 2] {
+        [text.first_chunk(), text.last_chunk()]
+    }
+    match a.len() {
+        length if length != b.len() => false,
+        4..8 => ends::<4>(a) == ends::<4>(b),
+        8..=16 => ends::<8>(a) == ends::<8>(b),
+        _ => a == b,
+    }
+}
+
 /// A key that replaces an earlier one in its map.
 pub(super) struct Repeat {
     pub key: Id,
@@ -206,32 +220,44 @@ impl Document {
         &(if slot.is_verbatim { &self.file.text } else { &self.texts })[range(slot.content)]
     }
 
-    /// The key and value of an entry of the map `id`. `check` spends a tenth of its time here.
-    fn search(&self, id: Id, key: &str, in_any_case: bool) -> Option<&[Id; 2]> {
+    /// The key and value of an entry of the map `id`. `check` asks this millions of times, so the key's [`mark`] is
+    /// worked out by the caller, where it is a constant, and only a key with that mark is looked at.
+    fn search(&self, id: Id, key: &str, mark: u8, in_any_case: bool) -> Option<[Id; 2]> {
         const EACH_BYTE: u64 = u64::MAX / 255;
-        let content = range(Some(&self.slots[id as usize]).filter(|slot| slot.kind == Kind::Map)?.content);
-        let (entries, wanted) = (self.children[content.clone()].as_chunks::<2>().0, u64::from(mark(key)) * EACH_BYTE);
-        let (mut first, mut respelt) = (0, None::<&[Id; 2]>);
-        while let Some(marks) = self.marks[content.start + first..].first_chunk().filter(|_| first < entries.len()) {
-            // The top bit is set in each byte that is zero, and perhaps in later ones.
-            let difference = u64::from_le_bytes(*marks) ^ wanted;
-            let mut hits = difference.wrapping_sub(EACH_BYTE) & !difference & EACH_BYTE << 7;
-            while hits != 0
-                && let Some(entry) = entries.get(first + hits.trailing_zeros() as usize / 8)
-            {
-                let text = self.text_of(entry[0]);
-                if text == key {
-                    return Some(entry);
-                }
-                if in_any_case && text.eq_ignore_ascii_case(key) && respelt.is_none_or(|it| text > self.text_of(it[0]))
-                {
-                    respelt = Some(entry);
-                }
-                hits &= hits - 1;
+        let slot = self.slots.get(id as usize).filter(|slot| slot.kind == Kind::Map)?;
+        let (start, end) = (slot.content.0 as usize, slot.content.1 as usize);
+        // The top bit is set in each byte that is zero, and perhaps in later ones.
+        let hits_in = |marks: &[u8; 8]| {
+            let difference = u64::from_le_bytes(*marks) ^ (u64::from(mark) * EACH_BYTE);
+            difference.wrapping_sub(EACH_BYTE) & !difference & EACH_BYTE << 7
+        };
+        let mut first = 0;
+        while start + 2 * first < end {
+            let hits = hits_in(self.marks.get(start + first..)?.first_chunk()?);
+            if hits != 0 {
+                let at = start + 2 * (first + hits.trailing_zeros() as usize / 8);
+                let entry = *self.children.get(at..end)?.first_chunk::<2>()?;
+                let is_it = is_same(self.bytes_of(entry[0])?, key.as_bytes());
+                return if is_it { Some(entry) } else { self.search_on(at..end, key, in_any_case) };
             }
             first += 8;
         }
-        respelt
+        None
+    }
+
+    /// The same among some of `children`, where the first key with the right mark is another.
+    #[cold]
+    fn search_on(&self, children: Range<usize>, key: &str, in_any_case: bool) -> Option<[Id; 2]> {
+        let entries = self.children[children].as_chunks::<2>().0.iter();
+        let alike = entries.filter(|entry| self.text_of(entry[0]).eq_ignore_ascii_case(key));
+        let exact = alike.clone().find(|entry| self.text_of(entry[0]) == key);
+        exact.or_else(|| alike.filter(|_| in_any_case).max_by_key(|entry| self.text_of(entry[0]))).copied()
+    }
+
+    #[inline]
+    fn bytes_of(&self, id: Id) -> Option<&[u8]> {
+        let slot = self.slots.get(id as usize)?;
+        (if slot.is_verbatim { &self.file.text } else { &self.texts }).as_bytes().get(range(slot.content))
     }
 
     #[inline]
@@ -248,15 +274,17 @@ pub struct Documents(Mutex<FxHashMap<PathBuf, Weak<Document>>>);
 impl Documents {
     pub fn parse(&self, file: Arc<SourceFile>) -> Arc<Document> {
         let known = self.0.lock().ok().and_then(|known| known.get(&file.path)?.upgrade());
-        known.filter(|known| known.file.text == file.text && known.file.encoding == file.encoding).unwrap_or_else(
-            || {
+        known
+            .filter(|known| {
+                Arc::ptr_eq(&known.file, &file) || known.file.text == file.text && known.file.encoding == file.encoding
+            })
+            .unwrap_or_else(|| {
                 let document = Arc::new(Document::parse(file));
                 if let Ok(mut known) = self.0.lock() {
                     known.insert(document.path().to_owned(), Arc::downgrade(&document));
                 }
                 document
-            },
-        )
+            })
     }
 
     pub fn accept(&self, path: &Path, read: io::Result<Arc<SourceFile>>) -> Arc<Document> {
@@ -389,7 +417,7 @@ impl<'a> Node<'a> {
     }
 
     /// A field of a Go struct, matched in any letter case. Of two spellings Go keeps the greater.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, field: &str) -> Node<'a> {
         self.find(field, true)
     }
@@ -400,10 +428,10 @@ impl<'a> Node<'a> {
         self.find(key, false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(self, key: &str, in_any_case: bool) -> Node<'a> {
-        match if self.is_absent { None } else { self.document.search(self.id, key, in_any_case) } {
-            Some(&[key, id]) => self.child(id, key),
+        match if self.is_absent { None } else { self.document.search(self.id, key, mark(key), in_any_case) } {
+            Some([key, id]) => self.child(id, key),
             None => self.absent(),
         }
     }

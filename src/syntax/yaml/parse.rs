@@ -12,8 +12,10 @@ use crate::base::source::{Encoding, SourceFile};
 impl Document {
     pub fn parse(file: Arc<SourceFile>) -> Self {
         let Some(document) = quick::parse(&file) else { return Self::parse_in_full(file) };
-        // This makes every test, and the fuzzer, compare the shortcut with the full parser.
-        debug_assert!(quick::agrees(&document, &Self::parse_in_full(file.clone())), "{}", file.path.display());
+        // The unit tests, one of which reads all of test-infra, and the fuzzer compare the shortcut with the full parser.
+        if cfg!(any(test, debug_assertions)) {
+            assert!(quick::agrees(&document, &Self::parse_in_full(file.clone())), "{}", file.path.display());
+        }
         document
     }
 

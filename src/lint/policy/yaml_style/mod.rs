@@ -38,7 +38,7 @@ fn check_files(context: &Context, report: &mut Report) {
     let ignored = ignored_files(context);
     // A job file with a fault is `prow/yaml-syntax`'s to report.
     let read = context.tree.files.jobs.iter().filter(|document| document.fault.is_none());
-    let documents: Vec<&Arc<Document>> = read.chain(&ignored).collect();
+    let documents: Vec<&Arc<Document>> = read.chain(&ignored).filter(|it| (context.wants_file)(it.path())).collect();
     let found: Vec<_> = documents.into_par_iter().map(|document| (&document.file, problems(document))).collect();
     for (file, problems) in found {
         let is_moot = |it: &Problem| {
