@@ -80,10 +80,17 @@ fn check() {
             ),
         ],
     );
-    ratio("coverage / check, at most 3", coverage, check);
+    ratio("coverage / check", coverage, check);
     ratio("yardstick / check", yardstick, check);
     ratio("check / bare parse", check, parse);
     ratio("diff / check", diff, check);
+    if let Ok(before) = std::env::var("JOBGEN_BEFORE") {
+        let args = ["-C", "old", "check"];
+        let subjects =
+            [Subject::jobgen("`check`", &args), Subject::other("`check` of JOBGEN_BEFORE", before.as_ref(), &args)];
+        let [now, before] = compare(&sandbox, 15, subjects);
+        ratio("check / check before", now, before);
+    }
 }
 
 /// The same tree three times: where jobgen looks first, mapped by `plugins.yaml`, and known only by its content.
@@ -117,9 +124,15 @@ fn search() {
 
 fn history() {
     let sandbox = Sandbox::new();
-    real_tree(&sandbox, ".");
     let (path, listed) = ("config/jobs/kubernetes/sig-node/crio.yaml", "testgrid-dashboards: sig-node-cri-o\n");
-    inputs::history(&sandbox);
+    match std::env::var("JOBGEN_CLONE") {
+        Ok(clone) => drop(sandbox.git(&["clone", "--quiet", "--shared", &clone, "."])),
+        Err(_) => {
+            println!("The history is made up, and flatters `status`. Name a clone of test-infra in JOBGEN_CLONE.\n");
+            real_tree(&sandbox, ".");
+            inputs::history(&sandbox);
+        }
+    }
     let base = ["check", "--base", "HEAD", "--today", "2026-12-01"];
     sandbox.edit(path, "interval: 1h", "interval: 2h");
     let [plain, idle] = compare(
@@ -178,7 +191,7 @@ fn lsp() {
     let path = "config/jobs/kubernetes/sig-node/crio.yaml";
     let (text, mut editor) = (sandbox.read(path), editor::Editor::open(&sandbox, path));
     let (mut times, mut sizes) = (Vec::new(), Vec::new());
-    for edit in 0..1_000 {
+    for edit in 0..300 {
         let slip = format!("interval{edit}");
         times.push(editor.change(&text.replacen("interval:", &format!("{slip}:"), 1), &slip));
         sizes.push(editor.resident_mebibytes());
@@ -190,9 +203,9 @@ fn lsp() {
     println!("| from a keystroke to its findings | {:.2} | {:.0} |", keystroke.seconds, keystroke.mebibytes);
     ratio("keystroke / check", keystroke, check);
     println!(
-        "- MiB over the first and the last 100 of 1,000 edits: {:.0}, {:.0}",
+        "- MiB over the first and the last 100 of 300 edits: {:.0}, {:.0}",
         peak(&sizes[..100]),
-        peak(&sizes[900..])
+        peak(&sizes[200..])
     );
 }
 

@@ -25,7 +25,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn jobgen(label: &'static str, args: &[&str]) -> Self {
-        Self::other(label, env!("CARGO_BIN_EXE_jobgen").as_ref(), args)
+        Self::other(label, crate::support::binary().as_ref(), args)
     }
 
     pub fn other(label: &'static str, program: &Path, args: &[&str]) -> Self {

@@ -5,10 +5,12 @@ mod support;
 
 use support::{Run, Sandbox, repository};
 
-/// Runs cargo with a build directory that both installations share.
+/// Runs cargo with the build directory and the settings of the tests, whose dependencies are built already.
 fn cargo(sandbox: &Sandbox, args: &[&str]) {
-    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("install");
-    Run::of(sandbox.command(env!("CARGO")).args(args).env("CARGO_TARGET_DIR", target)).exits(0);
+    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let mut cargo = sandbox.command(env!("CARGO"));
+    cargo.args(args).arg("--config").arg(repository().join(".cargo/config.toml"));
+    Run::of(cargo.env("CARGO_TARGET_DIR", target)).exits(0);
 }
 
 fn install_and_start(sandbox: &Sandbox, from: &[&str]) {
@@ -53,7 +55,7 @@ fn the_pre_commit_hook_guards_commits_ranges_and_merges() {
     let program = std::env::var("PRE_COMMIT").unwrap_or_else(|_| "pre-commit".to_owned());
     let hooks = repository().join(".pre-commit-hooks.yaml");
     let mut hook = home.copy(&hooks, "hooks").yaml("hooks")[0].take();
-    hook["entry"] = hook["entry"].as_str().unwrap().replacen("jobgen", env!("CARGO_BIN_EXE_jobgen"), 1).into();
+    hook["entry"] = hook["entry"].as_str().unwrap().replacen("jobgen", support::binary(), 1).into();
     hook["language"] = "system".into();
     tree.write(
         ".pre-commit-config.yaml",

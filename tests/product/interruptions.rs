@@ -15,7 +15,7 @@ fn assert_loses_nothing(tree: &Sandbox, args: &[&str]) {
     let before = tree.snapshot();
     let limited = |prelude: &str| {
         let script = format!("{prelude} ulimit -c 0; ulimit -f 8; exec \"$0\" \"$@\"");
-        tree.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_jobgen")]).args(args).output().unwrap()
+        tree.command("sh").args(["-c", &script, crate::support::binary()]).args(args).output().unwrap()
     };
     let failed = limited("trap '' XFSZ;");
     assert_eq!(failed.status.code(), Some(2));

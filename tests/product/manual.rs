@@ -22,7 +22,7 @@ fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
 }
 
 fn shell(sandbox: &Sandbox, script: &str) -> std::process::Command {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_jobgen")).parent().unwrap();
+    let binaries = Path::new(crate::support::binary()).parent().unwrap();
     let mut shell = sandbox.command("bash");
     shell.args(["-ec", script]).env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
     // No page reaches a real bucket: to this server, each is empty.

@@ -7,6 +7,12 @@ use std::process::Command;
 
 use serde_json::Value as Json;
 
+/// The one that cargo built for the tests, unless `JOBGEN` names another, such as a release.
+pub fn binary() -> &'static str {
+    static NAMED: std::sync::LazyLock<Option<String>> = std::sync::LazyLock::new(|| std::env::var("JOBGEN").ok());
+    NAMED.as_deref().unwrap_or(env!("CARGO_BIN_EXE_jobgen"))
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -114,7 +120,7 @@ impl Sandbox {
     }
 
     pub fn jobgen(&self) -> Command {
-        self.command(env!("CARGO_BIN_EXE_jobgen"))
+        self.command(binary())
     }
 
     pub fn run(&self, args: &[&str]) -> Run {
