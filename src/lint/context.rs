@@ -66,6 +66,7 @@ pub struct Context<'a> {
     pub suites: &'a Suites,
     /// Whether findings in a file are wanted. A rule that judges each file on its own may pass over the others.
     pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
+    pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
     pub today: Date,
     has_every_job_file: bool,
     grid: OnceLock<Grid<'a>>,
@@ -89,12 +90,22 @@ impl<'a> Context<'a> {
             facts: None,
             suites: Suites::NONE,
             wants_file: &|_| true,
+            wants_job: &|_| true,
             today,
             has_every_job_file,
             grid: OnceLock::new(),
             candidates: OnceLock::new(),
             converted: OnceLock::new(),
         }
+    }
+
+    pub fn wants(&self, job: &Job) -> bool {
+        (self.wants_job)(job)
+    }
+
+    /// A rule that learns from all jobs need only judge these, if each finding stands in the job that it is about.
+    pub fn wanted_jobs(&self) -> impl Iterator<Item = &'a Job<'a>> {
+        self.tree.prow.jobs.iter().filter(|job| self.wants(job))
     }
 
     /// TestGrid's config with the jobs' annotations applied, built on first use.

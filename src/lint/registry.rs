@@ -25,7 +25,7 @@ pub fn rule(name: &str) -> Option<&'static Rule> {
 }
 
 /// Those of `rules` that go job by job look only at the jobs that are wanted.
-pub fn run(context: &Context, rules: &[&Rule], wants_job: impl Fn(&Job) -> bool + Sync) -> Vec<Finding> {
+pub fn run(context: &Context, rules: &[&Rule]) -> Vec<Finding> {
     let whole_tree = rules.par_iter().flat_map_iter(|rule| {
         let mut findings = Vec::new();
         match rule.check {
@@ -38,7 +38,7 @@ pub fn run(context: &Context, rules: &[&Rule], wants_job: impl Fn(&Job) -> bool 
         findings
     });
     let (repository, looks_outside) = (context.repository(), rules.iter().any(|it| matches!(it.check, Check::Outside)));
-    let jobs: Vec<&Job> = context.tree.prow.jobs.iter().filter(|job| wants_job(job)).collect();
+    let jobs: Vec<&Job> = context.wanted_jobs().collect();
     let job_by_job = jobs.par_chunks(BATCH).flat_map_iter(|jobs| {
         let mut findings = Vec::new();
         let workloads = LazyCell::new(|| Vec::from_iter(jobs.iter().map(|job| Workload::new(job, &repository))));

@@ -31,7 +31,7 @@ const REPORTING_VALUE: Rule = Rule {
         let mut domains = FxHashMap::<&str, usize>::default();
         jobs().flat_map(domains_of).for_each(|domain| *domains.entry(domain).or_default() += 1);
         let common: Vec<_> = domains.iter().filter(|(_, uses)| **uses >= COMMON).map(|(domain, _)| *domain).collect();
-        for job in jobs() {
+        for job in jobs().filter(|job| context.wants(job)) {
             let mut add = |at: &Text, message: String, help: &str| _ = report.add(at, message, help).about(job);
             states(job, &mut add);
             numbers(job, &mut add);

@@ -56,7 +56,7 @@ fn branch_mismatch(context: &Context, report: &mut Report) {
         *repos.entry(mention.repo).or_default().0.entry(&mention.name).or_default() += 1;
     }
     let mut verdicts = FxHashMap::default();
-    for (job, mentions) in jobs.iter().zip(&mentions) {
+    for (job, mentions) in jobs.iter().zip(&mentions).filter(|(job, _)| context.wants(job)) {
         branch_in_repo(job, report);
         let mut is_sound = true;
         for Mention { repo, name, written, .. } in mentions {

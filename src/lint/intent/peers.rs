@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::images::{DIND, asks_for_docker};
@@ -25,8 +26,10 @@ const UNLIKE_PEERS: Rule = Rule {
     good: "# in a postsubmit\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nargs: [make, e2e]\n\
            securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, lint]",
     check: Check::Tree(|context, report| {
-        unlike_peers(context, report);
-        unlike_presets(context, report);
+        let decorated = context.tree.prow.jobs.par_iter().filter(|job| job.decorate);
+        let starts: Vec<_> = decorated.map(|job| Start { job, entry: entry_of(job), runner: runner_of(job) }).collect();
+        unlike_peers(&starts, report);
+        unlike_presets(context, &starts, report);
         unlike_values(context, report);
     }),
     ..Rule::KUBERNETES_ONLY
@@ -39,16 +42,23 @@ const VALUE_PEERS: usize = 8;
 /// A repository's name, and a path in it or a target of its Makefile.
 type Entry<'a> = (&'a str, &'a str);
 
+/// What a job starts, by which its peers are found.
+struct Start<'c, 'a> {
+    job: &'c Job<'a>,
+    entry: Option<(Entry<'a>, Node<'a>)>,
+    runner: Option<(Vec<&'a str>, Node<'a>)>,
+}
+
 struct User<'c, 'a> {
     job: &'c Job<'a>,
     at: Node<'a>,
     has_docker: bool,
 }
 
-fn unlike_peers(context: &Context, report: &mut Report) {
+fn unlike_peers(starts: &[Start], report: &mut Report) {
     let mut users = FxHashMap::<Entry, Vec<User>>::default();
-    for job in context.tree.prow.jobs.iter().filter(|job| job.decorate) {
-        let Some((entry, at)) = entry_of(job) else { continue };
+    for &Start { job, entry, .. } in starts {
+        let Some((entry, at)) = entry else { continue };
         users.entry(entry).or_default().push(User { job, at, has_docker: asks_for_docker(job) });
     }
     for (&(start, script), all) in &users {
@@ -82,16 +92,17 @@ fn unlike_peers(context: &Context, report: &mut Report) {
 }
 
 /// A preset that all other jobs have which run the same thing, in the whole tree or in the job's file.
-fn unlike_presets(context: &Context, report: &mut Report) {
+fn unlike_presets(context: &Context, starts: &[Start], report: &mut Report) {
     let mut groups = FxHashMap::<_, Vec<_>>::default();
-    for job in context.tree.prow.jobs.iter().filter(|job| job.decorate && job.mismatches.is_empty()) {
-        let by_entry = entry_of(job).map(|((start, script), at)| (vec![script, start], at));
-        let Some((tool, at)) = runner_of(job).or(by_entry) else { continue };
-        groups.entry((Some(job.path()), tool.clone())).or_default().push((job, at));
+    for &Start { job, entry, ref runner } in starts.iter().filter(|it| it.job.mismatches.is_empty()) {
+        let by_entry = || entry.map(|((start, script), at)| (vec![script, start], at));
+        let Some((tool, at)) = runner.clone().or_else(by_entry) else { continue };
+        groups.entry((Some(job.path().as_os_str()), tool.clone())).or_default().push((job, at));
         groups.entry((None, tool)).or_default().push((job, at));
     }
     let mut lacks = BTreeMap::new();
-    for ((file, tool), all) in groups.iter().filter(|(_, all)| all.len() > PRESET_PEERS) {
+    let is_wanted = |all: &[(&Job, Node)]| all.len() > PRESET_PEERS && all.iter().any(|(job, _)| context.wants(job));
+    for ((file, tool), all) in groups.iter().filter(|(_, all)| is_wanted(all)) {
         let mut uses = FxHashMap::<&str, usize>::default();
         all.iter().flat_map(|(job, _)| labels_of(job)).for_each(|label| *uses.entry(label).or_default() += 1);
         let is_telling = |label: &str| label != DIND && !is_among(label, &TOOLS.idle_presets);
@@ -120,8 +131,9 @@ fn unlike_presets(context: &Context, report: &mut Report) {
 
 /// One of Kubernetes' runners, with the words that say where and what it runs.
 fn runner_of<'a>(job: &Job<'a>) -> Option<(Vec<&'a str>, Node<'a>)> {
-    let words =
-        job.first_container().words().flat_map(|item| item.text().split_ascii_whitespace().map(move |it| (it, item)));
+    let is_near = |item: &Node| item.text().contains("kubetest2") || item.text().contains("/kubernetes_e2e.py");
+    let items = job.first_container().words().skip_while(|item| !is_near(item));
+    let words = items.flat_map(|item| item.text().split_ascii_whitespace().map(move |it| (it, item)));
     let mut words = words.skip_while(|(word, _)| *word != "kubetest2" && !word.ends_with("/kubernetes_e2e.py"));
     let (runner, at) = words.next()?;
     let deployer = words.next().map(|(word, _)| word).filter(|_| runner == "kubetest2");
@@ -187,16 +199,14 @@ fn unlike_values(context: &Context, report: &mut Report) {
                 let (name, value) = item.text().strip_prefix("--env=")?.split_once('=')?;
                 Some((name, value, item))
             });
-            // `intent/value-form` knows better where it knows the variable.
-            for (name, value, at) in own
-                .chain(given)
-                .filter(|(name, value, _)| !value.is_empty() && !value.contains('$') && Form::of(name).is_empty())
+            for (name, value, at) in own.chain(given).filter(|(_, value, _)| !value.is_empty() && !value.contains('$'))
             {
                 users.entry(name).or_default().push((Shape::of(value), value, job, at));
             }
         }
     }
-    for (name, all) in &users {
+    // `intent/value-form` knows better where it knows the variable.
+    for (name, all) in users.iter().filter(|(name, _)| Form::of(name).is_empty()) {
         let share = |shape: Shape| all.iter().filter(|it| it.0 == shape).count();
         let shapes = [Shape::Truth, Shape::Number, Shape::Duration, Shape::Tag, Shape::Version];
         let Some(usual) =

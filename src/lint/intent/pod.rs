@@ -189,7 +189,7 @@ fn undefined_preset(context: &Context, report: &mut Report) {
     let broken: Vec<_> = context.tree.files.prow_documents().filter(|file| file.fault.is_some()).collect();
     let may_be_hidden = |key: &str| broken.iter().any(|it| it.file.text.is_empty() || it.file.text.contains(key));
     let mut verdicts = FxHashMap::default();
-    for job in &context.tree.prow.jobs {
+    for job in context.wanted_jobs() {
         for label in job.get("labels").entries() {
             let (key, value) = (label.key(), label.text());
             let verdict = verdicts

@@ -63,7 +63,8 @@ fn unlike_siblings(context: &Context, report: &mut Report) {
         let (stem, release) = stem_and_release(job);
         series.entry((job.kind, job.repo, stem)).or_default().push((job, release));
     }
-    let series: Vec<_> = series.into_values().filter(|jobs| jobs.len() > 2).collect();
+    let is_wanted = |jobs: &Vec<(&Job, _)>| jobs.len() > 2 && jobs.iter().any(|(job, _)| context.wants(job));
+    let series: Vec<_> = series.into_values().filter(is_wanted).collect();
     let compared = |jobs: Vec<(_, Option<Version>)>| {
         let mut all: Vec<_> =
             jobs.into_iter().map(|(job, release)| Sibling { job, release, facts: facts_of(job) }).collect();
@@ -222,14 +223,15 @@ const BORROWED_NAME: Rule = Rule {
     bad: "# in a presubmit\nname: pull-app-unit\n# in a periodic\nname: ci-app-soak\nannotations: {testgrid-tab-name: pull-app-unit}",
     good: "# in a presubmit\nname: pull-app-unit\n# in a periodic\nname: ci-app-soak\nannotations: {testgrid-tab-name: app-soak}",
     check: Check::Tree(|context, report| {
-        borrowed_titles(&context.tree.prow.jobs, report);
-        borrowed_places(&context.tree.prow.jobs, report);
+        borrowed_titles(context, report);
+        borrowed_places(context, report);
     }),
     ..Rule::KUBERNETES_ONLY
 };
 
-fn borrowed_titles(jobs: &[Job], report: &mut Report) {
-    for neighbours in jobs.chunk_by(|one, other| std::ptr::eq(one.node.document(), other.node.document())) {
+fn borrowed_titles(context: &Context, report: &mut Report) {
+    let files = context.tree.prow.jobs.chunk_by(|one, other| std::ptr::eq(one.node.document(), other.node.document()));
+    for neighbours in files.filter(|jobs| jobs.iter().any(|job| context.wants(job))) {
         let mut by_stem = None;
         for job in neighbours {
             for (what, title) in [("tab", job.annotation(TAB_NAME)), ("rerun command", job.get("rerun_command"))] {
@@ -255,15 +257,15 @@ fn borrowed_titles(jobs: &[Job], report: &mut Report) {
     }
 }
 
-fn borrowed_places(jobs: &[Job], report: &mut Report) {
+fn borrowed_places(context: &Context, report: &mut Report) {
     let (mut owners, mut aliases) = (FxHashMap::<&str, Vec<&str>>::default(), FxHashMap::<_, usize>::default());
-    for entry in jobs.iter().flat_map(Job::refs) {
+    for entry in context.tree.prow.jobs.iter().flat_map(Job::refs) {
         *aliases.entry((entry.repo, entry.path_alias().text())).or_default() += 1;
         if entry.is_own && !owners.entry(entry.repo).or_default().contains(&entry.org) {
             owners.entry(entry.repo).or_default().push(entry.org);
         }
     }
-    for job in jobs {
+    for job in context.wanted_jobs() {
         let hosts = &job.conventions.hosting.import_hosts;
         for entry in job.refs() {
             let (org, repo, alias) = (entry.org, entry.repo, entry.path_alias());

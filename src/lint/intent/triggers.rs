@@ -286,7 +286,7 @@ fn unanchored_branch(context: &Context, report: &mut Report) {
         .flat_map(|job| job.refs().filter(|it| !it.is_own).map(|it| ((it.org, it.repo), it.base_ref().text())));
     let written: FxHashSet<_> = triggers.chain(clones).collect();
     let known: BTreeSet<_> = written.into_iter().map(|(repo, pattern)| (repo, plain(pattern))).collect();
-    for (job, repo) in jobs.iter().filter_map(|job| Some((job, job.repo.split_once('/')?))) {
+    for (job, repo) in context.wanted_jobs().filter_map(|job| Some((job, job.repo.split_once('/')?))) {
         for list in [job.branches().only, job.get("skip_branches")] {
             for pattern in list.items().filter(|it| it.text().ends_with(|c: char| c.is_ascii_digit())) {
                 let name = plain(pattern.text());

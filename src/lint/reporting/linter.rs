@@ -116,6 +116,7 @@ impl<'a> Linter<'a> {
             let mut context = Context::new(view, self.settings, self.today);
             (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
             (context.facts, context.suites, context.wants_file) = (self.facts, self.suites, self.wants_file);
+            context.wants_job = self.wants_job;
             context
         };
         let whole = context(tree);
@@ -126,12 +127,11 @@ impl<'a> Linter<'a> {
                 None => outcome.ran.push(rule),
             }
         }
-        let mut findings = registry::run(&whole, &outcome.ran, self.wants_job);
+        let mut findings = registry::run(&whole, &outcome.ran);
         for effective in own().filter(|effective| effective.written.get("policy") != tree.written.get("policy")) {
             let is_own = |finding: &Finding| settings_for(finding, view, self.settings) == effective;
-            let is_generated = |job: &Job| view.generator(job.id).is_some() && (self.wants_job)(job);
             findings.retain(|finding| !is_own(finding));
-            findings.extend(registry::run(&context(effective), &outcome.ran, is_generated).into_iter().filter(is_own));
+            findings.extend(registry::run(&context(effective), &outcome.ran).into_iter().filter(is_own));
         }
         findings
     }

@@ -27,7 +27,8 @@ impl<'a> Tabs<'a> {
     /// YAML changes nothing.
     pub fn rewind(&mut self, file: Arc<SourceFile>) -> bool {
         let (path, newer) = (file.path.clone(), self.by_file.get(&file.path).cloned());
-        if newer.is_some() || self.boards.iter().any(|board| file.text.contains(board)) {
+        let is_named = |board: &&str| memchr::memmem::find(file.text.as_bytes(), board.as_bytes()).is_some();
+        if newer.is_some() || self.boards.iter().any(is_named) {
             self.enter(&Arc::new(Document::parse(file)));
         }
         self.by_file.get(&path) != newer.as_ref()
