@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::base::source::Here;
 use crate::generate::manifest::FILE_NAME;
 use crate::output::Writer;
-use crate::settings::{Layout, Preset};
+use crate::settings::{Conventions, Layout};
 use crate::tree::{Search, State, names};
 
 /// What the starter calls itself, its file and its jobs.
@@ -33,13 +33,13 @@ pub fn run(starter: Starter, here: &Here) -> Result<String> {
     };
     // Where a tree lists the repositories that Prow serves, a made-up one is an error.
     let served = trees.iter().find(|tree| tree.plugins.iter().any(|plugins| source.is_file(plugins)));
-    let text = served.map_or(text.to_owned(), |tree| for_config_repository(text, tree.preset));
+    let text = served.map_or(text.to_owned(), |tree| for_config_repository(text, tree.conventions));
     Writer::create(&path, &text.replace(NAME, &free(NAME)), here)?;
     Ok(format!("created {FILE_NAME}\nEdit it, then run `jobgen render` and `jobgen check`.\n"))
 }
 
-fn for_config_repository(starter: &str, preset: &Preset) -> String {
-    let (repository, trunk) = (&preset.hosting.config_repo, preset.trunk());
+fn for_config_repository(starter: &str, conventions: &Conventions) -> String {
+    let (repository, trunk) = (&conventions.hosting.config_repo, conventions.trunk());
     let (org, repo) = repository.split_once('/').unwrap_or_default();
     let clone = format!(r#"org = "{org}", repo = "{repo}", base_ref = "{trunk}""#);
     starter.replace("example/app", repository).replace(r#"org = "example", repo = "app", base_ref = "main""#, &clone)

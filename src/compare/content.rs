@@ -103,7 +103,7 @@ impl Content {
 
     /// For each of these items, the position of the one in `old` that it continues.
     pub fn partners_in(&self, old: &Self, hints: &Hints) -> Vec<Option<usize>> {
-        // These files belong to no tree, and pairing reads none of the preset's names.
+        // These files belong to no tree, and pairing reads none of the conventions.
         let [were, are] = [old, self].map(|content| {
             Config::new(&KUBERNETES, None, &content.documents).with_in_repo("", &content.documents).jobs
         });

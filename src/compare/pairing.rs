@@ -9,7 +9,7 @@ use crate::model::flags::Role;
 use crate::model::image::Image;
 use crate::model::prow::{Container, Job, JobKind};
 use crate::model::testgrid::annotation::TAB_NAME;
-use crate::settings::Preset;
+use crate::settings::Conventions;
 use crate::syntax::yaml::{Kind, Node};
 
 /// How alike what two jobs run, and their other fields, must be for a rename.
@@ -125,9 +125,9 @@ impl Work {
 
     /// Versions do not count, since they are what a fork or a successor changes. Nor do variables
     /// that select no tests, since they often move into presets.
-    pub fn resembles(&self, other: &Self, preset: &Preset) -> bool {
+    pub fn resembles(&self, other: &Self, conventions: &Conventions) -> bool {
         let set = |words: &[String]| {
-            let plain = words.iter().map(|word| FxBuildHasher.hash_one(without_versions(word, preset)));
+            let plain = words.iter().map(|word| FxBuildHasher.hash_one(without_versions(word, conventions)));
             Vec::from_iter(plain.collect::<std::collections::BTreeSet<_>>())
         };
         let is_sibling =
@@ -137,14 +137,14 @@ impl Work {
 }
 
 /// The runs of letters in `text`, less those that name a release or a branch.
-fn without_versions<'t>(text: &'t str, preset: &Preset) -> Vec<&'t str> {
-    let naming = &preset.release;
+fn without_versions<'t>(text: &'t str, conventions: &Conventions) -> Vec<&'t str> {
+    let naming = &conventions.release;
     let is_tier =
         |word: &str| naming.fork_suffixes.iter().any(|tier| word.ends_with(tier.trim_end_matches(char::is_numeric)));
     let is_version = |word: &str| {
         word.is_empty()
             || is_tier(word)
-            || [preset.trunk(), naming.branch_prefix.trim_end_matches('-'), "latest", "v"].contains(&word)
+            || [conventions.trunk(), naming.branch_prefix.trim_end_matches('-'), "latest", "v"].contains(&word)
     };
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !is_version(word)).collect()
 }

@@ -81,8 +81,10 @@ impl Input {
             None if !path.starts_with(&self.layout.jobs) && prow::is_in_repo(&self.layout, path) => {
                 paths::relative(path, self.layout.top())
             }
-            None if self.layout.prow_config.as_deref() == Some(path) => self.layout.preset.layout.prow_config.clone(),
-            None => format!("{}/{}", self.layout.preset.layout.jobs, paths::relative(path, &self.layout.jobs)),
+            None if self.layout.prow_config.as_deref() == Some(path) => {
+                self.layout.conventions.layout.prow_config.clone()
+            }
+            None => format!("{}/{}", self.layout.conventions.layout.jobs, paths::relative(path, &self.layout.jobs)),
         }
     }
 

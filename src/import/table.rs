@@ -2,8 +2,7 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
-
+use crate::base::sequence::grouped;
 use crate::generate::manifest::fields::RESOURCES;
 use crate::model::prow::JobKind;
 use crate::syntax::yaml::{Key, Value};
@@ -153,9 +152,7 @@ impl Table {
 
 /// Positions grouped by key, the largest group first and otherwise in order of appearance.
 pub fn group_by<K: Hash + Eq>(keyed: impl Iterator<Item = (K, usize)>) -> Vec<(K, Vec<usize>)> {
-    let mut groups = FxHashMap::<K, Vec<usize>>::default();
-    keyed.for_each(|(key, position)| groups.entry(key).or_default().push(position));
-    let mut groups: Vec<_> = groups.into_iter().collect();
+    let mut groups = Vec::from_iter(grouped(keyed));
     groups.sort_by_key(|(_, members)| (std::cmp::Reverse(members.len()), members[0]));
     groups
 }

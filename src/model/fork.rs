@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::prow::{Container, Job, JobKind};
 use super::testgrid::annotation::{DASHBOARDS, TAB_NAME};
 use crate::base::sequence::grouped;
-use crate::settings::{Preset, Stage, Version};
+use crate::settings::{Conventions, Stage, Version};
 use crate::syntax::yaml::Value;
 
 pub const MARK: &str = "fork-per-release";
@@ -89,8 +89,8 @@ pub fn family_name(job: &Job, release: Version) -> String {
 /// Turns `written`, which is `master` decoded, into its fork for a release, all but the name. The forker looks up
 /// the version of Go, so that is taken from `actual`, the fork as it stands.
 pub fn fork(written: &mut Value, master: &Job, release: Version, actual: &Job) {
-    let (preset, trunk) = (master.conventions, master.conventions.trunk());
-    let (version, branch) = (release.to_string(), preset.release.branch(release));
+    let (conventions, trunk) = (master.conventions, master.conventions.trunk());
+    let (version, branch) = (release.to_string(), conventions.release.branch(release));
     let versioned = |text: &str| text.replace(&format!("-{trunk}"), &format!("-{version}"));
     for container in containers(written) {
         rewrite(container.get_mut("image"), versioned);
@@ -101,7 +101,7 @@ pub fn fork(written: &mut Value, master: &Job, release: Version, actual: &Job) {
         }
     }
     if master.kind == JobKind::Periodic {
-        clone_branch(written, &branch, preset);
+        clone_branch(written, &branch, conventions);
         take_schedule(written);
         if let Some(labels) = written.get_mut("labels") {
             master.annotation(DELETIONS).text().split(", ").for_each(|label| drop(labels.remove(label)));
@@ -121,13 +121,13 @@ pub fn fork(written: &mut Value, master: &Job, release: Version, actual: &Job) {
         rewrite(written.get_mut("context"), versioned);
     } else {
         rewrite(annotations.get_mut(TAB_NAME), |name| name.replace(trunk, &version));
-        *annotations.slot(DASHBOARDS) = boards(annotations.get(DASHBOARDS).text(), &version, preset).into();
+        *annotations.slot(DASHBOARDS) = boards(annotations.get(DASHBOARDS).text(), &version, conventions).into();
     }
 }
 
 /// Ages a decoded fork by one release.
-pub fn rotate(written: &mut Value, preset: &Preset) {
-    let release = &preset.release;
+pub fn rotate(written: &mut Value, conventions: &Conventions) {
+    let release = &conventions.release;
     let steps = || release.fork_suffixes.iter().zip(&release.fork_suffixes[1..]);
     let aged = |text: &str| {
         let step = steps().find_map(|(old, new)| Some(text.strip_suffix(&format!("-{old}"))?.to_owned() + "-" + new));
@@ -138,7 +138,7 @@ pub fn rotate(written: &mut Value, preset: &Preset) {
     if let Some(annotations) = written.get_mut("annotations") {
         [TAB_NAME, DASHBOARDS].into_iter().for_each(|key| rewrite(annotations.get_mut(key), aged));
     }
-    let markers: Vec<String> = std::iter::once(&preset.ladder.branch)
+    let markers: Vec<String> = std::iter::once(&conventions.ladder.branch)
         .chain(&release.fork_suffixes)
         .map(|tier| release.marker_prefix.clone() + tier)
         .collect();
@@ -150,17 +150,17 @@ pub fn rotate(written: &mut Value, preset: &Preset) {
 }
 
 /// A periodic clones the release's branch of the repositories that have one.
-fn clone_branch(job: &mut Value, branch: &str, preset: &Preset) {
-    let trunk = preset.trunk();
+fn clone_branch(job: &mut Value, branch: &str, conventions: &Conventions) {
+    let trunk = conventions.trunk();
     if job.get("decorate").is_true() {
         for clone in items(job, "extra_refs") {
             let repo = format!("{}/{}", clone.get("org").text(), clone.get("repo").text());
-            if preset.release.forked_repos.contains(&repo) && clone.get("base_ref").text() == trunk {
+            if conventions.release.forked_repos.contains(&repo) && clone.get("base_ref").text() == trunk {
                 *clone.slot("base_ref") = branch.into();
             }
         }
     } else {
-        let repo = format!("--repo={}", preset.policy.main_repo_path_alias);
+        let repo = format!("--repo={}", conventions.policy.main_repo_path_alias);
         let pairs = [
             (format!("{repo}={trunk}"), format!("{repo}={branch}")),
             (repo.clone(), format!("{repo}={branch}")),
@@ -183,8 +183,8 @@ fn take_schedule(job: &mut Value) {
     }
 }
 
-fn boards(of_master: &str, version: &str, preset: &Preset) -> String {
-    let (release, trunk) = (&preset.release, preset.trunk());
+fn boards(of_master: &str, version: &str, conventions: &Conventions) -> String {
+    let (release, trunk) = (&conventions.release, conventions.trunk());
     let pairs = [Stage::Blocking, Stage::Informing].map(|it| (format!("{trunk}-{it}"), format!("{version}-{it}")));
     match replaced(of_master, &pairs) {
         boards if boards.contains(&format!("{}{version}", release.board_prefix)) => boards,

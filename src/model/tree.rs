@@ -9,7 +9,7 @@ use crate::base::source::git::Repository;
 use crate::base::source::{Location, Source, Walk, paths};
 use crate::model::prow::{self, Job, recognise};
 use crate::model::testgrid;
-use crate::settings::{Layout, Preset};
+use crate::settings::{Conventions, Layout};
 use crate::syntax::yaml::shape::Mismatch;
 use crate::syntax::yaml::{Document, Documents};
 
@@ -59,7 +59,7 @@ impl Files {
         }
         let main = parsed.split_off(jobs.len()).pop().map(|it| recognise::unwrapped(&it).map_or(it, Arc::new));
         let is_elsewhere =
-            main.as_ref().is_some_and(|main| recognise::is_of_another_instance(main.root(), layout.preset));
+            main.as_ref().is_some_and(|main| recognise::is_of_another_instance(main.root(), layout.conventions));
         let may_be_kustomized = layout.root.is_some() && (is_elsewhere || !layout.include.is_empty());
         let foreign = parsed.extract_if(.., |file| {
             (layout.is_mixed && recognise::is_foreign(file) || may_be_kustomized && recognise::is_kustomization(file))
@@ -76,7 +76,7 @@ impl Files {
     }
 
     pub fn is_of_another_instance(&self) -> bool {
-        self.main.as_ref().is_some_and(|main| recognise::is_of_another_instance(main.root(), self.layout.preset))
+        self.main.as_ref().is_some_and(|main| recognise::is_of_another_instance(main.root(), self.layout.conventions))
     }
 
     /// Whether `at` is a top-level key of a job file that only holds anchors.
@@ -132,13 +132,13 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(source: &'a dyn Source, files: &'a Files) -> Self {
-        let prow = prow::Config::new(files.layout.preset, files.main.as_deref(), &files.jobs)
+        let prow = prow::Config::new(files.layout.conventions, files.main.as_deref(), &files.jobs)
             .with_in_repo(&files.repo, &files.in_repo);
         Self { source, files, prow, testgrid: testgrid::Written::new(&files.testgrid) }
     }
 
-    pub fn preset(&self) -> &'static Preset {
-        self.files.layout.preset
+    pub fn conventions(&self) -> &'static Conventions {
+        self.files.layout.conventions
     }
 
     /// Every board that shows a job, by annotation or by an explicit tab.

@@ -14,7 +14,7 @@ pub fn update(manifests: &mut [Rendered], files: &Files, source: &mut Overlay) {
         return;
     }
     let Ok(mut current) = source.read(&files.layout.fixture()) else { return };
-    let config = prow::Config::new(files.layout.preset, files.main.as_deref(), &files.jobs);
+    let config = prow::Config::new(files.layout.conventions, files.main.as_deref(), &files.jobs);
     for rendered in manifests.iter_mut().filter(|rendered| rendered.output.is_some()) {
         let replaced = rendered.changes.iter().filter(|change| change.action != Action::Unchanged);
         let replaced: Vec<_> = replaced.filter_map(|change| change.before.clone()).map(Document::parse).collect();

@@ -9,7 +9,7 @@ use super::Standing;
 use crate::base::sequence::grouped;
 use crate::compare::pairing::Work;
 use crate::model::prow::{Job, JobKind};
-use crate::settings::{Ladder, Preset, Settings};
+use crate::settings::{Conventions, Ladder, Settings};
 use crate::tree::Comparison;
 
 /// A job's name, apart from the versions such as `1-36` or `v1.36` in it.
@@ -38,12 +38,12 @@ impl<'n> Name<'n> {
     }
 
     /// What a master job's name has in common with those of its forks.
-    fn stem(&self, preset: &Preset) -> Vec<&'n str> {
-        let is_tier = |word: &str| preset.release.fork_suffixes.iter().any(|tier| word.ends_with(tier));
+    fn stem(&self, conventions: &Conventions) -> Vec<&'n str> {
+        let is_tier = |word: &str| conventions.release.fork_suffixes.iter().any(|tier| word.ends_with(tier));
         self.words
             .iter()
             .copied()
-            .filter(|word| !word.is_empty() && *word != preset.trunk() && !is_tier(word))
+            .filter(|word| !word.is_empty() && *word != conventions.trunk() && !is_tier(word))
             .collect()
     }
 

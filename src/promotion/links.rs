@@ -26,7 +26,7 @@ impl<'a> Links<'a> {
             let repository = Repository::containing(view.tree.files.layout.top())?;
             repository.name().filter(|_| repository.address().is_some_and(|it| it.contains("github.com")))
         };
-        let name = is_own.then(|| view.tree.preset().hosting.config_repo.clone()).or_else(by_remote);
+        let name = is_own.then(|| view.tree.conventions().hosting.config_repo.clone()).or_else(by_remote);
         Self { view, home: name.map(|name| format!("{GITHUB}/{}", encoded_path(&name))) }
     }
 

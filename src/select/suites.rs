@@ -143,7 +143,7 @@ fn of_job(name: &str, runs: &Request, view: &View) -> Result<Vec<Suite>> {
     let namesakes = view.jobs().iter().filter(|job| job.name == name);
     let subject = match namesakes.min_by_key(|job| !job.is_for_trunk()) {
         Some(job) => Subject::of(job, Vec::new()).on(&view.snapshot.settings.tree.ladder),
-        None => Subject::named(name, view.tree.preset()),
+        None => Subject::named(name, view.tree.conventions()),
     };
     runs.latest_junit(&subject, |xml| suite::read(&SourceFile::new(name, xml)).ok())
 }

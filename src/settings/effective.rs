@@ -1,6 +1,6 @@
 //! The settings in force for a job: which rules apply and how hard, the policy, and the ladder.
 
-use super::{Freeze, Ladder, Online, Policy, Preset};
+use super::{Conventions, Freeze, Ladder, Online, Policy};
 use crate::base::finding::RuleName;
 use crate::syntax::yaml::Value;
 
@@ -38,7 +38,7 @@ impl EffectiveSettings {
 
     /// From the content of some manifests, of which the last counts most.
     pub fn read<'v>(
-        preset: &Preset,
+        conventions: &Conventions,
         layers: impl IntoIterator<Item = &'v Value>,
         freezes: &[Freeze],
     ) -> Result<Self, String> {
@@ -48,9 +48,9 @@ impl EffectiveSettings {
         }
         Ok(Self {
             profile: clap::ValueEnum::from_str(written.get("profile").text(), false).ok(),
-            policy: preset.with("policy", written.get("policy"))?,
-            ladder: Ladder { freezes: freezes.to_vec(), ..preset.with("ladder", written.get("ladder"))? },
-            online: preset.with("online", written.get("online"))?,
+            policy: conventions.with("policy", written.get("policy"))?,
+            ladder: Ladder { freezes: freezes.to_vec(), ..conventions.with("ladder", written.get("ladder"))? },
+            online: conventions.with("online", written.get("online"))?,
             written,
         })
     }

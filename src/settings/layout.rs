@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{KUBERNETES, Preset};
+use super::{Conventions, KUBERNETES};
 use crate::base::source::{EntryKind, Source, Walk, paths};
 use crate::syntax::yaml::Value;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Layout {
     /// The conventions that hold wherever no setting says otherwise.
-    pub preset: &'static Preset,
+    pub conventions: &'static Conventions,
     /// The root of a checkout; `None` for a bare job directory.
     pub root: Option<PathBuf>,
     pub jobs: PathBuf,
@@ -35,7 +35,7 @@ impl Layout {
     /// As in test-infra.
     pub fn of_root(root: &Path) -> Self {
         let bare = Self::of_job_directory(root);
-        let usual = &bare.preset.layout;
+        let usual = &bare.conventions.layout;
         Self {
             root: Some(root.to_owned()),
             jobs: root.join(&usual.jobs),
@@ -49,7 +49,7 @@ impl Layout {
 
     pub fn of_job_directory(jobs: &Path) -> Self {
         Self {
-            preset: &KUBERNETES,
+            conventions: &KUBERNETES,
             root: None,
             jobs: jobs.to_owned(),
             include: Vec::new(),
@@ -100,7 +100,7 @@ impl Layout {
     /// The tree whose root `path` is or whose config it is part of; else `path` as a job directory.
     pub fn around(source: &dyn Source, path: &Path) -> Self {
         let bare = Self::of_job_directory(path);
-        let usual = &bare.preset.layout;
+        let usual = &bare.conventions.layout;
         let holds = |root: &&Path| {
             *root == path || [&usual.config, &usual.node_files].iter().any(|it| path.starts_with(root.join(it)))
         };
@@ -124,12 +124,12 @@ impl Layout {
     }
 
     pub fn fixture(&self) -> PathBuf {
-        self.top().join(&self.preset.layout.fixture)
+        self.top().join(&self.conventions.layout.fixture)
     }
 
     /// Where machine files lie, unless Prow or TestGrid reads that directory.
     pub fn node_files(&self) -> Option<PathBuf> {
-        let top = self.root.as_ref()?.join(&self.preset.layout.node_files);
+        let top = self.root.as_ref()?.join(&self.conventions.layout.node_files);
         let overlaps = |read: &PathBuf| read.starts_with(&top) || top.starts_with(read);
         (![&self.jobs].into_iter().chain(&self.testgrid).any(overlaps)).then_some(top)
     }
@@ -142,7 +142,7 @@ impl Layout {
     /// Everything under `config/`, or in the job directory.
     pub fn walk(&self, source: &dyn Source) -> Walk {
         let Some(root) = &self.root else { return Walk::new(source, &self.jobs) };
-        let config = root.join(&self.preset.layout.config);
+        let config = root.join(&self.conventions.layout.config);
         // Through a link, the job files would be met twice.
         let is_link = || source.entries(root).is_ok_and(|all| all.contains(&(config.clone(), EntryKind::File)));
         let is_walked = self.jobs.starts_with(&config) || !is_link();

@@ -1,5 +1,6 @@
-//! The settings that a tree is checked with, and which manifest's count. Kubernetes is one preset, in `kubernetes.toml`.
+//! The settings that a tree is checked with, and which manifest's count. Kubernetes' conventions are in `kubernetes.toml`.
 
+mod conventions;
 mod effective;
 mod ladder;
 mod layout;
@@ -7,16 +8,15 @@ mod online;
 mod pattern;
 mod policy;
 mod precedence;
-mod preset;
 mod release;
 mod stage;
 
+pub use conventions::{Conventions, KUBERNETES};
 pub use effective::{EffectiveSettings, Level, Profile};
 pub use ladder::{Freeze, Ladder, NEVER, utc_date};
 pub use layout::Layout;
 pub use online::Online;
 pub use policy::Policy;
 pub use precedence::{DeclaredSettings, Settings};
-pub use preset::{KUBERNETES, Preset};
 pub use release::{Releases, Version};
 pub use stage::{Stage, Track};

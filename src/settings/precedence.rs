@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{EffectiveSettings, Freeze, Ladder, Preset, Profile};
+use super::{Conventions, EffectiveSettings, Freeze, Ladder, Profile};
 use crate::syntax::yaml::Value;
 
 /// The settings that one manifest declares.
@@ -32,17 +32,17 @@ struct OfManifest {
 
 impl Settings {
     /// Of the manifests that set the whole tree, the first wins. A freeze applies to the tree whichever declares it.
-    pub fn new(preset: &Preset, declared: &[DeclaredSettings]) -> Result<Self, String> {
+    pub fn new(conventions: &Conventions, declared: &[DeclaredSettings]) -> Result<Self, String> {
         let freezes: Vec<Freeze> =
             declared.iter().flat_map(|manifest| manifest.ladder.freezes.iter().copied()).collect();
         let tree = EffectiveSettings::read(
-            preset,
+            conventions,
             declared.iter().rev().filter(|it| it.speaks_for_tree).map(|it| it.content),
             &freezes,
         )?;
         let own = |manifest: &DeclaredSettings| {
             let layers = [Some(&tree.written), Some(manifest.content).filter(|_| !manifest.speaks_for_tree)];
-            let mut effective = EffectiveSettings::read(preset, layers.into_iter().flatten(), &freezes)?;
+            let mut effective = EffectiveSettings::read(conventions, layers.into_iter().flatten(), &freezes)?;
             // A manifest keeps the boards that it renders onto, even where the tree's differ.
             effective.ladder =
                 Ladder { days: effective.ladder.days, freezes: freezes.clone(), ..manifest.ladder.clone() };

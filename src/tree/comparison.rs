@@ -106,7 +106,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn releases(views: [&View; 2], master: &Ladder) -> Vec<Ladder> {
-    let (naming, mut releases) = (&views[0].tree.preset().release, std::collections::BTreeSet::new());
+    let (naming, mut releases) = (&views[0].tree.conventions().release, std::collections::BTreeSet::new());
     for (view, job) in views.into_iter().flat_map(|view| view.jobs().iter().map(move |job| (view, job))) {
         releases.extend(view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0)));
         if master.repos.iter().any(|repo| repo == job.repo) {

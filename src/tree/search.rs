@@ -42,7 +42,7 @@ impl LocatedTree {
             ladder: &manifest.ladder,
             speaks_for_tree: leads(manifest) || is_own_tree,
         });
-        Settings::new(self.layout.preset, &declared.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
+        Settings::new(self.layout.conventions, &declared.collect::<Vec<_>>()).map_err(anyhow::Error::msg)
     }
 }
 

@@ -105,8 +105,8 @@ impl Snapshot {
 
     /// Whether `other` has the same text in its place for `path`.
     fn shares(&self, path: &Path, other: &Self) -> bool {
-        let twin = other.source.read(&other.files.layout.top().join(self.inside(path)));
-        self.source.read(path).is_ok_and(|file| twin.is_ok_and(|twin| twin.text == file.text))
+        let counterpart = other.source.read(&other.files.layout.top().join(self.inside(path)));
+        self.source.read(path).is_ok_and(|file| counterpart.is_ok_and(|counterpart| counterpart.text == file.text))
     }
 
     /// This old side, with the untouched files that a manifest's wider layout `after` brings into view: they are not new.

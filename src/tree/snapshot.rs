@@ -116,8 +116,11 @@ impl Snapshot {
     pub fn mend_from(&mut self, other: &Self) {
         let top = self.files.layout.top().to_owned();
         self.mend(|file| {
-            let twin = other.files.documents().find(|twin| top.join(other.inside(twin.path())) == file.path())?;
-            Some(Document::parse(Arc::new(SourceFile::new(file.path(), twin.file.text.clone()))))
+            let counterpart = other
+                .files
+                .documents()
+                .find(|counterpart| top.join(other.inside(counterpart.path())) == file.path())?;
+            Some(Document::parse(Arc::new(SourceFile::new(file.path(), counterpart.file.text.clone()))))
         });
     }
 

@@ -8,23 +8,23 @@ use crate::base::markup::{self, Link, encoded};
 use crate::model::prow::JobKind;
 use crate::promotion::evidence::Report;
 use crate::promotion::{Standing, links};
-use crate::settings::{NEVER, Preset, Stage, Track};
+use crate::settings::{Conventions, NEVER, Stage, Track};
 
 /// `standing` is the job before the move, on the ladder that it moves on. A retired job may be gone.
 pub fn of(
     order: &Order,
     plan: &Plan,
     standing: Option<Standing>,
-    preset: &Preset,
+    conventions: &Conventions,
     evidence: Option<&Report>,
 ) -> String {
     let case = |to, higher| standing.map(|it| signal(it, to) + &consensus(it, higher, order)).unwrap_or_default();
     let (job, is_for_release) = (markup::span(&order.job), standing.is_some_and(|it| it.ladder.forked_from.is_some()));
     let approvals = |higher: Stage| match is_for_release && higher.track() == Track::Periodic {
-        true => checklist("Approvals needed", &preset.branch_approvals()),
-        false => checklist("Approvals needed", &preset.approvals(higher)),
+        true => checklist("Approvals needed", &conventions.branch_approvals()),
+        false => checklist("Approvals needed", &conventions.approvals(higher)),
     };
-    let owners = || checklist("Approvals needed", &preset.approvals(Stage::Unlisted));
+    let owners = || checklist("Approvals needed", &conventions.approvals(Stage::Unlisted));
     let (title, story, rest) = match plan.purpose {
         Purpose::Promotion { from, since, to, is_by_path } => {
             let mut story = format!("The job has been {from} since {since}, and moves to {to} on {}.", order.today);
@@ -35,7 +35,11 @@ pub fn of(
                 story +=
                     " It runs only on `run_if_changed` paths, so `jobgen promote --to optional` may follow at once.";
             }
-            (format!("Promote {job} to {to}"), story, case(to, to) + &approvals(to) + &review(to, preset, evidence))
+            (
+                format!("Promote {job} to {to}"),
+                story,
+                case(to, to) + &approvals(to) + &review(to, conventions, evidence),
+            )
         }
         Purpose::Start { stage, eligible_on } => (
             format!("Start the clock of {job}"),
@@ -90,10 +94,10 @@ fn consensus(it: Standing, higher: Stage, order: &Order) -> String {
     )
 }
 
-fn review(to: Stage, preset: &Preset, evidence: Option<&Report>) -> String {
+fn review(to: Stage, conventions: &Conventions, evidence: Option<&Report>) -> String {
     let runs =
         evidence.map_or("Its runs were not read; `jobgen evidence` reports on them.\n".to_owned(), Report::markdown);
-    format!("{}\n{runs}", checklist("For people to judge", &preset.criteria(to)))
+    format!("{}\n{runs}", checklist("For people to judge", &conventions.criteria(to)))
 }
 
 fn checklist(title: &str, items: &[&str]) -> String {

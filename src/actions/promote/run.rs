@@ -102,7 +102,7 @@ fn by_hand(order: &Order, writer: &mut Writer, here: &Here) -> Result<Outcome> {
     let standing = in_place::find(order, &old)?;
     let release =
         standing.for_release().filter(|(_, stage)| !standing.has_climbed() && Some(stage.track()) == standing.track);
-    let release = release.map(|(release, _)| layout.preset.release.ladder(release, standing.ladder));
+    let release = release.map(|(release, _)| layout.conventions.release.ladder(release, standing.ladder));
     let standing = Standing { ladder: release.as_ref().unwrap_or(standing.ladder), ..standing };
     let (plan, (mut edits, notes)) =
         match in_place::plan(order, standing).and_then(|(plan, to)| Ok((plan, in_place::edit(standing, to)?))) {
@@ -156,7 +156,7 @@ fn conclude(
     let files: String = edits.iter().map(|file| format!("updated {}\n", here.shown(&file.path))).collect();
     Ok(write()?.map_or_else(Outcome::Refused, |rendered| Outcome::Written {
         files: files + &rendered,
-        description: description::of(order, plan, standing, old.tree.preset(), runs.first()),
+        description: description::of(order, plan, standing, old.tree.conventions(), runs.first()),
         warnings: findings,
     }))
 }

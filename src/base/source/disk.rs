@@ -20,8 +20,10 @@ pub struct Disk {
     /// Whether a text is jobgen's own output, which is read even where git ignores it.
     is_output: fn(&str) -> bool,
     /// The files that were read and are still in use, for a second revision or the next keystroke.
-    known: Arc<Mutex<FxHashMap<OsString, (Stamp, Weak<SourceFile>)>>>,
+    known: Arc<Mutex<Known>>,
 }
+
+type Known = FxHashMap<OsString, (Stamp, Weak<SourceFile>)>;
 
 /// What any write to a file changes.
 #[derive(Clone, Copy, PartialEq, Eq)]

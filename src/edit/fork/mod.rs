@@ -52,13 +52,13 @@ pub fn plan<'a>(view: &'a View<'a>, jobs: &[&'a Job<'a>], repo: &str, branch: &B
 }
 
 fn refuse_misuse(view: &View, jobs: &[&Job], repo: &str, branch: &Branch) -> Result<(), Refusal> {
-    let (preset, name) = (view.tree.preset(), branch.name());
-    if preset.release.forked_repos.iter().any(|it| it == repo) && !view.tree.files.is_of_another_instance() {
+    let (conventions, name) = (view.tree.conventions(), branch.name());
+    if conventions.release.forked_repos.iter().any(|it| it == repo) && !view.tree.files.is_of_another_instance() {
         return Err(Refusal(format!(
             "the release team forks the jobs of {repo} by their `fork-per-release` annotations; run test-infra's `releng/config-forker`"
         )));
     }
-    if preset.policy.main_branches.iter().any(|it| it == name) {
+    if conventions.policy.main_branches.iter().any(|it| it == name) {
         return Err(Refusal(format!("`{name}` is a default branch; name the release branch that is cut from it")));
     }
     let step = Step::new(branch.clone(), branch, &[]);

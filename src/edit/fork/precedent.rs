@@ -25,7 +25,7 @@ pub struct Pair<'a> {
 impl<'a> Precedent<'a> {
     /// The newest branch of the series before `new`, or else the oldest after it.
     pub fn find(view: &'a View<'a>, jobs: &[&'a Job<'a>], repo: &str, new: &Branch) -> Option<Self> {
-        let trunks = &view.tree.preset().policy.main_branches;
+        let trunks = &view.tree.conventions().policy.main_branches;
         let names = std::collections::BTreeSet::from_iter(jobs.iter().flat_map(|job| job.named_branches()));
         let steps = names.iter().filter_map(|name| Step::new(name.parse().ok()?, new, trunks));
         let steps = steps.filter(|step| step.from != step.to && jobs.iter().any(|job| is_for(job, step)));

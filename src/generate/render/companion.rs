@@ -71,7 +71,7 @@ pub fn render(
 }
 
 fn path_of(written: &str, cause: &Value, layout: &Layout) -> Fallible<PathBuf> {
-    let (path, directory) = (paths::clean(&layout.top().join(written)), &layout.preset.layout.node_files);
+    let (path, directory) = (paths::clean(&layout.top().join(written)), &layout.conventions.layout.node_files);
     let is_in_place = layout.node_files().is_some_and(|top| path.starts_with(&top) && path != top);
     let is_known = paths::is_yaml(&path) || path.extension().is_none_or(|it| it == "ign" || it == "env");
     if is_in_place && is_known && paths::stays_inside(written) && !path.iter().any(|part| part == ".git") {

@@ -217,7 +217,7 @@ impl Builder<'_> {
         let mut editor = Editor { job, kind, vars, attempts: Vec::new() };
         for (index, layer) in planned.layers.iter().enumerate() {
             if planned.canary.is_some() && index == planned.own_layers_from {
-                stage::make_canary(&mut editor.job, &self.manifest.ladder, self.layout.preset, planned.named_by);
+                stage::make_canary(&mut editor.job, &self.manifest.ladder, self.layout.conventions, planned.named_by);
             }
             editor.apply(layer)?;
         }
@@ -268,7 +268,7 @@ impl Builder<'_> {
                 return Err(fault(rules::OUTPUT_PATH, file, "in-repo config cannot hold a periodic", help));
             }
             (JobKind::Periodic, _) | (_, true) => String::new(),
-            _ => pattern::fill(required("repo", &self.layout.preset.policy.main_repo)?, vars)?,
+            _ => pattern::fill(required("repo", &self.layout.conventions.policy.main_repo)?, vars)?,
         };
         Ok((path, repo))
     }

@@ -5,7 +5,7 @@ use super::layer::{comma_items, edit_comma_list};
 use crate::model::prow::Triggers;
 use crate::model::stage as reading;
 use crate::model::testgrid::annotation::{ALERT_EMAIL, DASHBOARDS, TAB_NAME};
-use crate::settings::{Ladder, Preset, Stage, Track};
+use crate::settings::{Conventions, Ladder, Stage, Track};
 use crate::syntax::yaml::Value;
 
 /// The stage that a job reads as, on the ladder of `stage`.
@@ -116,16 +116,16 @@ fn set_triggers(job: &mut Value, stage: Stage, cause: &Value) {
 }
 
 /// Whether a board is one that releases or merges wait for, or is named like one.
-pub fn may_gate(board: &str, ladder: &Ladder, preset: &Preset) -> bool {
+pub fn may_gate(board: &str, ladder: &Ladder, conventions: &Conventions) -> bool {
     ladder.has_board(board)
-        || board.starts_with(&preset.release.board_prefix)
+        || board.starts_with(&conventions.release.board_prefix)
         || board.ends_with("-blocking")
         || board.ends_with("-informing")
 }
 
 /// Removes the original's release boards, alerts, fork marks, tab name, triggers and context from a canary.
-pub fn make_canary(job: &mut Value, ladder: &Ladder, preset: &Preset, cause: &Value) {
-    edit_comma_list(job, DASHBOARDS, cause, |boards| boards.retain(|board| !may_gate(board, ladder, preset)));
+pub fn make_canary(job: &mut Value, ladder: &Ladder, conventions: &Conventions, cause: &Value) {
+    edit_comma_list(job, DASHBOARDS, cause, |boards| boards.retain(|board| !may_gate(board, ladder, conventions)));
     edit_comma_list(job, ALERT_EMAIL, cause, |addresses| addresses.retain(|address| *address != ladder.blocking_alert));
     if let Some(annotations) = job.get_mut("annotations") {
         annotations.entries_mut().retain(|(key, _)| !key.starts_with("fork-per-release") && &**key != TAB_NAME);

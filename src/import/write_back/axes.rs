@@ -119,13 +119,15 @@ pub fn grow(content: &mut Value, layers: &Layers, new: &mut Vec<(&Item, Vec<(usi
     let mut left: FxHashSet<_> = new.iter().map(|(item, _)| identity(kind_of(item), &item.value)).collect();
     let (slices, mut added) = (slices(layers), FxHashSet::default());
     for ((family, axis, to), from) in &wishes {
-        let twin = |job: &usize| identity(layers.jobs[*job].kind(), &respelt(&layers.jobs[*job].now.job, from, to));
+        let counterpart =
+            |job: &usize| identity(layers.jobs[*job].kind(), &respelt(&layers.jobs[*job].now.job, from, to));
         let models = &slices[&(*family, *axis, *from)];
-        let (wanted, unwanted): (Vec<usize>, Vec<usize>) = models.iter().partition(|job| left.contains(&twin(job)));
+        let (wanted, unwanted): (Vec<usize>, Vec<usize>) =
+            models.iter().partition(|job| left.contains(&counterpart(job)));
         if wanted.len() <= unwanted.len() || slices.contains_key(&(*family, *axis, &**to)) {
             continue;
         }
-        wanted.iter().for_each(|job| _ = left.remove(&twin(job)));
+        wanted.iter().for_each(|job| _ = left.remove(&counterpart(job)));
         if layers.manifest.get("axis").get(axis).get(to).is_null() && added.insert((axis, to)) {
             let spans = |family: &Value| family.get("axes").items().iter().any(|it| it.text() == *axis);
             for (other, _) in layers.manifest.get("family").entries().iter().filter(|(_, it)| spans(it)) {
@@ -171,7 +173,7 @@ pub fn relabel(table: &mut Value, jobs: &[[&Value; 2]], layers: &Layers, target:
         let mut yaml = Emitter::default();
         yaml.entries(&Value::map([("periodics", Value::list([job.clone()]))]), 0);
         let files = [Arc::new(Document::of_text("", &yaml.text))];
-        let jobs = Config::new(target.layout.preset, None, &files).jobs;
+        let jobs = Config::new(target.layout.conventions, None, &files).jobs;
         Axis::ALL.map(|axis| Workload::new(jobs.first()?, &repository).value_on(axis))
     };
     let cells = Vec::from_iter(jobs.iter().map(|pair| pair.map(cell_of)));

@@ -207,7 +207,7 @@ impl Checker<'_> {
         let online = match (&request.base, &old) {
             (Base::Natural, _) => &snapshot.settings.tree.online,
             (_, Some(old)) => &old.snapshot.settings.tree.online,
-            (_, None) => &snapshot.files.layout.preset.online,
+            (_, None) => &snapshot.files.layout.conventions.online,
         };
         let audit = Audit {
             outside: request.inquiry.as_ref().map(|inquiry| (inquiry, online)),

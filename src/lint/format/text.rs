@@ -5,10 +5,10 @@ use std::hash::Hash;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use rustc_hash::FxHashMap;
 
 use super::fixes;
 use crate::base::finding::Finding;
+use crate::base::sequence::gather;
 use crate::base::source::{Here, Location};
 use crate::base::words::{count, printable, shorten};
 use crate::lint::{Changed, Verdict};
@@ -56,21 +56,13 @@ fn is_minor(finding: &Finding) -> bool {
 }
 
 /// In the order in which each key first occurs.
-fn grouped<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let (mut groups, mut position_of) = (Vec::<Vec<T>>::new(), FxHashMap::default());
-    for item in items {
-        let position = *position_of.entry(key(&item)).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[position].push(item);
-    }
-    groups
+fn sets_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    gather(items.into_iter().map(|item| (key(&item), item))).into_iter().map(|(_, set)| set).collect()
 }
 
 /// Errors come first and tidy-ups last.
 pub fn findings(findings: &[Finding], here: &Here) -> String {
-    let mut faults = grouped(findings, |&it| {
+    let mut faults = sets_by(findings, |&it| {
         // Without a job, equal words in two places are two faults, unless they only tidy up.
         let place = (it.job.is_none() && !it.is_tidy_up()).then(|| (it.at.path(), it.at.range()));
         (it.rule, it.severity, it.is_tidy_up(), &it.message, place)
@@ -78,7 +70,7 @@ pub fn findings(findings: &[Finding], here: &Here) -> String {
     faults.sort_by_key(|fault| (fault[0].severity, fault[0].is_tidy_up()));
     let is_long = faults.len() > FAULTS_IN_FULL;
     let is_brief = |fault: &[&Finding]| is_long && fault.iter().all(|it| is_minor(it));
-    let mut sets = grouped(faults.iter().enumerate(), |(at, it)| if is_brief(it) { Ok(it[0].rule) } else { Err(*at) });
+    let mut sets = sets_by(faults.iter().enumerate(), |(at, it)| if is_brief(it) { Ok(it[0].rule) } else { Err(*at) });
     // What many jobs do is more often a habit than a mistake.
     sets.sort_by_key(|set| is_brief(set[0].1).then(|| set.iter().map(|(_, fault)| fault.len()).sum::<usize>()));
     let mut text = String::new();
@@ -114,7 +106,7 @@ fn place_of(finding: &Finding, here: &Here) -> String {
 
 /// A line for each rule.
 fn folded(tidy_ups: &[Finding], here: &Here) -> String {
-    let (mut rules, mut text) = (grouped(tidy_ups, |it| it.rule), String::new());
+    let (mut rules, mut text) = (sets_by(tidy_ups, |it| it.rule), String::new());
     rules.sort_by_key(|findings| std::cmp::Reverse(findings.len()));
     for findings in &rules {
         let (Finding { rule, message, at, .. }, colour) = (findings[0], AnsiColor::Yellow.on_default());

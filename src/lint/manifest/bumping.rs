@@ -40,7 +40,7 @@ fn check(context: &Context, report: &mut Report) {
     let Some(root) = context.tree.files.layout.root.as_ref().filter(|_| !manifests.is_empty()) else { return };
     let read_all =
         |top: &std::path::Path| Walk::new(source, top).files.into_iter().filter_map(|path| source.read(&path).ok());
-    let configs = read_all(&root.join(&context.tree.preset().layout.autobump));
+    let configs = read_all(&root.join(&context.tree.conventions().layout.autobump));
     for config in configs.filter(|file| paths::is_yaml(&file.path)).map(Document::parse) {
         let covers = |list, path: &std::path::Path| {
             config.root().get(list).texts().any(|top| path.starts_with(paths::clean(&root.join(top))))

@@ -7,7 +7,7 @@ use crate::base::words::quoted;
 use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
 use crate::lint::testgrid::fields::{alerting_job, check_notifications, malformed_address};
-use crate::lint::testgrid::names::{board_names, come_from_twins};
+use crate::lint::testgrid::names::{board_names, come_from_duplicates};
 use crate::lint::testgrid::references::is_meant_by;
 use crate::model::testgrid::names::normalised;
 use crate::syntax::grammar::mail;
@@ -127,7 +127,7 @@ const REPEATED_TAB: Rule = Rule {
         for dashboard in &context.grid().dashboards {
             for (first, tab) in repeats(&dashboard.tabs, |tab| tab.group.text()) {
                 let is_duplicate = normalised(first.name.text()) == normalised(tab.name.text());
-                if !is_duplicate && tab.group.is_filled() && !come_from_twins(first, tab) {
+                if !is_duplicate && tab.group.is_filled() && !come_from_duplicates(first, tab) {
                     let message = format!("another tab of `{}` shows the same test group", dashboard.name);
                     let finding =
                         report.add_for(tab.job, dashboard.location_of(tab), message, "remove one of the two tabs");

@@ -131,7 +131,7 @@ fn regenerated(file: &Arc<SourceFile>, text: &str) -> Remedy {
 }
 
 fn diff(actual: &str, expected: &str, context: &Context) -> String {
-    let path = &context.tree.preset().layout.fixture;
+    let path = &context.tree.conventions().layout.fixture;
     format!("--- {path}\n+++ {path}\n{}", sequence::unified(actual, expected, 3))
 }
 
@@ -146,7 +146,7 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
         let (grid, name) = (context.grid(), &context.policy.merge_blocking_dashboard);
         let Some(board) = grid.dashboard(name) else {
             let is_replaced =
-                context.settings.tree.ladder.required_board != context.tree.preset().ladder.required_board;
+                context.settings.tree.ladder.required_board != context.tree.conventions().ladder.required_board;
             if has_upstream_tests(context) && !is_replaced && !grid.may_have_misread(name) {
                 let at = Location::of_path(&context.tree.files.layout.testgrid.clone().unwrap_or_default());
                 report.add(
@@ -162,7 +162,7 @@ const MERGE_BLOCKER_OFF_DASHBOARD: Rule = Rule {
         for job in main_presubmits(context).filter(|job| job.is_merge_blocking()) {
             // A ladder may give required jobs another board, or none.
             let own = &Standing::of(context.view, job, context.settings).ladder.required_board;
-            let is_on_own_board = *own != context.tree.preset().ladder.required_board
+            let is_on_own_board = *own != context.tree.conventions().ladder.required_board
                 && (own.is_empty() || context.tree.boards_of(job).any(|board| board == own));
             if !is_on_own_board
                 && accounted_for.insert(job.name)

@@ -56,7 +56,7 @@ const IN_REPO_DISABLED: Rule = Rule {
     severity: Warning,
     summary: "Prow's config does not let a repository define its own jobs",
     why: "Without `in_repo_config.enabled` for the repository, its organisation or `*`, Prow never reads `.prow.yaml` or \
-          `.prow/`. The repository is known by its git remote. If that may be a fork, any entry that could be its parent's counts.",
+          `.prow/`. The repository is known by its git remote. If that may be somebody's own copy, any entry that could be its parent's counts.",
     bad: "# in .prow.yaml\npresubmits: [{name: unit, agent: jenkins}]\n# checked with --profile prow",
     good: "# in .prow.yaml\npresubmits: [{name: unit, agent: jenkins}]\n\
            # in config/prow/config.yaml\nin_repo_config: {enabled: {example/app: true}}\n# checked with --profile prow",

@@ -22,7 +22,7 @@ use crate::model::prow::Job;
 use crate::outside::{Facts, Inquiry};
 use crate::promotion::{Move, Standing, evidence};
 use crate::select::{SuiteSources, Suites};
-use crate::settings::{Level, Online, Preset, Profile, Stage};
+use crate::settings::{Conventions, Level, Online, Profile, Stage};
 use crate::tree::{Comparison, Search, View};
 
 pub struct Audit<'a> {
@@ -95,7 +95,7 @@ impl<'a> Audit<'a> {
             held_to_old.retain(|it| !self.is_for_moves_only || Family::of(it.rule) == Family::Promotion);
         }
         findings.extend(own.unused(&waivers, &ran));
-        verdict.notes.extend(left_to_people(&moves, self.view.tree.preset()));
+        verdict.notes.extend(left_to_people(&moves, self.view.tree.conventions()));
         if let Some(change) = change {
             self.compare(change, &own, &mut findings, held_to_old, &mut verdict);
         }
@@ -305,7 +305,7 @@ impl<'a> Audit<'a> {
     }
 }
 
-fn left_to_people(moves: &[Move], preset: &Preset) -> Vec<String> {
+fn left_to_people(moves: &[Move], conventions: &Conventions) -> Vec<String> {
     let mut by_stage = BTreeMap::<Stage, Vec<String>>::new();
     for it in moves.iter().filter(|it| it.arrival.is_some()) {
         by_stage.entry(it.to).or_default().push(format!("`{}`", it.standing.job.name));
@@ -314,8 +314,8 @@ fn left_to_people(moves: &[Move], preset: &Preset) -> Vec<String> {
         jobs.dedup();
         let subject = format!("moving {} to {to}", some_of(jobs, 3));
         [
-            format!("{subject} needs approval from: {}", preset.approvals(to).join("; ")),
-            format!("{subject} leaves people to judge whether: {}", preset.criteria(to).join("; ")),
+            format!("{subject} needs approval from: {}", conventions.approvals(to).join("; ")),
+            format!("{subject} leaves people to judge whether: {}", conventions.criteria(to).join("; ")),
         ]
     };
     by_stage.into_iter().flat_map(notes).collect()

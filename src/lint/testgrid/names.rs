@@ -87,11 +87,11 @@ pub fn repeated_tabs<'d, 'a>(dashboard: &'d Dashboard<'a>) -> Vec<(&'d Tab<'a>, 
 }
 
 /// Whether two tabs clash only because their jobs do, which a rule about jobs reports.
-pub fn come_from_twins(a: &Tab, b: &Tab) -> bool {
-    let are_twins = |a: &Job, b: &Job| {
+pub fn come_from_duplicates(a: &Tab, b: &Tab) -> bool {
+    let are_duplicates = |a: &Job, b: &Job| {
         !std::ptr::eq(a, b) && (a.duplicates(b) || a.name == b.name && [a.kind, b.kind] == [JobKind::Postsubmit; 2])
     };
-    a.job.zip(b.job).is_some_and(|(a, b)| are_twins(a, b))
+    a.job.zip(b.job).is_some_and(|(a, b)| are_duplicates(a, b))
 }
 
 const DUPLICATE_TAB: Rule = Rule {
@@ -110,7 +110,8 @@ const DUPLICATE_TAB: Rule = Rule {
                     groups.iter().all(|name| context.grid().group(name).is_some())
                         && normalised(groups[0]) == normalised(groups[1])
                 };
-                if !tab.name.is_filled() || come_from_twins(first, tab) || !is_same_group && has_clashing_groups() {
+                if !tab.name.is_filled() || come_from_duplicates(first, tab) || !is_same_group && has_clashing_groups()
+                {
                     continue;
                 }
                 let (at, other, help) = match tab.job {

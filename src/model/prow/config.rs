@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoration, Job, JobKind, Ref, defaults, schema};
 use crate::base::finding::JobId;
-use crate::settings::Preset;
+use crate::settings::Conventions;
 use crate::syntax::yaml::{Document, Kind, Node};
 
 pub struct Config<'a> {
@@ -19,11 +19,11 @@ pub struct Config<'a> {
     /// In load order: the main config, then the files as they are walked, then in-repo config.
     pub jobs: Vec<Job<'a>>,
     decorations: Vec<DecorationDefault<'a>>,
-    conventions: &'static Preset,
+    conventions: &'static Conventions,
 }
 
 impl<'a> Config<'a> {
-    pub fn new(conventions: &'static Preset, main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
+    pub fn new(conventions: &'static Conventions, main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
         let main = main.map(Document::root);
         let roots = || main.into_iter().chain(files.iter().map(|file| file.root()));
         let mut config = Self { main, presets: Vec::new(), jobs: Vec::new(), decorations: Vec::new(), conventions };
@@ -116,7 +116,7 @@ impl<'a> DecorationDefault<'a> {
 }
 
 struct Defaults<'a, 'p> {
-    conventions: &'static Preset,
+    conventions: &'static Conventions,
     decorate_all: bool,
     decorations: Vec<DecorationDefault<'a>>,
     presets: &'p [Node<'a>],
@@ -126,7 +126,7 @@ struct Defaults<'a, 'p> {
 }
 
 impl<'a, 'p> Defaults<'a, 'p> {
-    fn new(conventions: &'static Preset, main: Option<Node<'a>>, presets: &'p [Node<'a>]) -> Self {
+    fn new(conventions: &'static Conventions, main: Option<Node<'a>>, presets: &'p [Node<'a>]) -> Self {
         let mut decorations = Vec::new();
         if let Some(plank) = main.map(|main| main.get("plank")) {
             let by_repo = plank.get("default_decoration_configs").entries();

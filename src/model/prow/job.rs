@@ -6,7 +6,7 @@ use super::{Branches, Container, Decoration, Triggers, defaults};
 use crate::base::finding::{JobId, JobRef};
 use crate::base::source::Location;
 use crate::base::words::nearest;
-use crate::settings::{Preset, Track, Version};
+use crate::settings::{Conventions, Track, Version};
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::grammar::go_regex::GoRegex;
@@ -103,8 +103,8 @@ pub struct Job<'a> {
     pub mounts: Vec<Node<'a>>,
     /// Where the job departs from Prow's schema.
     pub mismatches: Vec<Mismatch>,
-    /// jobgen's own preset for the job's tree, which says how releases and repositories are named.
-    pub conventions: &'static Preset,
+    /// How releases and repositories are named in the job's tree.
+    pub conventions: &'static Conventions,
 }
 
 pub enum Schedule {
@@ -333,7 +333,7 @@ impl<'a> Job<'a> {
         self.triggers().starts_by_itself()
     }
 
-    /// Whether it is a presubmit of the repository that the preset releases.
+    /// Whether it is a presubmit of the repository that the project releases.
     pub fn is_main_presubmit(&self) -> bool {
         self.kind == JobKind::Presubmit && self.repo == self.conventions.policy.main_repo
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{JobKind, schema};
 use crate::base::source::{SourceFile, paths};
 use crate::base::words::nearest;
-use crate::settings::Preset;
+use crate::settings::Conventions;
 use crate::syntax::yaml::{Document, Kind, Node, Style};
 
 const SECTIONS: [&str; 4] = ["periodics", "presubmits", "postsubmits", "presets"];
@@ -72,13 +72,13 @@ pub fn is_main_config(file: &Arc<SourceFile>, is_named: bool) -> bool {
     }
 }
 
-/// Whether Prow's config links more often to another Deck than to the preset's.
-pub fn is_of_another_instance(main: Node, preset: &Preset) -> bool {
+/// Whether Prow's config links more often to another Deck than to the project's own.
+pub fn is_of_another_instance(main: Node, conventions: &Conventions) -> bool {
     let (plank, tide) = (main.get("plank"), main.get("tide"));
     let by_repo = [plank.get("job_url_prefix_config"), tide.get("target_urls")].into_iter().flat_map(Node::entries);
     let links = by_repo.chain([plank.get("job_url_prefix"), plank.get("job_url_template"), tide.get("target_url")]);
     let (own, other): (Vec<&str>, Vec<&str>) =
-        links.map(Node::text).filter(|link| !link.is_empty()).partition(|it| it.contains(&preset.layout.deck));
+        links.map(Node::text).filter(|link| !link.is_empty()).partition(|it| it.contains(&conventions.layout.deck));
     other.len() > own.len()
 }
 

@@ -4,7 +4,7 @@ use super::Text;
 use super::command::is_bootstrap;
 use crate::model::flags::Flag;
 use crate::model::prow::{Container, Job, Ref};
-use crate::settings::Preset;
+use crate::settings::Conventions;
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::yaml::Node;
 
@@ -45,18 +45,18 @@ pub enum Cloner {
 pub struct Checkouts<'a> {
     pub cloner: Cloner,
     pub list: Vec<Checkout<'a>>,
-    pub(super) preset: &'static Preset,
+    pub(super) conventions: &'static Conventions,
 }
 
 impl<'a> Checkouts<'a> {
     pub fn of(job: &Job<'a>) -> Self {
-        let preset = job.conventions;
+        let conventions = job.conventions;
         if let Some(container) = job.containers().find(|container| is_bootstrap(job, *container)) {
-            return Self { cloner: Cloner::Bootstrap, list: by_bootstrap(job, container), preset };
+            return Self { cloner: Cloner::Bootstrap, list: by_bootstrap(job, container), conventions };
         }
         let clones = job.decorate && !job.decoration.get(&["skip_cloning"]).is_true();
         let cloner = if clones { Cloner::Prow } else { Cloner::Unknown };
-        Self { cloner, list: job.refs().map(by_prow).collect(), preset }
+        Self { cloner, list: job.refs().map(by_prow).collect(), conventions }
     }
 
     /// The checkout in which the job starts.
@@ -77,7 +77,8 @@ impl<'a> Checkouts<'a> {
     /// An absolute path relative to the directory that repositories are cloned into, if it lies in one.
     pub fn import_path<'p>(&self, path: &'p str) -> Option<&'p str> {
         // The workspace holds much else.
-        let is_hosted = |rest: &&str| rest.split_once('/').is_some_and(|(host, _)| self.preset.is_import_host(host));
+        let is_hosted =
+            |rest: &&str| rest.split_once('/').is_some_and(|(host, _)| self.conventions.is_import_host(host));
         let in_sources = within(path, PROW_SOURCES).or_else(|| within(path, IMAGE_SOURCES));
         in_sources.or_else(|| within(path, WORKSPACE).filter(is_hosted))
     }

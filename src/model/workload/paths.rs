@@ -199,7 +199,7 @@ impl<'c, 'a> Finder<'c, 'a> {
             // Many jobs still set a variable to where bootstrap put Kubernetes, and never read it.
             if is_absolute
                 && !under_gopath(piece).unwrap_or(piece).contains(':')
-                && within(piece, WORKSPACE) != Some(&self.checkouts.preset.policy.main_repo_path_alias)
+                && within(piece, WORKSPACE) != Some(&self.checkouts.conventions.policy.main_repo_path_alias)
                 || relative.starts_with("../") && relative.trim_start_matches("../").contains('/')
             {
                 self.add(text.part(piece), Use::Mentioned, preset);

@@ -10,7 +10,7 @@ use super::target::{Scope, Target};
 use super::window::Window;
 use crate::base::limits::HTTP_REPLY_BYTES;
 use crate::model::prow::JobKind;
-use crate::settings::Preset;
+use crate::settings::Conventions;
 
 /// A run that has not finished by then never will.
 const ABANDONED_AFTER: SignedDuration = SignedDuration::from_hours(24);
@@ -83,7 +83,7 @@ impl Files {
     }
 
     /// `None` for a build that did not start in the window, and for a link whose target is gone.
-    pub fn run(&self, build: &Build, window: Window, now: Timestamp, preset: &Preset) -> Option<Run> {
+    pub fn run(&self, build: &Build, window: Window, now: Timestamp, conventions: &Conventions) -> Option<Run> {
         let is_gone = [&self.started, &self.finished].into_iter().chain(&self.prowjob).all(Json::is_null);
         if is_gone && matches!(build.storage, Storage::Link(..)) {
             return None;
@@ -97,7 +97,7 @@ impl Files {
             duration: duration.filter(|duration| !duration.is_negative()),
             outcome: self.outcome(now.duration_since(started)),
             commit: self.commit(),
-            link: self.directory.page(preset, &preset.hosting.run_viewer),
+            link: self.directory.page(conventions, &conventions.hosting.run_viewer),
             failed_tests: Vec::new(),
         })
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::base::markup::encoded_path;
 use crate::base::source::paths;
-use crate::settings::Preset;
+use crate::settings::Conventions;
 
 /// Requests in flight at once.
 pub const CONNECTIONS: usize = 16;
@@ -30,7 +30,7 @@ impl Object {
     }
 
     /// Where a browser shows this directory: in the `viewer` of the Prow instance, which has its own bucket only.
-    pub fn page(&self, Preset { hosting, .. }: &Preset, viewer: &str) -> Option<String> {
+    pub fn page(&self, Conventions { hosting, .. }: &Conventions, viewer: &str) -> Option<String> {
         let viewer = if self.bucket == hosting.bucket { viewer } else { CONSOLE };
         (!self.bucket.is_empty()).then(|| format!("{viewer}/{}/{}", self.bucket, encoded_path(&self.name)))
     }

@@ -9,7 +9,7 @@ use super::target::Scope;
 use crate::model::prow::{Job, JobKind};
 use crate::model::testgrid::annotation::STALE_HOURS;
 use crate::model::workload::{Commands, Program, Selection};
-use crate::settings::{Ladder, Preset};
+use crate::settings::{Conventions, Ladder};
 
 /// `"true"` or `"false"`, in place of what jobgen would infer.
 const RUNS_TESTS: &str = "jobgen/runs-tests";
@@ -19,7 +19,7 @@ pub struct Subject {
     pub name: String,
     pub former_names: Vec<String>,
     pub scope: Scope,
-    pub(super) preset: &'static Preset,
+    pub(super) conventions: &'static Conventions,
     /// Whether it is meant to run tests. Without this, its runs tell.
     pub runs_tests: Option<bool>,
     pub(super) kind: Option<JobKind>,
@@ -33,12 +33,12 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn named(name: &str, preset: &'static Preset) -> Self {
+    pub fn named(name: &str, conventions: &'static Conventions) -> Self {
         Self {
             name: name.to_owned(),
             former_names: Vec::new(),
-            scope: Scope::any(preset),
-            preset,
+            scope: Scope::any(conventions),
+            conventions,
             runs_tests: name.split(['-', '_', '.']).any(|word| TEST_WORDS.contains(&word)).then_some(true),
             kind: None,
             period: None,
@@ -79,7 +79,7 @@ impl Subject {
 
     /// The URL under which Prow stores its runs.
     pub(super) fn home(&self) -> String {
-        let bucket = if self.bucket.is_empty() { &self.preset.hosting.bucket } else { &self.bucket };
+        let bucket = if self.bucket.is_empty() { &self.conventions.hosting.bucket } else { &self.bucket };
         let scheme = if bucket.contains("://") { "" } else { "gs://" };
         format!("{scheme}{bucket}/{}", self.path_prefix).trim_end_matches('/').to_owned()
     }
@@ -98,7 +98,7 @@ impl Subject {
     /// The page that lists its runs.
     pub fn history_page(&self) -> Option<String> {
         let place = self.places(Object::parse(&self.home())?, self.kind?).into_iter().next()?;
-        place.join(&self.name).page(self.preset, &self.preset.hosting.history_viewer)
+        place.join(&self.name).page(self.conventions, &self.conventions.hosting.history_viewer)
     }
 
     pub fn names(&self) -> BTreeSet<&str> {

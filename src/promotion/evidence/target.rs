@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::model::prow::{Branches, Job};
-use crate::settings::{Ladder, Preset};
+use crate::settings::{Conventions, Ladder};
 use crate::syntax::yaml::Value;
 
 /// What a run was started for.
@@ -41,8 +41,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub(super) fn any(preset: &'static Preset) -> Self {
-        Self { repo: None, branch: None, limits: None, main_branches: &preset.policy.main_branches }
+    pub(super) fn any(conventions: &'static Conventions) -> Self {
+        Self { repo: None, branch: None, limits: None, main_branches: &conventions.policy.main_branches }
     }
 
     pub(super) fn of(job: &Job) -> Self {

@@ -125,7 +125,7 @@ impl Gatherer<'_> {
 
     fn read(&self, kind: JobKind, build: &Build, window: Window, junit: &Junit) -> Result<Option<ReadRun>> {
         let Some(files) = Files::read(self.store, build)? else { return Ok(None) };
-        let Some(run) = files.run(build, window, self.window.end, self.subject.preset) else { return Ok(None) };
+        let Some(run) = files.run(build, window, self.window.end, self.subject.conventions) else { return Ok(None) };
         let target = if kind == JobKind::Periodic { None } else { files.target(self.store, &self.subject.scope)? };
         let is_open = run.outcome == Outcome::Passed && self.subject.runs_tests != Some(false) && self.is_own(&target);
         let holds = if is_open { junit.of_run(&files.directory)? } else { Holds::NoJunit };

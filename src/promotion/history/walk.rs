@@ -182,14 +182,14 @@ impl<'a> Walk<'a> {
         });
         // Where no job comes or goes, one that is alone with its name and runs much the same is that job still.
         if !here.is_empty() && before.len() == after.len() && before.keys().all(|key| after.contains_key(key)) {
-            let (preset, files) = (self.view.tree.preset(), [older.clone()]);
-            let jobs = Config::new(preset, None, &files).jobs;
+            let (conventions, files) = (self.view.tree.conventions(), [older.clone()]);
+            let jobs = Config::new(conventions, None, &files).jobs;
             here.retain(|&at| {
                 let (trail, mut same) = (&mut self.trails[at], None);
                 let is_it =
                     |job: &&Job| (job.kind, job.repo, job.name) == (trail.key().kind, trail.key().repo, &*trail.name);
                 if let [job] = Vec::from_iter(jobs.iter().filter(is_it))[..] {
-                    same = (trail.past.rewritten.is_some() || trail.work.resembles(&Work::of(job), preset))
+                    same = (trail.past.rewritten.is_some() || trail.work.resembles(&Work::of(job), conventions))
                         .then(|| older.clone());
                 }
                 same.map(|older| trail.file = older).is_none()
@@ -238,8 +238,8 @@ impl<'a> Walk<'a> {
                 _ => gap = Some(Gap::MissingObject),
             }
         }
-        let preset = self.view.tree.preset();
-        let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(preset, None, files).jobs);
+        let conventions = self.view.tree.conventions();
+        let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(conventions, None, files).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
         let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
         let kept: rustc_hash::FxHashSet<usize> = partners.iter().flatten().copied().collect();
@@ -261,7 +261,9 @@ impl<'a> Walk<'a> {
             match (partner, gap) {
                 (Some(partner), _) => {
                     let Key { path, name, variant, .. } = old_keys[partner];
-                    if trail.past.rewritten.is_none() && !trail.work.resembles(&Work::of(&old_jobs[partner]), preset) {
+                    if trail.past.rewritten.is_none()
+                        && !trail.work.resembles(&Work::of(&old_jobs[partner]), conventions)
+                    {
                         trail.past.rewritten = Some(day);
                     }
                     trail.past.former_names.extend((name != trail.name).then(|| name.to_owned()));

@@ -17,7 +17,7 @@ pub fn narrow(diff: &mut Diff, trees: OldNew<&Tree>, ladder: &Ladder) {
         return;
     }
     let has_required = boards.iter().any(|board| ladder.board(Stage::Required) == Some(board));
-    if !has_required && boards.iter().all(|board| release_board(board, ladder, trees.new.preset()).is_none()) {
+    if !has_required && boards.iter().all(|board| release_board(board, ladder, trees.new.conventions()).is_none()) {
         diff.settings.clear();
     }
     let is_shown = |job: &&Job| trees.new.boards_of(job).any(|board| boards.iter().any(|it| it == board));
@@ -31,7 +31,7 @@ pub fn narrow(diff: &mut Diff, trees: OldNew<&Tree>, ladder: &Ladder) {
         let lands = |job: &Missing| {
             boards
                 .iter()
-                .any(|board| trees.new.preset().release.of_board(board) == job.stage.map(|it| (cut.release, it)))
+                .any(|board| trees.new.conventions().release.of_board(board) == job.stage.map(|it| (cut.release, it)))
         };
         cut.missing.retain(|job| job.stage.is_some() && lands(job));
     }

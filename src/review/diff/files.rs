@@ -45,7 +45,7 @@ impl<'t> ChangedFiles<'t> {
             // An edit in place changes no files but the machines' that it renders.
             None if old == new => {
                 let listed = |(view, root): (&View, &Path)| {
-                    Walk::new(view.tree.source, &root.join(&view.tree.preset().layout.node_files)).files
+                    Walk::new(view.tree.source, &root.join(&view.tree.conventions().layout.node_files)).files
                 };
                 [sides.old, sides.new].into_iter().flat_map(listed).map(|path| paths::relative(&path, new)).collect()
             }
@@ -105,7 +105,7 @@ fn compared(path: &str, sides: OldNew<(&View, &Path)>) -> Option<ChangedFile> {
         source.is_file(&path).then(|| source.read(&path).map_err(|error| unreadable.push(tell(error))).ok()).flatten()
     };
     let files = OldNew { old: read(sides.old, When::Before), new: read(sides.new, When::After) };
-    let is_machine = Path::new(path).starts_with(&sides.new.0.tree.preset().layout.node_files);
+    let is_machine = Path::new(path).starts_with(&sides.new.0.tree.conventions().layout.node_files);
     let origin = if is_machine { Origin::NodeFile(path.into()) } else { Origin::File(path.into()) };
     let differs = files.as_ref().map(|file| file.as_ref().map(|file| &file.text)).differs();
     (differs || !unreadable.is_empty()).then(|| ChangedFile {

@@ -11,7 +11,7 @@ pub use crate::compare::{Edit, Field, OldNew, Origin};
 use crate::generate::manifest::{Cell, Waiver};
 use crate::generate::render::grid::Spot;
 use crate::model::prow::JobKind;
-use crate::settings::{Ladder, Preset, Stage, Version};
+use crate::settings::{Conventions, Ladder, Stage, Version};
 
 pub struct Diff {
     pub here: Here,
@@ -255,9 +255,9 @@ impl JobChange {
 }
 
 /// The stage that goes with a board of master, or of a release branch such as `sig-release-1.36-blocking`.
-pub fn release_board(board: &str, ladder: &Ladder, preset: &Preset) -> Option<Stage> {
+pub fn release_board(board: &str, ladder: &Ladder, conventions: &Conventions) -> Option<Stage> {
     let of_master = Some(ladder.stage_on(std::iter::once(board))).filter(|stage| *stage > Stage::Unlisted);
-    preset.release.of_board(board).map(|(_, stage)| stage).or(of_master)
+    conventions.release.of_board(board).map(|(_, stage)| stage).or(of_master)
 }
 
 /// A change to TestGrid's own files.

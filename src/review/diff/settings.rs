@@ -61,7 +61,7 @@ pub fn testgrid(trees: OldNew<&Tree>, ladder: &Ladder, jobs: &[JobChange]) -> Ve
 fn reaches_release(field: &Field, tree: &Tree, ladder: &Ladder, is_told: impl Fn(&str) -> bool) -> bool {
     tree.testgrid.dashboards.iter().any(|dashboard| {
         let board = dashboard.get("name").text();
-        let Some(stage) = release_board(board, ladder, tree.preset()) else { return false };
+        let Some(stage) = release_board(board, ladder, tree.conventions()) else { return false };
         dashboard.get("dashboard_tab").items().any(|tab| {
             let group = tab.get("test_group_name").text();
             let own = format!("dashboards[{board}].dashboard_tab[{}]", tab.get("name").text());

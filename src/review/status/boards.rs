@@ -101,7 +101,7 @@ pub fn group(jobs: &[JobStatus], boards: &[String], today: Date) -> Vec<Group> {
 /// `None` unless `board` is a release branch's, and one of the trees has master's.
 pub fn drift(board: &str, views: &[View]) -> Option<Drift> {
     let view = views.iter().find(|view| view.tree.boards().any(|known| known == board))?;
-    let (release, stage) = view.tree.preset().release.of_board(board)?;
+    let (release, stage) = view.tree.conventions().release.of_board(board)?;
     let master = view.snapshot.settings.tree.ladder.board(stage)?;
     let [ours, theirs] = [board, master].map(|board| {
         let jobs = view.jobs().iter().filter(|job| view.tree.boards_of(job).any(|it| it == board));

@@ -11,7 +11,7 @@ use crate::promotion::evidence::{Health, Report, State};
 use crate::promotion::history::{Gap, Suspect};
 use crate::promotion::links::Links;
 use crate::promotion::{Clock, Standing};
-use crate::settings::{NEVER, Preset, Stage, Version};
+use crate::settings::{Conventions, NEVER, Stage, Version};
 
 pub struct JobStatus {
     pub name: String,
@@ -22,7 +22,7 @@ pub struct JobStatus {
     pub stage: Option<Stage>,
     /// The release, where that is its stage for a release branch.
     pub release: Option<Version>,
-    pub conventions: &'static Preset,
+    pub conventions: &'static Conventions,
     /// The board that goes with its stage.
     pub stage_board: Option<String>,
     /// The ledger's date, or else git's.

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use crate::promotion::Standing;
-use crate::settings::{Preset, Version};
+use crate::settings::{Conventions, Version};
 use crate::syntax::yaml::Value;
 use crate::tree::View;
 
 /// A warning for each way in which an axis lags.
 pub fn lags(view: &View) -> Vec<String> {
-    let preset = view.tree.preset();
+    let conventions = view.tree.conventions();
     let manifests = view.snapshot.manifests.iter().map(|rendered| &rendered.manifest);
     let axes = manifests.flat_map(|it| it.get("axis").entries().iter().map(move |(name, values)| (it, name, values)));
-    let axes: Vec<_> = axes.filter(|(_, name, values)| is_release_axis(name, values, preset)).collect();
+    let axes: Vec<_> = axes.filter(|(_, name, values)| is_release_axis(name, values, conventions)).collect();
     let forked = if axes.is_empty() { BTreeSet::new() } else { forked(view) };
     let versions = |releases: Vec<&Version>| {
         let versions: Vec<String> = releases.into_iter().map(|release| release.to_string()).collect();
@@ -22,7 +22,7 @@ pub fn lags(view: &View) -> Vec<String> {
     for (manifest, name, values) in axes {
         let axis = format!("the axis `{name}` of `{}`", view.snapshot.state.here().shown(&manifest.file.path));
         let known =
-            || values.entries().iter().filter_map(|(key, table)| Some((release_of(key, table, preset)?, table)));
+            || values.entries().iter().filter_map(|(key, table)| Some((release_of(key, table, conventions)?, table)));
         let newest = known().map(|(release, _)| release).max();
         let live: BTreeSet<Version> =
             known().filter(|(_, table)| table.get("retired").is_null()).map(|it| it.0).collect();
@@ -36,17 +36,17 @@ pub fn lags(view: &View) -> Vec<String> {
 }
 
 /// An axis of versions alone, such as one of skews, need not follow the cuts.
-fn is_release_axis(name: &str, values: &Value, preset: &Preset) -> bool {
+fn is_release_axis(name: &str, values: &Value, conventions: &Conventions) -> bool {
     let values = || values.entries().iter();
     name == "release"
         || values().any(|(_, table)| table.get("released").is_true())
-        || values().any(|(key, _)| &**key == preset.trunk())
-            && values().any(|(key, table)| release_of(key, table, preset).is_some())
+        || values().any(|(key, _)| &**key == conventions.trunk())
+            && values().any(|(key, table)| release_of(key, table, conventions).is_some())
 }
 
 /// By a key such as `1-37` or `v1.37`, or else by the branch that the value names.
-fn release_of(key: &str, table: &Value, preset: &Preset) -> Option<Version> {
-    let naming = &preset.release;
+fn release_of(key: &str, table: &Value, conventions: &Conventions) -> Option<Version> {
+    let naming = &conventions.release;
     let version = key.trim_start_matches(|c: char| !c.is_ascii_digit()).replace(['-', '_'], ".");
     let mut release = naming.parse(&version);
     table.walk("", &mut |_, value| release = release.or_else(|| naming.of_branch(value.text())));

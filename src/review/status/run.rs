@@ -123,7 +123,7 @@ impl Request {
             all.filter(|it| wants_all || self.wants(facts, it)).map(|it| (it, it.for_release())).collect();
         let versions = wanted.iter().filter_map(|(_, release)| Some(release.as_ref()?.0));
         let ladders: BTreeMap<Version, Ladder> = versions
-            .map(|version| (version, view.tree.preset().release.ladder(version, &settings.tree.ladder)))
+            .map(|version| (version, view.tree.conventions().release.ladder(version, &settings.tree.ladder)))
             .collect();
         let standings = wanted.into_iter().map(|(it, release)| match release.filter(|_| !it.has_climbed()) {
             Some((version, stage)) => it.on_release(&ladders[&version], stage.track()),

@@ -10,17 +10,17 @@ use crate::base::source::SourceFile;
 use crate::syntax::toml;
 use crate::syntax::yaml::Value;
 
-/// Named only where there is no tree yet to take it from. All other code is handed its preset.
-pub static KUBERNETES: LazyLock<Preset> = LazyLock::new(|| {
+/// Named only where there is no tree yet to take them from. All other code is handed its conventions.
+pub static KUBERNETES: LazyLock<Conventions> = LazyLock::new(|| {
     let file = Arc::new(SourceFile::new("kubernetes.toml", include_str!("kubernetes.toml")));
     let written = toml::parse(&file).unwrap_or_default();
-    let preset = serde_json::from_value(written.to_json()).expect("every test reads the built-in preset");
-    Preset { written, ..preset }
+    let conventions = serde_json::from_value(written.to_json()).expect("every test reads the built-in conventions");
+    Conventions { written, ..conventions }
 });
 
-/// A project's conventions: its names, paths and defaults. No relation of the presets in Prow's config.
+/// A project's names, paths and defaults.
 #[derive(Deserialize)]
-pub struct Preset {
+pub struct Conventions {
     pub layout: Paths,
     pub ladder: Ladder,
     pub online: Online,
@@ -32,13 +32,13 @@ pub struct Preset {
     written: Value,
 }
 
-impl PartialEq for Preset {
+impl PartialEq for Conventions {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-impl Eq for Preset {}
+impl Eq for Conventions {}
 
 /// Paths from the root of a checkout.
 #[derive(Deserialize)]
@@ -87,7 +87,7 @@ struct Review {
     criteria: Vec<String>,
 }
 
-impl Preset {
+impl Conventions {
     /// The section `key`, with `overrides` laid over it.
     pub fn with<T: serde::de::DeserializeOwned>(&self, key: &str, overrides: &Value) -> Result<T, String> {
         let mut section = self.written.get(key).clone();
