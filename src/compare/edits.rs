@@ -14,6 +14,8 @@ const PATIENCE: Duration = Duration::from_millis(200);
 const DEEPEST: usize = 24;
 /// Text up to this length is read whole more easily than word by word.
 const SHORT: usize = 72;
+/// So is a sentence up to this length, if it changes in more than two places.
+const SENTENCE: usize = 200;
 /// More replaced parts than this are not searched for pairs.
 const MOST_PAIRED: usize = 200;
 
@@ -104,6 +106,9 @@ impl Editor {
         } else if let Some((parts, glue)) = split(texts) {
             self.inside(None, |editor| editor.parts(parts, glue));
         }
+        if self.edits.len() > before + 2 && !texts.either(|text| !is_sentence(text)) {
+            self.edits.truncate(before);
+        }
         // Spacing and quoting can matter too.
         if self.edits.len() == before && texts.differs() {
             self.push(Some(texts.old), Some(texts.new));
@@ -175,6 +180,10 @@ fn are_versions(old: &str, new: &str) -> bool {
         (Some((old, _)), Some((new, _))) => old == new,
         _ => old.len().min(new.len()) > 24 && strsim::sorensen_dice(old, new) > 0.6,
     }
+}
+
+fn is_sentence(text: &str) -> bool {
+    text.len() <= SENTENCE && text.contains(' ') && !text.contains(['\n', '|', '=']) && !text.contains(" -")
 }
 
 /// Splits `--flag=value` or `NAME=value`.
@@ -259,6 +268,14 @@ mod tests {
     fn a_flag_that_changes_its_place_has_moved() {
         assert_eq!(told(&["--a=1", "--b", "--c"], &["--b", "--c", "--a=1", "--d"]), [":  > --d", ": --a=1 > --a=1"]);
         assert_eq!(told(&["--args=--a=1 --b --c"], &["--args=--b --c --a=1"]), ["--args: --a=1 > --a=1"]);
+    }
+
+    #[test]
+    fn a_sentence_that_is_reworded_is_told_whole() {
+        let old = "OWNER: sig-node; runs NodeConformance e2e tests with crio master and cgroup v2 every hour";
+        let new = "Runs NodeConformance on crio with cgroup v1 and the systemd driver every hour";
+        assert_eq!(told(&[old], &[new]), [format!(": {old} > {new}")]);
+        assert_eq!(told(&[old], &[&old.replace("v2", "v1")]), [": v2 > v1"]);
     }
 
     #[test]
