@@ -31,12 +31,12 @@ struct Shared {
 #[command(
     override_usage = "jobgen edit [OPTIONS] [JOB]... <KEY=VALUE>...",
     after_help = "\
+KEY=VALUE is one line of a manifest's layer. A change that brings an error exits with 1 and writes nothing.
+
 Examples:
   jobgen edit ci-node-crio-slow timeout=4h add.skip=Flaky
   jobgen edit --where runtime=crio --where kind=presubmit memory=8Gi
-  jobgen edit ci-old-name name=ci-new-name --dry-run
-
-KEY=VALUE is one line of a manifest's layer. A change that brings an error exits with 1 and writes nothing."
+  jobgen edit ci-old-name name=ci-new-name --dry-run"
 )]
 pub struct Edit {
     /// Jobs, in which `*` stands for any text, and what to change in them
@@ -72,11 +72,11 @@ pub struct Copy {
 /// Give a repository's new release branch its jobs, in the style of the branch before it
 #[derive(clap::Args)]
 #[command(after_help = "\
+The new jobs run what the default branch's run. Notes on standard error name each value that is a guess.
+
 Examples:
   jobgen fork kubernetes-sigs/jobset release-0.13 --dry-run
-  jobgen fork containerd/containerd release/2.2
-
-The new jobs run what the default branch's run. Notes on standard error name each value that is a guess.")]
+  jobgen fork containerd/containerd release/2.2")]
 pub struct Fork {
     #[arg(value_name = "ORG/REPO")]
     repo: String,

@@ -25,12 +25,12 @@ enum Format {
 /// Weigh a job's runs of the last week against the release criteria
 #[derive(clap::Args)]
 #[command(after_help = "\
+STORAGE_EMULATOR_HOST replaces storage.googleapis.com. The exit status is 0 whatever the verdict.
+
 Examples:
   jobgen evidence ci-node-crio-conformance                  From the job's own bucket
   jobgen evidence ci-soak --from gs://my-logs               From another public bucket
-  jobgen evidence ci-soak --from logs-copy --format json    From a directory laid out like one
-
-STORAGE_EMULATOR_HOST replaces storage.googleapis.com. The exit status is 0 whatever the verdict.")]
+  jobgen evidence ci-soak --from logs-copy --format json    From a directory laid out like one")]
 pub struct Args {
     job: String,
     /// Where the runs are: gs://BUCKET or a directory [default: the job's bucket]

@@ -28,13 +28,13 @@ use common::Status;
 use printing::{print_verbatim, tell};
 
 const EXAMPLES: &str = "\
+Exit status: 0 fine (warnings included), 1 errors found or a move refused, 2 could not run.
+
 Examples:
   jobgen init && jobgen render && jobgen check   Start a manifest, write its jobs, check them
   jobgen -C test-infra check --base master       Check what a branch changes in any Prow tree
   jobgen -C test-infra diff --base master        Show what that change does
-  jobgen explain prow/unknown-field              Read about a rule
-
-Exit status: 0 fine (warnings included), 1 errors found or a move refused, 2 could not run.";
+  jobgen explain prow/unknown-field              Read about a rule";
 
 /// Generate and lint Prow jobs and TestGrid entries
 #[derive(Parser)]

@@ -30,12 +30,12 @@ struct Shared {
 /// Move a job one stage up, in the ledger or in its own file, and print a pull request description
 #[derive(clap::Args)]
 #[command(after_help = "\
+A refused move exits with 1 and changes no file.
+
 Examples:
   jobgen promote ci-soak --link https://example.com/issues/1               One stage up
   jobgen promote ci-soak --link https://example.com/issues/1 --evidence    Only if its runs support it
-  jobgen promote pull-docs --link https://example.com/issues/2 --to optional
-
-A refused move exits with 1 and changes no file.")]
+  jobgen promote pull-docs --link https://example.com/issues/2 --to optional")]
 pub struct Promote {
     #[command(flatten)]
     shared: Shared,
@@ -52,7 +52,7 @@ pub struct Promote {
 Examples:
   jobgen demote ci-soak --link https://example.com/issues/3                  One stage down
   jobgen demote ci-soak --link https://example.com/issues/3 --to unlisted    Off the release boards
-  jobgen demote ci-soak --link https://example.com/issues/3 --to retired     End a removed job's ledger")]
+  jobgen demote ci-soak --link https://example.com/issues/3 --to retired     After removing the job")]
 pub struct Demote {
     #[command(flatten)]
     shared: Shared,

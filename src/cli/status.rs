@@ -19,7 +19,7 @@ Examples:
   jobgen status                                                    Every board, and the matrix and goals
   jobgen -C test-infra status --board sig-release-master-blocking  One board
   jobgen status 'ci-*' --format json                               Some jobs, for a script
-  jobgen status --evidence --format html > status.html             One page, for a daily periodic's artifact"
+  jobgen status --evidence --format html > status.html             One page, to publish daily"
 )]
 pub struct Args {
     /// Only these jobs, generated or not; `*` stands for any text

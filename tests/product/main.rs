@@ -42,6 +42,8 @@ mod moves;
 mod online;
 mod output;
 mod outside;
+#[path = "../support/pages.rs"]
+mod pages;
 mod properties;
 mod proposal;
 mod quiet;

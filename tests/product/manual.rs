@@ -1,34 +1,26 @@
 //! Runs the manual.
 //!
-//! Each page's `console` and `sh` blocks run in order, in a fresh git checkout of the shipped files
-//! that has a small `test-infra` in it. In a `console` block a line that starts with `$ ` is a
-//! command, which must exit 0 unless it ends in `# exits N`; any other line must appear in its
-//! output. Each `toml` block of `docs/recipes.md` is appended to the shipped manifest, which must
-//! still render without a warning.
+//! Each page is followed in a fresh git checkout of the shipped files that has a small `test-infra` in it. The
+//! getting-started page needs the real one, so the `shared` suite follows that. Each `toml` block of `docs/recipes.md`
+//! is appended to the shipped manifest, which must still render without a warning.
 
 use std::fs;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
 use crate::bucket::{Fault, Server};
 use crate::moves::{entry, manifest};
+use crate::pages::{self, blocks};
 use crate::runs::Runs;
 use crate::support::{Run, Sandbox, repository};
 
-fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
-    page.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
-}
-
 fn shell(sandbox: &Sandbox, script: &str) -> std::process::Command {
-    let binaries = Path::new(crate::support::binary()).parent().unwrap();
-    let mut shell = sandbox.command("bash");
-    shell.args(["-ec", script]).env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+    let mut shell = pages::shell(sandbox, script);
     // No page reaches a real bucket: to this server, each is empty.
     static BUCKETS: LazyLock<Server> =
         LazyLock::new(|| Server::start(Runs::default(), |_| Some(Fault::Body("{}".to_owned()))));
-    shell.env("STORAGE_EMULATOR_HOST", &BUCKETS.host).env("HOME", &sandbox.root);
+    shell.env("STORAGE_EMULATOR_HOST", &BUCKETS.host);
     shell
 }
 
@@ -39,7 +31,7 @@ fn publish(sandbox: &Sandbox) -> String {
     commit
 }
 
-fn pages() -> Vec<(String, String)> {
+fn all_pages() -> Vec<(String, String)> {
     let docs = fs::read_dir(repository().join("docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().to_str().unwrap()));
@@ -52,7 +44,7 @@ fn pages() -> Vec<(String, String)> {
 
 #[test]
 fn every_command_runs_and_prints_what_is_shown() {
-    pages().par_iter().for_each(|(path, page)| {
+    all_pages().par_iter().filter(|(path, _)| path != "docs/getting-started.md").for_each(|(path, page)| {
         let sandbox = Sandbox::new();
         for shipped in ["jobs.toml", "templates", "golden", "docs/examples", "tests/fixtures"] {
             sandbox.copy(&repository().join(shipped), shipped);
@@ -64,21 +56,7 @@ fn every_command_runs_and_prints_what_is_shown() {
             sandbox.write("test-infra/config/jobs/soak.yaml", format!("periodics:\n{job}"));
         }
         publish(&sandbox);
-        // `cargo test` is what runs this.
-        let scripts =
-            blocks(page, "sh").into_iter().flat_map(str::lines).filter(|line| !line.starts_with("cargo test"));
-        let scripts: Vec<String> = scripts.map(|line| format!("$ {line}")).collect();
-        let mut output = String::new();
-        for line in scripts.iter().map(String::as_str).chain(blocks(page, "console").into_iter().flat_map(str::lines)) {
-            let Some(command) = line.strip_prefix("$ ") else {
-                assert!(output.contains(line.trim().trim_end_matches('…')), "{path}: {line:?} is not in\n{output}");
-                continue;
-            };
-            let run = Run::of(&mut shell(&sandbox, &command.replace("cargo run --release --", "jobgen")));
-            let expected = command.rsplit_once("# exits ").map_or(0, |(_, code)| code.parse().unwrap());
-            output = run.stdout + &run.stderr;
-            assert_eq!(run.code, expected, "{path}: {command}\n{output}");
-        }
+        pages::follow(path, page, |script| shell(&sandbox, script));
     });
 }
 
@@ -120,6 +98,7 @@ fn every_example_in_the_help_runs() {
     commands.par_iter().map(|command| (*command, help(&[command]))).chain([("", overview.clone())]).for_each(
         |(command, help)| {
             let examples = help.split_once("Examples:").unwrap_or_else(|| panic!("{command} has no examples")).1;
+            assert!(!examples.trim().contains("\n\n"), "the help of {command} does not end with its examples");
             let sandbox = setting_of(command);
             for example in examples
                 .lines()
@@ -149,10 +128,20 @@ fn every_recipe_changes_the_output_without_a_warning() {
 
 #[test]
 fn every_link_between_pages_leads_somewhere() {
-    let link = regex::Regex::new(r"\]\(([\w./-]+)[#)]").unwrap();
-    for (path, page) in pages() {
-        for target in link.captures_iter(&page) {
-            assert!(repository().join(&path).with_file_name(&target[1]).exists(), "{path}: {}", &target[1]);
+    let link = regex::Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let anchor = |heading: &str| {
+        let title = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        title.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    for (path, page) in all_pages() {
+        for found in link.captures_iter(&page) {
+            let own = repository().join(&path);
+            let file = if found[1].is_empty() { own } else { own.with_file_name(&found[1]) };
+            let has_heading = |name: regex::Match| {
+                let text = fs::read_to_string(&file).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == name.as_str())
+            };
+            assert!(file.exists() && found.get(2).is_none_or(has_heading), "{path}: {}", &found[0]);
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The product against the real test-infra config and recorded upstream verdicts, read from
-//! `../shared` or `$JOBGEN_SHARED`. Run with `cargo test --release --test shared`.
+//! `../shared` or `$JOBGEN_SHARED`. Run with `cargo test --test shared`.
 
 mod adoption;
 mod desk;
@@ -7,9 +7,13 @@ mod diff;
 mod fixes;
 mod fork;
 mod instances;
+mod manual;
 mod merged;
 mod mistakes;
+#[path = "../support/pages.rs"]
+mod pages;
 mod releases;
+mod scope;
 mod selections;
 #[path = "../support/mod.rs"]
 mod support;
