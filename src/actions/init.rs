@@ -19,12 +19,13 @@ pub enum Starter {
 
 pub fn run(starter: Starter, here: &Here) -> Result<String> {
     let (source, path) = (State::around(here.path(), here).source, here.path().join(FILE_NAME));
+    let writer = Writer::for_file(&path, here);
     let free = |name: &str| names::free(&[name.to_owned()], here.path(), &*source);
     let trees = Search::default().trees(&*source, here.path());
     if matches!(starter, Starter::Plain) && trees.first().is_some_and(|tree| tree.is_found && tree.top() == here.path())
     {
         let has_config = trees[0].prow_config.iter().any(|config| source.is_file(config));
-        Writer::create(&path, &settings_for(&trees, has_config, &free("tree")), here)?;
+        writer.create(&path, &settings_for(&trees, has_config, &free("tree")))?;
         return Ok(format!("created {FILE_NAME} for the Prow config that is here\nRun `jobgen check`.\n"));
     }
     let text = match starter {
@@ -34,7 +35,7 @@ pub fn run(starter: Starter, here: &Here) -> Result<String> {
     // Where a tree lists the repositories that Prow serves, a made-up one is an error.
     let served = trees.iter().find(|tree| tree.plugins.iter().any(|plugins| source.is_file(plugins)));
     let text = served.map_or(text.to_owned(), |tree| for_config_repository(text, tree.conventions));
-    Writer::create(&path, &text.replace(NAME, &free(NAME)), here)?;
+    writer.create(&path, &text.replace(NAME, &free(NAME)))?;
     Ok(format!("created {FILE_NAME}\nEdit it, then run `jobgen render` and `jobgen check`.\n"))
 }
 

@@ -23,6 +23,8 @@ use crate::tree::{Options, Snapshot, State, View};
 pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refusable<String> {
     let directory = paths::resolve(into);
     let (path, shown) = (directory.join(FILE_NAME), here.shown(&directory.join(FILE_NAME)));
+    // The manifest's own directory may not exist yet.
+    let writer = Writer::for_file(inputs.first().unwrap_or(&directory), here);
     ensure!(
         path.symlink_metadata().is_err(),
         "`{shown}` exists already, and is left as it is; choose another directory"
@@ -49,7 +51,7 @@ pub fn run(inputs: Vec<PathBuf>, into: &Path, today: Date, here: &Here) -> Refus
         );
     }
     let imported = import(&input, &view, &directory, today)?;
-    Writer::create(&path, &imported.text, here)?;
+    writer.create(&path, &imported.text)?;
     Ok(Ok(summary(&imported, &documents, &shown, input.is_in_place(), here)))
 }
 

@@ -29,9 +29,13 @@ pub struct Writer {
 impl Writer {
     pub fn for_file(path: &Path, here: &Here) -> Self {
         let mut writer = Self { here: here.clone(), locks: Locks::new(here) };
-        // One lock serves a whole checkout, since its manifests share the presubmit fixture.
-        writer.lock(paths::git_root(path).or(path.parent()).unwrap_or(path));
+        writer.lock_around(path);
         writer
+    }
+
+    /// One lock serves a whole checkout, since its manifests share the presubmit fixture.
+    fn lock_around(&mut self, file: &Path) {
+        self.lock(paths::git_root(file).or(file.parent()).unwrap_or(file));
     }
 
     pub fn lock(&mut self, directory: &Path) {
@@ -39,12 +43,12 @@ impl Writer {
     }
 
     /// Writes a file that must not exist yet.
-    pub fn create(path: &Path, text: &str, here: &Here) -> Result<()> {
-        let directory = path.parent().unwrap_or(path);
+    pub fn create(mut self, path: &Path, text: &str) -> Result<()> {
+        let (directory, here) = (path.parent().unwrap_or(path), self.here.clone());
         std::fs::create_dir_all(directory).with_context(|| format!("cannot create `{}`", here.shown(directory)))?;
-        let writer = Self::for_file(path, here);
+        self.lock_around(path);
         ensure!(path.symlink_metadata().is_err(), "`{}` exists already, and is left as it is", here.shown(path));
-        let mut batch = writer.locks.batch()?;
+        let mut batch = self.locks.batch()?;
         batch.write(path, text)?;
         batch.commit()
     }
