@@ -118,6 +118,11 @@ fn an_added_job_is_told_by_the_one_that_it_is_like() {
     assert_eq!(json!([like["name"], like["fields"][0]["path"]]), json!(["ci-e2e-1-29", "spec.containers[0].args"]));
 
     let new = [copy("unit", "1-30", "1.30"), copy("e2e", "1-30", "1.30"), copy("lint", "1-30", "1.29")];
+    let mut listed = new.clone();
+    for (job, stage) in listed.iter_mut().zip(["blocking", "blocking", "informing"]) {
+        job["annotations"] = json!({"testgrid-dashboards": format!("sig-release-master-{stage}")});
+    }
+    diff(with_periodics(&tree, &[&old[..], &listed].concat()), "text").says("3 jobs added (").says("1 as informing");
     let text = diff(with_periodics(&tree, &[old, new].concat()), "text")
         .says("3 jobs added for 1-30, each like its counterpart for 1-29");
     let text = text.says("ci-lint-1-30: still has its model's 1-29: --kind=node:v1.29.0\n").stdout;

@@ -145,7 +145,7 @@ fn every_directory_survives_the_round_trip() {
         directories.iter().zip(&sizes).filter(|(_, [before, after])| 2 * after.0 > before.0)
     {
         println!("over half: {} lines became {} in {}", before.0, after.0, directory.display());
-        // The target is half for every directory. Small ones miss it, as docs/adoption.md says; no large one may.
+        // Small directories may keep more than half of their lines, as docs/accuracy.md says; no large one may.
         assert!(before.0 < 1000);
     }
     assert!(sizes.len() > 150);

@@ -49,7 +49,7 @@ fn diff_to_real(old: &Sandbox, more: &[&str]) -> String {
 #[test]
 fn a_release_cut_takes_at_most_sixty_lines() {
     let text = diff_to_real(&before_the_cut(), &[]);
-    assert!(text.starts_with("Review needed: release 1.37 is cut; release 1.33 is dropped"));
+    assert!(text.starts_with("Review needed: release 1.37 is cut; its forks bring 1 finding; release 1.33 is dropped"));
     assert!(text.contains("1.37: 111 jobs forked") && text.contains("periodics: 13 blocking, 9 informing"));
     assert!(!text.contains("missing") && text.lines().count() <= 60);
 }

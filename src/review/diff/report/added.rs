@@ -7,7 +7,6 @@ use super::phrases;
 use crate::base::sequence::{gather, grouped};
 use crate::base::words::{count, some_of};
 use crate::review::diff::model::{JobChange, Like, OldNew};
-use crate::settings::Stage;
 
 /// What a job's own item says of its model.
 pub fn details(like: &Like) -> Vec<Line> {
@@ -31,21 +30,26 @@ fn forgotten(like: &Like) -> Option<Line> {
 pub fn take_sets<'d>(jobs: &mut Vec<&'d JobChange>) -> Vec<(bool, Item)> {
     let swap = |job: &'d JobChange| {
         let swap = job.like.as_ref()?.swap.as_ref()?;
-        Some((&swap.old, &swap.new, job.stage.new.filter(|_| job.moves_a_gate())))
+        Some((&swap.old, &swap.new, job.moves_a_gate()))
     };
     let sizes = grouped(jobs.iter().filter_map(|job| Some((swap(job)?, ()))));
     let is_in_set = |job: &mut &'d JobChange| swap(job).is_some_and(|swap| sizes[&swap].len() >= REPEATED);
     let sets =
         gather(Vec::from_iter(jobs.extract_if(.., is_in_set)).into_iter().filter_map(|it| Some((swap(it)?, it))));
-    let told = |((old, new, stage), jobs): ((_, _, Option<Stage>), Vec<_>)| {
-        (stage.is_some(), set(OldNew { old, new }, stage, &jobs))
-    };
-    sets.into_iter().map(told).collect()
+    sets.into_iter().map(|((old, new, gates), jobs)| (gates, set(OldNew { old, new }, &jobs))).collect()
 }
 
-fn set(swap: OldNew<&String>, stage: Option<Stage>, jobs: &[&JobChange]) -> Item {
+fn set(swap: OldNew<&String>, jobs: &[&JobChange]) -> Item {
     let title = Line::of(Plain, format!("{} ", count(jobs.len(), "job"))).and(New, "added");
-    let title = title.say(stage.map(|stage| format!(" as {stage}")).unwrap_or_default());
+    let stages = gather(jobs.iter().filter(|job| job.moves_a_gate()).filter_map(|job| Some((job.stage.new?, ()))));
+    let title = title.say(match &stages[..] {
+        [] => String::new(),
+        [(stage, _)] => format!(" as {stage}"),
+        _ => format!(
+            " ({})",
+            Vec::from_iter(stages.iter().map(|(stage, of)| format!("{} as {stage}", of.len()))).join(", ")
+        ),
+    });
     let title = match swap.old.is_empty() {
         true => title.say(", each like the job without ").and(New, swap.new),
         false => title.say(" for ").and(New, swap.new).say(", each like its counterpart for ").and(Old, swap.old),
