@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -178,7 +179,9 @@ async def assert_as_check(editor, name, old, new):
         (it["rule"], it["line"], f"{it['message']}\nhelp: {it['help']}") for it in checked if it["file"] == name
     ]
     assert expected
-    assert [(it.code, it.range.start.line + 1, it.message) for it in found] == expected
+    # One cause is one diagnostic, with a line for the jobs that it reaches.
+    shown = [(it.code, it.range.start.line + 1, re.sub(r"\nin \d+ jobs: .*", "", it.message)) for it in found]
+    assert shown == list(dict.fromkeys(expected))
 
 
 @pytest.mark.parametrize(
@@ -304,7 +307,8 @@ async def test_a_generated_job_is_waived_in_the_manifest(shipped):
     finding = next(it for it in found if it.code.startswith("policy/") and it.code not in before)
     waive = next(it for it in await shipped.actions("jobs.toml", finding) if it.title.startswith("Waive"))
     after = await shipped.type("jobs.toml", shipped.applied("jobs.toml", waive).replace('reason = ""', 'reason = "a"'))
-    assert codes(after).count(finding.code) == codes(found).count(finding.code) - 1 > 0
+    assert "in 8 jobs" in finding.message
+    assert "in 7 jobs" in next(it for it in after if it.code == finding.code).message
 
 
 async def test_a_quick_fix_restores_a_misspelt_key(tree):
