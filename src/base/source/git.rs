@@ -1,11 +1,10 @@
 //! The `git` program, used only to read, and only by its plumbing, which no user's settings change.
 //! Text from users reaches it after `--end-of-options` or `--`.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
@@ -15,7 +14,7 @@ use super::{Here, SourceFile, paths};
 use crate::base::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(String);
+pub struct ObjectId(pub(super) String);
 
 impl std::fmt::Display for ObjectId {
     /// The abbreviated form.
@@ -32,7 +31,7 @@ pub struct Blob {
 
 impl Blob {
     /// `None` for an absent file or a submodule.
-    fn new(mode: &str, id: &str) -> Option<Self> {
+    pub(super) fn new(mode: &str, id: &str) -> Option<Self> {
         (mode.starts_with("10") || mode == "120000")
             .then(|| Self { id: ObjectId(id.to_owned()), is_link: mode == "120000" })
     }
@@ -60,7 +59,7 @@ const OLDEST_GIT: [u32; 2] = [2, 31];
 
 /// An older git refuses options in ways that read as a missing object. Asking costs a process, so it is done where git
 /// has failed, or would fail unheard.
-fn ensure_recent() -> io::Result<()> {
+pub(super) fn ensure_recent() -> io::Result<()> {
     static VERSION: LazyLock<Option<[u32; 2]>> = LazyLock::new(|| {
         let said = String::from_utf8(Command::new("git").arg("--version").output().ok()?.stdout).ok()?;
         let mut numbers = said.strip_prefix("git version ")?.trim().split('.').map(|part| part.parse().ok());
@@ -88,7 +87,7 @@ impl Repository {
             .with_context(|| format!("{purpose} needs a git repository, and `{}` is not in one", here.shown(path)))
     }
 
-    fn git(&self) -> Command {
+    pub(super) fn git(&self) -> Command {
         let mut git = Command::new("git");
         git.current_dir(&self.root).args([
             "--no-optional-locks",
@@ -345,7 +344,7 @@ impl Repository {
     }
 
     /// Whether the clone leaves objects at its origin until they are read.
-    fn is_partial(&self) -> bool {
+    pub(super) fn is_partial(&self) -> bool {
         const KEYS: &str = r"^(remote\..*\.promisor|extensions\.partialclone)$";
         *self.is_partial.get_or_init(|| self.output(&["config", "--get-regexp", KEYS]).is_ok())
     }
@@ -371,49 +370,18 @@ impl Repository {
         let Some(blob) = blob.filter(|blob| !blob.is_link) else { return Ok(Arc::new(SourceFile::new(path, ""))) };
         SourceFile::decode(path, self.read(&blob.id, limits::FILE_BYTES)?, limits::FILE_BYTES).map(Arc::new)
     }
-
-    /// The first-parent commits that touch `within`, newest first. Git is stopped when the log is dropped.
-    pub fn log(&self, from: &ObjectId, within: &[PathBuf]) -> io::Result<Log<'_>> {
-        ensure_recent()?;
-        let mut lister = self
-            .git()
-            .args(["rev-list", "--first-parent", &from.0, "--"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let mut git = self.git();
-        git.args([
-            "diff-tree",
-            "--stdin",
-            "--diff-merges=first-parent",
-            "--root",
-            "-r",
-            "--raw",
-            "-z",
-            "--no-abbrev",
-            "--no-renames",
-        ]);
-        git.args(["--encoding=UTF-8", "--format=%H %ct %P|%s", "--"])
-            .args(within.iter().map(|path| paths::relative(path, &self.root)));
-        git.stdin(lister.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-        let (lister, Running { child, output }) = (Process(lister), Running::start(&mut git)?);
-        let (mut parser, (sender, commits)) =
-            (Parser { root: self.root.clone(), output, header: None }, mpsc::sync_channel(2 * BATCH));
-        std::thread::spawn(move || parser.try_for_each(|commit| sender.send(commit).ok()));
-        Ok(Log { repository: self, _processes: [lister, child], commits, ahead: VecDeque::new(), batch: 0 })
-    }
 }
 
 /// Stopped when dropped.
-struct Process(Child);
+pub(super) struct Process(pub Child);
 
-struct Running {
-    child: Process,
-    output: BufReader<ChildStdout>,
+pub(super) struct Running {
+    pub child: Process,
+    pub output: BufReader<ChildStdout>,
 }
 
 impl Running {
-    fn start(command: &mut Command) -> io::Result<Self> {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let output = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         Ok(Self { child: Process(child), output })
@@ -433,78 +401,5 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
-    }
-}
-
-/// The most commits that a full clone's log takes in at once.
-const BATCH: usize = 1024;
-
-/// Git works ahead on a thread of its own, and its commits are taken in growing batches.
-pub struct Log<'a> {
-    repository: &'a Repository,
-    _processes: [Process; 2],
-    commits: Receiver<Commit>,
-    ahead: VecDeque<Commit>,
-    batch: usize,
-}
-
-impl Iterator for Log<'_> {
-    type Item = Commit;
-
-    fn next(&mut self) -> Option<Commit> {
-        if self.ahead.is_empty() {
-            // In a partial clone each batch costs a fetch, and four of them cover 37,000 commits.
-            self.batch =
-                if self.repository.is_partial() { (8 * self.batch).max(64) } else { (2 * self.batch).clamp(1, BATCH) };
-            self.ahead.extend(self.commits.iter().take(self.batch));
-            let changes = self.ahead.iter().flat_map(|commit| &commit.changes);
-            self.repository.prefetch(changes.flat_map(|change| [&change.before, &change.after]).flatten());
-        }
-        self.ahead.pop_front()
-    }
-}
-
-struct Parser {
-    root: PathBuf,
-    output: BufReader<ChildStdout>,
-    /// The next commit's header, met while reading this one's changes.
-    header: Option<String>,
-}
-
-impl Parser {
-    fn field(&mut self) -> Option<String> {
-        let mut field = Vec::new();
-        self.output.read_until(0, &mut field).ok()?;
-        field.pop()?;
-        Some(String::from_utf8_lossy(&field).trim_start_matches('\n').to_owned())
-    }
-}
-
-impl Iterator for Parser {
-    type Item = Commit;
-
-    fn next(&mut self) -> Option<Commit> {
-        let header = self.header.take().or_else(|| self.field())?;
-        let (header, subject) = header.split_once('|')?;
-        let mut fields = header.split_whitespace();
-        let merged = subject.strip_prefix("Merge pull request #").and_then(|rest| rest.split(' ').next());
-        let squashed = || Some(subject.strip_suffix(')')?.rsplit_once("(#")?.1);
-        let mut commit = Commit {
-            id: ObjectId(fields.next()?.to_owned()),
-            merged: Timestamp::from_second(fields.next()?.parse().ok()?).ok()?,
-            parent: fields.next().map(|id| ObjectId(id.to_owned())),
-            pull_request: merged.or_else(squashed).and_then(|number| number.parse().ok()),
-            changes: Vec::new(),
-        };
-        while let Some(field) = self.field() {
-            let Some(change) = field.strip_prefix(':') else {
-                self.header = Some(field);
-                break;
-            };
-            let [old_mode, new_mode, old, new, _] = change.split(' ').collect::<Vec<_>>()[..] else { return None };
-            let path = self.field().map(|path| self.root.join(path))?;
-            commit.changes.push(FileChange { path, before: Blob::new(old_mode, old), after: Blob::new(new_mode, new) });
-        }
-        Some(commit)
     }
 }

@@ -7,6 +7,7 @@ pub mod damage;
 mod disk;
 mod file;
 pub mod git;
+mod git_log;
 mod here;
 mod intent;
 pub mod links;

@@ -5,11 +5,13 @@ mod dialect;
 mod document;
 pub mod emit;
 mod indentation;
+mod node;
 mod parse;
 mod quick;
 pub mod scalar;
 pub mod shape;
 mod value;
 
-pub use document::{Document, Documents, Fault, FaultKind, Kind, Node, Style};
+pub use document::{Document, Documents, Fault, FaultKind, Kind, Style};
+pub use node::Node;
 pub use value::{Data, Key, Value};
