@@ -24,8 +24,8 @@ pub fn rule(name: &str) -> Option<&'static Rule> {
     rules().find(|rule| rule.name.0 == name)
 }
 
-/// Those of `rules` that go job by job look only at the jobs that are wanted.
-pub fn run(context: &Context, rules: &[&Rule]) -> Vec<Finding> {
+/// Those of `rules` that go job by job look only at the wanted jobs that `is_due` accepts.
+pub fn run(context: &Context, rules: &[&Rule], is_due: impl Fn(&Job) -> bool) -> Vec<Finding> {
     let whole_tree = rules.par_iter().flat_map_iter(|rule| {
         let mut findings = Vec::new();
         match rule.check {
@@ -38,7 +38,7 @@ pub fn run(context: &Context, rules: &[&Rule]) -> Vec<Finding> {
         findings
     });
     let (repository, looks_outside) = (context.repository(), rules.iter().any(|it| matches!(it.check, Check::Outside)));
-    let jobs: Vec<&Job> = context.wanted_jobs().collect();
+    let jobs: Vec<&Job> = context.wanted_jobs().filter(|job| is_due(job)).collect();
     let job_by_job = jobs.par_chunks(BATCH).flat_map_iter(|jobs| {
         let mut findings = Vec::new();
         let workloads = LazyCell::new(|| Vec::from_iter(jobs.iter().map(|job| Workload::new(job, &repository))));

@@ -31,7 +31,7 @@ impl<'a> Links<'a> {
     }
 
     pub fn of_job(&self, standing: Standing<'a>) -> Vec<Link> {
-        let runs = Subject::of(standing.job, Vec::new()).history_page();
+        let runs = Subject::located(standing.job).history_page();
         let all = [("TestGrid", own_tab(standing)), ("runs", runs), ("source", self.source(standing.job))];
         all.into_iter().filter_map(|(label, url)| Link::new(label, url?)).collect()
     }

@@ -127,11 +127,12 @@ impl<'a> Linter<'a> {
                 None => outcome.ran.push(rule),
             }
         }
-        let mut findings = registry::run(&whole, &outcome.ran);
+        let mut findings = registry::run(&whole, &outcome.ran, |_| true);
         for effective in own().filter(|effective| effective.written.get("policy") != tree.written.get("policy")) {
             let is_own = |finding: &Finding| settings_for(finding, view, self.settings) == effective;
+            let is_generated = |job: &Job| view.generator(job.id).is_some();
             findings.retain(|finding| !is_own(finding));
-            findings.extend(registry::run(&context(effective), &outcome.ran).into_iter().filter(is_own));
+            findings.extend(registry::run(&context(effective), &outcome.ran, is_generated).into_iter().filter(is_own));
         }
         findings
     }

@@ -48,27 +48,22 @@ impl Subject {
         }
     }
 
-    pub fn of(job: &Job, former_names: Vec<String>) -> Self {
+    /// Only where the job's runs are kept, which is much less work to tell than the rest.
+    pub fn located(job: &Job) -> Self {
         let [bucket, path_prefix] = ["bucket", "path_prefix"]
             .map(|key| job.decoration.get(&["gcs_configuration", key]).text().trim_matches('/').to_owned());
-        let named = Self::named(job.name, job.conventions);
+        Self { kind: Some(job.kind), bucket, path_prefix, ..Self::named(job.name, job.conventions) }
+    }
+
+    pub fn of(job: &Job, former_names: Vec<String>) -> Self {
+        let located = Self::located(job);
         let declared = job.annotation(RUNS_TESTS).text().parse().ok();
-        let runs_tests = declared.or(named.runs_tests).or_else(|| calls_a_suite(job).then_some(true));
+        let runs_tests = declared.or(located.runs_tests).or_else(|| calls_a_suite(job).then_some(true));
         let period = job.schedule().and_then(|(schedule, _)| schedule.longest_wait());
         let period = period.and_then(|wait| SignedDuration::try_from_secs_f64(wait.as_seconds()).ok());
         let hours = job.annotation(STALE_HOURS).text().parse::<u16>().ok().filter(|hours| *hours > 0);
         let (stale_after, scope) = (hours.map(|hours| SignedDuration::from_hours(hours.into())), Scope::of(job));
-        Self {
-            former_names,
-            scope,
-            runs_tests,
-            kind: Some(job.kind),
-            period,
-            stale_after,
-            bucket,
-            path_prefix,
-            ..named
-        }
+        Self { former_names, scope, runs_tests, period, stale_after, ..located }
     }
 
     /// A job that a ladder governs is judged on that ladder's branch.

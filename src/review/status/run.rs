@@ -61,10 +61,11 @@ pub fn run(request: &Request, here: &Here) -> Refusable<Overview> {
         unreadable,
     };
     for view in views.iter().filter(|_| !request.is_narrowed()) {
+        let facts = Facts::of(view);
         for rendered in &view.snapshot.manifests {
             overview.grids.extend(rendered.grids());
             overview.goals.extend(rendered.manifest.goals.iter().map(|goal| {
-                let count = Facts::of(view).count_towards(goal, rendered, |job| job.stage);
+                let count = facts.count_towards(goal, rendered, |job| job.stage);
                 Coverage { goal: goal.text.clone(), met: count >= goal.at_least, count, at_least: goal.at_least }
             }));
         }
