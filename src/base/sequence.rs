@@ -59,3 +59,8 @@ pub fn gather<K: Hash + Eq, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(
     groups.sort_by_key(|(_, (position, _))| *position);
     groups.into_iter().map(|(key, (_, values))| (key, values)).collect()
 }
+
+/// The items that share a key, in that order too.
+pub fn sets_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    gather(items.into_iter().map(|item| (key(&item), item))).into_iter().map(|(_, set)| set).collect()
+}

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::session::Session;
 use crate::base::finding::Finding;
-use crate::base::sequence::gather;
+use crate::base::sequence::sets_by;
 use crate::base::source::{Location, SourceFile};
 use crate::base::words::{count, some_of};
 use crate::generate::render::header;
@@ -22,7 +22,7 @@ pub fn of_buffer(session: &Session, buffer: &Arc<SourceFile>) -> Json {
 
 /// A line of a manifest or an anchor has its fault once for each job that it reaches.
 pub fn by_cause<'f>(findings: impl Iterator<Item = &'f Finding>) -> Vec<Vec<&'f Finding>> {
-    gather(findings.map(|it| ((it.rule, it.at.range(), &it.message), it))).into_iter().map(|(_, same)| same).collect()
+    sets_by(findings, |&it| (it.rule, it.at.range(), &it.message))
 }
 
 pub fn of_cause(session: &Session, same: &[&Finding]) -> Json {

@@ -11,7 +11,7 @@ use crate::base::words::{count, some_of};
 use crate::generate::manifest::pattern;
 use crate::generate::render::Generated;
 use crate::model::prow::Job;
-use crate::model::workload::{Repository, Workload, meant_path};
+use crate::model::workload::{Workload, meant_path};
 use crate::output::Rendered;
 use crate::syntax::yaml::emit::Emitter;
 use crate::syntax::yaml::{Node, Value};
@@ -42,7 +42,7 @@ impl<'a> Name<'a> {
         let written = meant_path(word.text()).map(str::to_owned).or_else(|| image_config(view, cursor));
         let machines = view.tree.files.layout.node_files().filter(|top| cursor.path().starts_with(top));
         let own = machines.map(|_| paths::relative(cursor.path(), view.tree.files.layout.top()));
-        names.extend(written.filter(|path| repository(view).has(path)).or(own).map(Self::File));
+        names.extend(written.filter(|path| view.repository().has(path)).or(own).map(Self::File));
         for rendered in
             view.snapshot.manifests.iter().filter(|it| it.holds(cursor.path()) && it.change_to(cursor.path()).is_none())
         {
@@ -123,7 +123,7 @@ impl<'a> Name<'a> {
             }
             Self::Table(..) => self.definitions(view),
             Self::File(path) => {
-                let repository = repository(view);
+                let repository = view.repository();
                 in_jobs(&|job| {
                     let workload = Some(Workload::new(job, &repository)).filter(|it| it.files().contains(path))?;
                     Some(workload.image_config.map_or_else(|| job.location(), |config| config.written.location()))
@@ -175,7 +175,7 @@ impl<'a> Name<'a> {
                 _ => vec![format!("This table reaches {}", listed(made))],
             },
             Self::File(path) => {
-                let machines = repository(view).machines(path);
+                let machines = view.repository().machines(path);
                 let lines = BTreeSet::from_iter(machines.iter().map(|machine| format!("- {}\n", machine.summary())));
                 Vec::from_iter(
                     (!lines.is_empty()).then(|| format!("This image config boots:\n\n{}", String::from_iter(lines))),
@@ -183,10 +183,6 @@ impl<'a> Name<'a> {
             }
         }
     }
-}
-
-pub fn repository<'a>(view: &View<'a>) -> Repository<'a> {
-    Repository::new(view.tree.source, view.tree.files.layout.root.as_deref())
 }
 
 /// The line of a manifest or a template that caused a generated one; any other place itself.
@@ -215,7 +211,7 @@ fn values<'m>(rendered: &'m Rendered, name: &str) -> Vec<&'m Value> {
 
 /// A job may give its image config as a directory and a name.
 fn image_config(view: &View, cursor: &Location) -> Option<String> {
-    let repository = repository(view);
+    let repository = view.repository();
     let config = Workload::new(cursor::job(view, cursor)?, &repository).image_config?;
     let path = meant_path(config.resolved.as_deref().unwrap_or(&config.written))?;
     cursor::touches(cursor, &config.written.location()).then(|| path.to_owned())

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use super::protocol::{self, Position};
 use crate::base::finding::Finding;
 use crate::base::limits;
-use crate::base::sequence::gather;
+use crate::base::sequence::sets_by;
 use crate::base::source::{Encoding, Here, Location, SourceFile};
 use crate::generate::manifest::FILE_NAME;
 use crate::lint::Audit;
@@ -157,8 +157,8 @@ impl Session {
 
     /// Each place once.
     pub fn locations(&self, places: Vec<Location>) -> Json {
-        let places = gather(places.iter().map(|at| ((at.path(), at.range()), at)));
-        places.iter().filter_map(|(_, same)| self.location(same[0])).collect()
+        let places = sets_by(&places, |&at| (at.path(), at.range()));
+        places.iter().filter_map(|same| self.location(same[0])).collect()
     }
 
     /// The file as it is on disk.

@@ -26,7 +26,7 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn of(view: &'a View<'a>) -> Self {
-        let repository = Repository::new(view.tree.source, view.tree.files.layout.root.as_deref());
+        let repository = view.repository();
         Self { view, repository, suites: Suites::default(), named: Vec::new() }
     }
 

@@ -10,6 +10,7 @@ use crate::generate::manifest::Waiver;
 use crate::model::fork::Masters;
 use crate::model::prow::Job;
 use crate::model::tree::{Files, Tree};
+use crate::model::workload::Repository;
 use crate::output::Generator;
 
 pub struct View<'a> {
@@ -61,6 +62,11 @@ impl<'a> View<'a> {
 
     pub fn jobs(&self) -> &[Job<'a>] {
         &self.tree.prow.jobs
+    }
+
+    /// The files of the tree that jobs may read.
+    pub fn repository(&self) -> Repository<'a> {
+        Repository::new(self.tree.source, self.tree.files.layout.root.as_deref())
     }
 
     pub fn generator(&self, job: JobId) -> Option<Generator<'a>> {

@@ -1,14 +1,13 @@
 //! Compiler-style text. One fault repeated over many jobs is shown once, with the other places listed.
 
 use std::fmt::Write;
-use std::hash::Hash;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::fixes;
 use crate::base::finding::Finding;
-use crate::base::sequence::gather;
+use crate::base::sequence::sets_by;
 use crate::base::source::{Here, Location};
 use crate::base::words::{count, printable, shorten};
 use crate::lint::{Changed, Verdict};
@@ -53,11 +52,6 @@ pub fn verdict(verdict: &Verdict, here: &Here) -> String {
 
 fn is_minor(finding: &Finding) -> bool {
     finding.is_background && !finding.is_error()
-}
-
-/// In the order in which each key first occurs.
-fn sets_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    gather(items.into_iter().map(|item| (key(&item), item))).into_iter().map(|(_, set)| set).collect()
 }
 
 /// Errors come first and tidy-ups last.

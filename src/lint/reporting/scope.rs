@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::base::finding::{Finding, JobId};
 use crate::model::prow::Job;
-use crate::model::workload::{Repository, Workload};
+use crate::model::workload::Workload;
 use crate::tree::{Search, Snapshot, View};
 
 pub struct Scope {
@@ -80,7 +80,7 @@ fn users_of(paths: &[PathBuf], view: &View) -> FxHashSet<JobId> {
     let Some(root) = view.tree.files.layout.root.as_deref().filter(|_| !named.is_empty()) else {
         return FxHashSet::default();
     };
-    let repository = Repository::new(view.tree.source, Some(root));
+    let repository = view.repository();
     let is_named = |file: &String| named.iter().any(|path| root.join(file).starts_with(path));
     let uses = |job: &&Job| Workload::new(job, &repository).files().iter().any(is_named);
     view.jobs().par_iter().filter(uses).map(|job| job.id).collect()

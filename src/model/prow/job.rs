@@ -118,6 +118,14 @@ pub enum Schedule {
 impl Schedule {
     /// The fields that set one, in the order in which Prow looks at them.
     pub const FIELDS: [&str; 3] = ["cron", "interval", "minimum_interval"];
+
+    /// Between two runs, if a run takes no time. `None` for a cron that never fires.
+    pub fn longest_wait(&self) -> Option<Duration> {
+        match self {
+            Self::Interval(wait) | Self::MinimumInterval(wait) => Some(*wait),
+            Self::Cron(cron) => cron.longest_gap(),
+        }
+    }
 }
 
 /// A repository that a job clones.
@@ -361,15 +369,5 @@ impl<'a> Job<'a> {
 impl From<&Job<'_>> for JobRef {
     fn from(job: &Job) -> Self {
         Self { name: job.name.to_owned(), id: Some(job.id), at: Some(job.location()) }
-    }
-}
-
-impl Schedule {
-    /// Between two runs, if a run takes no time. `None` for a cron that never fires.
-    pub fn longest_wait(&self) -> Option<Duration> {
-        match self {
-            Self::Interval(wait) | Self::MinimumInterval(wait) => Some(*wait),
-            Self::Cron(cron) => cron.longest_gap(),
-        }
     }
 }

@@ -10,7 +10,7 @@ use crate::base::source::git::{FileChange, ObjectId};
 use crate::base::source::paths;
 use crate::compare::{self, Field, OldNew, fields};
 use crate::model::prow::{Config, Job, schema};
-use crate::model::workload::{Repository, Workload};
+use crate::model::workload::Workload;
 use crate::syntax::yaml::{Document, Node, Value};
 use crate::tree::{Commit, View};
 
@@ -34,7 +34,7 @@ pub struct Breakage<'a, 'n> {
 /// For each breakage, the latest first. `None` where the history of that time cannot be read.
 pub fn suspects(view: &View, head: &Commit, breakages: &[Breakage]) -> Vec<Option<Vec<Suspect>>> {
     let (layout, repository) = (&view.tree.files.layout, &head.repository);
-    let files = Repository::new(view.tree.source, layout.root.as_deref());
+    let files = view.repository();
     let read =
         |it: &Breakage| Vec::from_iter(Workload::new(it.job, &files).files().iter().map(|it| layout.top().join(it)));
     let read: Vec<Vec<PathBuf>> = breakages.iter().map(read).collect();

@@ -185,14 +185,15 @@ impl<'a> Walk<'a> {
             let (conventions, files) = (self.view.tree.conventions(), [older.clone()]);
             let jobs = Config::new(conventions, None, &files).jobs;
             here.retain(|&at| {
-                let (trail, mut same) = (&mut self.trails[at], None);
+                let trail = &mut self.trails[at];
                 let is_it =
                     |job: &&Job| (job.kind, job.repo, job.name) == (trail.key().kind, trail.key().repo, &*trail.name);
-                if let [job] = Vec::from_iter(jobs.iter().filter(is_it))[..] {
-                    same = (trail.past.rewritten.is_some() || trail.work.resembles(&Work::of(job), conventions))
-                        .then(|| older.clone());
+                let [job] = Vec::from_iter(jobs.iter().filter(is_it))[..] else { return true };
+                let is_same = trail.past.rewritten.is_some() || trail.work.resembles(&Work::of(job), conventions);
+                if is_same {
+                    trail.file = older.clone();
                 }
-                same.map(|older| trail.file = older).is_none()
+                !is_same
             });
         }
         here

@@ -32,7 +32,7 @@ impl<'t> ChangedFiles<'t> {
     /// `touched` are the files that git says may differ. Without it, those that jobs read are looked at.
     pub fn new(views: OldNew<&'t View<'t>>, touched: Option<&BTreeSet<PathBuf>>) -> Self {
         let roots = views.map(|view| view.tree.files.layout.root.as_deref());
-        let repositories = views.zip(roots).map(|(view, root)| Repository::new(view.tree.source, root));
+        let repositories = views.map(View::repository);
         let OldNew { old: Some(old), new: Some(new) } = roots else {
             return Self { repositories, changed: BTreeMap::new() };
         };
