@@ -9,6 +9,7 @@ pub mod memo;
 pub mod page;
 pub mod prefilter;
 pub mod remedy;
+pub mod scan;
 pub mod sequence;
 pub mod source;
 pub mod table;

@@ -16,18 +16,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// The known name that `word` is at most `edits` typos away from, unless it is known itself.
-pub fn misspelling_of<'k>(
-    word: &str,
-    known: impl IntoIterator<Item = &'k str> + Clone,
-    edits: usize,
-) -> Option<&'k str> {
-    if known.clone().into_iter().any(|name| name == word) {
-        return None;
-    }
+pub fn misspelling_of<'k>(word: &str, known: impl IntoIterator<Item = &'k str>, edits: usize) -> Option<&'k str> {
     let near = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= edits);
-    let near = near.filter(|name| (letters(word) ^ letters(name)).count_ones() as usize <= 2 * edits);
-    let nearest = near.map(|name| (strsim::osa_distance(word, name), name)).min()?;
-    (nearest.0 <= edits).then_some(nearest.1)
+    let own = letters(word);
+    let near = near.filter(|name| (own ^ letters(name)).count_ones() as usize <= 2 * edits);
+    let nearest = near.map(|name| (if name == word { 0 } else { strsim::osa_distance(word, name) }, name)).min()?;
+    (1..=edits).contains(&nearest.0).then_some(nearest.1)
 }
 
 /// A word's bytes as a set. One edit changes at most two members, which spares most names the edit distance.

@@ -15,7 +15,7 @@ use crate::base::limits;
 use crate::base::sequence::sets_by;
 use crate::base::source::{Encoding, Here, Location, SourceFile};
 use crate::generate::manifest::FILE_NAME;
-use crate::lint::Audit;
+use crate::lint::{Audit, Background};
 use crate::tree::{Loaded, Options, Search, Snapshot, State, View};
 
 pub struct Buffer {
@@ -32,6 +32,8 @@ struct Project {
     loaded: Rc<Loaded>,
     /// The last load whose manifests could be read. A half-typed one still has its names here.
     readable: Rc<Loaded>,
+    /// One for each tree whose open files allow it.
+    backgrounds: Vec<Option<Arc<Background>>>,
     /// Those in open files.
     findings: Vec<Finding>,
 }
@@ -126,13 +128,17 @@ impl Session {
             (None, None) => load(State::around(directory, &Here::new(start)?))?,
         };
         let loaded = Rc::new(loaded);
-        let mut findings = loaded.faults.clone();
-        for snapshot in &loaded.snapshots {
-            let view = View::of(snapshot);
-            findings.extend(Audit { only_in: Some(files), ..Audit::of(&view, today) }.verdict()?.findings);
+        let (mut findings, mut backgrounds) = (loaded.faults.clone(), Vec::new());
+        for (at, snapshot) in loaded.snapshots.iter().enumerate() {
+            let known = before.filter(|_| !self.has_disk_changed).and_then(|it| it.backgrounds.get(at)?.as_ref());
+            let background = Background::of(snapshot, files, known);
+            let view = background.as_ref().map_or_else(|| View::of(snapshot), |it| it.view(snapshot, files));
+            let audit = Audit { only_in: Some(files), background: background.as_deref(), ..Audit::of(&view, today) };
+            findings.extend(audit.verdict()?.findings);
+            backgrounds.push(background);
         }
         let readable = before.filter(|_| !loaded.faults.is_empty()).map_or(&loaded, |before| &before.readable).clone();
-        Ok(Project { state, loaded, readable, findings })
+        Ok(Project { state, loaded, readable, backgrounds, findings })
     }
 
     fn project(&self, path: &Path) -> Option<&Project> {

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
-use crate::base::finding::JobId;
+use super::census::{Census, Tally};
+use crate::base::finding::{JobId, RuleName};
+use crate::base::memo::Memo;
 use crate::base::source::git::Repository;
 use crate::model::prow::Job;
 use crate::model::testgrid::{Grid, is_defaults_file};
 use crate::model::tree::Tree;
-use crate::model::workload;
+use crate::model::{twin, workload};
 use crate::outside::Facts;
 use crate::promotion::{Candidate, Move};
 use crate::select::Suites;
@@ -55,6 +57,13 @@ impl Input {
     }
 }
 
+/// What the policy makes of the directory that a job's file lies in.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub is_trusted: bool,
+    pub is_for_image_pushing: bool,
+}
+
 pub struct Context<'a> {
     pub tree: &'a Tree<'a>,
     pub view: &'a View<'a>,
@@ -69,6 +78,13 @@ pub struct Context<'a> {
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
     pub today: Date,
     has_every_job_file: bool,
+    /// Where the view is a part of its tree: the count of all jobs but the wanted ones.
+    pub census_of_others: Option<&'a Census>,
+    pub(super) census: OnceLock<Census>,
+    places: OnceLock<Vec<Place>>,
+    preset_variables: OnceLock<Vec<&'a str>>,
+    /// For each file that is asked about, its jobs by the stems of their names.
+    stems: Memo<Arc<FxHashMap<String, JobId>>>,
     grid: OnceLock<Grid<'a>>,
     candidates: OnceLock<FxHashMap<JobId, Candidate<'a>>>,
     converted: OnceLock<BTreeSet<PathBuf>>,
@@ -79,7 +95,7 @@ impl<'a> Context<'a> {
         let (tree, policy) = (&view.tree, &settings.tree.policy);
         // A misspelt `periodics` loses jobs just as a syntax error does.
         let has_every_job_file = tree.files.prow_documents().all(|file| file.fault.is_none())
-            && tree.files.outline_mismatches().all(|mismatch| tree.files.is_anchor_store(&mismatch.at));
+            && tree.files.outline_mismatches(&|_| true).all(|mismatch| tree.files.is_anchor_store(&mismatch.at));
         Self {
             tree,
             view,
@@ -93,6 +109,11 @@ impl<'a> Context<'a> {
             wants_job: &|_| true,
             today,
             has_every_job_file,
+            census_of_others: None,
+            census: OnceLock::new(),
+            places: OnceLock::new(),
+            preset_variables: OnceLock::new(),
+            stems: Memo::default(),
             grid: OnceLock::new(),
             candidates: OnceLock::new(),
             converted: OnceLock::new(),
@@ -103,9 +124,43 @@ impl<'a> Context<'a> {
         (self.wants_job)(job)
     }
 
-    /// A rule that learns from all jobs need only judge these, if each finding stands in the job that it is about.
+    /// A rule that runs once need only judge these, if each finding stands in the job that it is about.
     pub fn wanted_jobs(&self) -> impl Iterator<Item = &'a Job<'a>> {
         self.tree.prow.jobs.iter().filter(|job| self.wants(job))
+    }
+
+    /// What a rule has counted in all jobs.
+    pub fn tally(&self, rule: RuleName) -> &Tally {
+        self.census.get().map_or(Tally::none(), |census| census.of(rule))
+    }
+
+    /// The name of each variable that a preset sets.
+    pub fn preset_variables(&self) -> &[&'a str] {
+        let entries = self.tree.prow.presets.iter().flat_map(|preset| preset.get("env").items());
+        self.preset_variables
+            .get_or_init(|| BTreeSet::from_iter(entries.map(|it| it.get("name").text())).into_iter().collect())
+    }
+
+    /// The job in `job`'s file whose name has this [`twin::stem`].
+    pub fn neighbour_with(&self, stem: &str, job: &Job) -> Option<&'a Job<'a>> {
+        let (before, after) = self.tree.prow.jobs.split_at(job.id.0);
+        let before = &before[before.partition_point(|it| !it.shares_file(job))..];
+        let neighbours = before.iter().chain(after.iter().take_while(|it| it.shares_file(job)));
+        let stems = || Arc::new(neighbours.map(|it| (twin::stem(it.name), it.id)).collect());
+        self.stems.get(&job.path().to_string_lossy(), stems).get(stem).map(|id| &self.tree.prow.jobs[id.0])
+    }
+
+    /// `None` in a bare job directory, whose place is unknown.
+    pub fn place_of(&self, job: &Job) -> Option<Place> {
+        let (layout, policy) = (&self.tree.files.layout, self.policy);
+        let of_file = |jobs: &[Job]| {
+            let file = jobs[0].path().strip_prefix(&layout.jobs).unwrap_or(jobs[0].path());
+            let is_trusted = policy.trusted_directories.iter().any(|directory| file.starts_with(directory));
+            let place = Place { is_trusted, is_for_image_pushing: file.starts_with(&policy.image_pushing_directory) };
+            std::iter::repeat_n(place, jobs.len())
+        };
+        let places = || self.tree.prow.jobs.chunk_by(Job::shares_file).flat_map(of_file).collect();
+        layout.root.as_ref().map(|_| self.places.get_or_init(places)[job.id.0])
     }
 
     /// TestGrid's config with the jobs' annotations applied, built on first use.

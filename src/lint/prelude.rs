@@ -1,5 +1,6 @@
 //! What nearly every file of rules needs.
 
+pub use super::census::Tally;
 pub use super::{Check, Context, Fixing, Input, Report, Rule};
 pub use crate::base::finding::Effect::TidyUp;
 pub use crate::base::finding::RuleName;

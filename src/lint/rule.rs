@@ -1,5 +1,6 @@
 //! What a rule is. One declaration feeds the checker, `jobgen explain`, `docs/rules.md` and a test.
 
+use super::census::Count;
 use super::{Context, Input};
 use crate::base::finding::{Effect, Finding, RuleName, Severity};
 use crate::base::source::Location;
@@ -25,7 +26,12 @@ pub struct Rule {
     /// runs both and describes their notation.
     pub bad: &'static str,
     pub good: &'static str,
+    /// For a rule that learns what is usual from all jobs. Its check finds the result in [`Context::tally`].
+    pub count: Option<Count>,
     pub check: Check,
+    /// Whether its check of a job reads only what [`Job::has_setup_of`] compares. Then a job is spared it if the one
+    /// before has the same setup and passed.
+    pub is_of_setup: bool,
     pub waiving: Waiving,
     pub applies_to: AppliesTo,
     /// Set if its findings may carry a remedy.
@@ -73,7 +79,9 @@ impl Rule {
         needs: &[],
         bad: "",
         good: "",
+        count: None,
         check: Check::Reporting,
+        is_of_setup: false,
         waiving: Waiving::WithReason,
         applies_to: AppliesTo::Every,
         fixing: None,

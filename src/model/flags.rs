@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use crate::base::scan;
+
 /// Flags that take no value and are often followed by an operand, as in `go test -race ./...`.
 const SWITCHES: [&str; 8] = ["cover", "dry-run", "failfast", "force", "quiet", "race", "short", "verbose"];
 
@@ -18,13 +20,10 @@ pub struct Flag<'t> {
 impl<'t> Flag<'t> {
     pub fn parse(word: &'t str) -> Option<Self> {
         let body = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;
-        let (name, value) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)));
-        let spelling = &word[..word.len() - body.len() + name.len()];
-        (name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(is_in_name)).then_some(Self {
-            spelling,
-            name,
-            value,
-        })
+        let (name, rest) = body.split_at(body.bytes().take_while(|byte| is_in_name(char::from(*byte))).count());
+        let value = if rest.is_empty() { None } else { Some(rest.strip_prefix('=')?) };
+        let spelling = &word[..word.len() - rest.len()];
+        name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(Self { spelling, name, value })
     }
 
     /// Whether the word after it is its value, as in `--zone us-west1-b`.
@@ -171,8 +170,9 @@ impl Role {
     /// The same, or a variable such as `SKIP_TESTS`, which is a filter only if it holds a tag and has no partner.
     pub fn of_set_variable<'n>(name: &'n str, value: &str) -> Option<(&'n str, Self)> {
         Self::of_variable(name).or_else(|| {
-            let role = Self::hinted_by(name)?;
-            (!value.starts_with('-') && (value.contains(r"\[") || value.contains(r"\]"))).then_some((name, role))
+            let mut escaped = scan::places(value.as_bytes(), b'\\').map(|at| &value[at + 1..]);
+            let has_tag = !value.starts_with('-') && escaped.any(|rest| rest.starts_with(['[', ']']));
+            Some((name, has_tag.then(|| Self::hinted_by(name))??))
         })
     }
 

@@ -1,5 +1,7 @@
 //! The parts of a container image's reference.
 
+use crate::base::scan;
+
 /// `REPOSITORY[:TAG][@DIGEST]`. A part that is not written is empty.
 #[derive(Clone, Copy)]
 pub struct Image<'t> {
@@ -11,33 +13,37 @@ pub struct Image<'t> {
 
 impl<'t> Image<'t> {
     pub fn parse(reference: &'t str) -> Self {
-        let (named, digest) = reference.split_once('@').unwrap_or((reference, ""));
+        let (named, digest) = scan::cut(reference, b'@').unwrap_or((reference, ""));
         // A colon before a slash belongs to the registry's port.
-        let (repository, tag) = named.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((named, ""));
+        let colon = memchr::memrchr2(b':', b'/', named.as_bytes()).filter(|at| named.as_bytes()[*at] == b':');
+        let (repository, tag) = colon.map_or((named, ""), |at| (&named[..at], &named[at + 1..]));
         Self { repository, tag, digest }
     }
 
     /// Whether a container runtime can parse the reference.
     pub fn is_well_formed(reference: &'t str) -> bool {
         let Self { repository, tag, digest } = Self::parse(reference);
-        let holds_only = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+        let holds_only = |text: &str, marks: [u8; 3]| {
+            text.bytes()
+                .fold(true, |all, byte| all & (byte.is_ascii_alphanumeric() | marks.iter().any(|it| *it == byte)))
+        };
         let (host, path) =
-            repository.split_once('/').filter(|(host, _)| host.contains(['.', ':'])).unwrap_or(("", repository));
+            scan::cut(repository, b'/').filter(|(host, _)| host.contains(['.', ':'])).unwrap_or(("", repository));
         let is_part = |part: &str| {
             let is_edge = |c: char| c.is_ascii_alphanumeric();
-            holds_only(part, "._-")
+            holds_only(part, *b"._-")
                 && part.starts_with(is_edge)
                 && part.ends_with(is_edge)
-                && !part.contains(char::is_uppercase)
+                && !part.bytes().any(|byte| byte.is_ascii_uppercase())
         };
         let is_digest = || {
-            digest
-                .split_once(':')
-                .is_some_and(|(kind, sum)| holds_only(sum, "") && (kind != "sha256" || sum.len() == 64))
+            digest.split_once(':').is_some_and(|(kind, sum)| {
+                sum.bytes().all(|it| it.is_ascii_alphanumeric()) && (kind != "sha256" || sum.len() == 64)
+            })
         };
-        holds_only(host, ".:-")
-            && path.split('/').all(is_part)
-            && holds_only(tag, "._-")
+        holds_only(host, *b".:-")
+            && scan::split(path, b'/').all(is_part)
+            && holds_only(tag, *b"._-")
             && !tag.starts_with(['.', '-'])
             && !reference.ends_with(':')
             && (!reference.contains('@') || is_digest())
@@ -50,12 +56,12 @@ impl<'t> Image<'t> {
 
     /// The `v20260810` of a tag such as `v20260810-7619858115-master`.
     pub fn date(self) -> Option<&'t str> {
-        self.tag.split('-').next().filter(|date| date.len() == 9 && date.starts_with("v20"))
+        scan::split(self.tag, b'-').next().filter(|date| date.len() == 9 && date.starts_with("v20"))
     }
 
     /// The `7619858115` of such a tag.
     pub fn commit(self) -> Option<&'t str> {
-        self.tag.split('-').nth(1).filter(|it| it.len() >= 7 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        scan::split(self.tag, b'-').nth(1).filter(|it| it.len() >= 7 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
     }
 
     /// What follows the tag's last dash: `master` or `1.30`.

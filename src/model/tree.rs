@@ -11,7 +11,7 @@ use crate::model::prow::{self, Job, recognise};
 use crate::model::testgrid;
 use crate::settings::{Conventions, Layout};
 use crate::syntax::yaml::shape::Mismatch;
-use crate::syntax::yaml::{Document, Documents};
+use crate::syntax::yaml::{Document, Documents, Node};
 
 /// The parsed files of a tree. A file that cannot be read is there too, with its fault.
 #[derive(Clone)]
@@ -91,11 +91,12 @@ impl Files {
         self.main.iter().chain(&self.jobs).chain(&self.in_repo).map(|document| &**document)
     }
 
-    /// Where the job files depart from Prow's schema, outside their jobs.
-    pub fn outline_mismatches(&self) -> impl Iterator<Item = Mismatch> {
-        [("outline", &self.jobs), ("in-repo-outline", &self.in_repo)].into_iter().flat_map(|(outline, files)| {
+    /// Where some of the job files depart from Prow's schema, outside their jobs.
+    pub fn outline_mismatches(&self, is_wanted: &dyn Fn(&Path) -> bool) -> impl Iterator<Item = Mismatch> {
+        [("outline", &self.jobs), ("in-repo-outline", &self.in_repo)].into_iter().flat_map(move |(outline, files)| {
             files
                 .iter()
+                .filter(|it| is_wanted(it.path()))
                 .flat_map(move |it| prow::schema::shape(outline).check(it.root(), prow::schema::converts_in_file))
         })
     }
@@ -131,10 +132,14 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(source: &'a dyn Source, files: &'a Files) -> Self {
-        let prow = prow::Config::new(files.layout.conventions, files.main.as_deref(), &files.jobs)
-            .with_in_repo(&files.repo, &files.in_repo);
-        Self { source, files, prow, testgrid: testgrid::Written::new(&files.testgrid) }
+    /// `keeps` is asked about each central job, and about the root of each of TestGrid's files.
+    pub fn new(source: &'a dyn Source, files: &'a Files, keeps: &(dyn Fn(Node) -> bool + Sync)) -> Self {
+        let central = || prow::Config::part(files.layout.conventions, files.main.as_deref(), &files.jobs, keeps);
+        let (prow, testgrid) = rayon::join(
+            || central().with_in_repo(&files.repo, &files.in_repo),
+            || testgrid::Written::new(files.testgrid.iter().filter(|it| keeps(it.root()))),
+        );
+        Self { source, files, prow, testgrid }
     }
 
     pub fn conventions(&self) -> &'static Conventions {
@@ -150,10 +155,5 @@ impl<'a> Tree<'a> {
     pub fn boards(&self) -> impl Iterator<Item = &'a str> + Clone {
         let declared = self.testgrid.dashboards.iter().map(|board| board.get("name").text());
         declared.chain(self.prow.jobs.iter().flat_map(Job::annotated_boards))
-    }
-
-    /// A job's file, relative to the job directory.
-    pub fn file_of(&self, job: &Job<'a>) -> &'a Path {
-        job.path().strip_prefix(&self.files.layout.jobs).unwrap_or(job.path())
     }
 }

@@ -1,13 +1,14 @@
 //! A periodic and a presubmit that run the same tests. No field links the two, so their names must.
 
 use super::prow::{Job, JobKind};
+use crate::base::scan;
 
 /// Words that say only when a job runs, or that it is Kubernetes'.
 pub const FILLER: [&str; 9] = ["ci", "pull", "pr", "post", "periodic", "presubmit", "postsubmit", "kubernetes", "k8s"];
 
 /// A job's name without its filler, which a periodic shares with its presubmit.
 pub fn stem(name: &str) -> String {
-    let kept: Vec<&str> = name.split('-').filter(|word| !FILLER.contains(word)).collect();
+    let kept: Vec<&str> = scan::split(name, b'-').filter(|word| !FILLER.contains(word)).collect();
     if kept.is_empty() { name.to_owned() } else { kept.join("-") }
 }
 

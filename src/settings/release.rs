@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::{Ladder, Stage};
+use crate::base::scan;
 
 /// `1.36`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,7 +16,12 @@ impl Version {
     /// Each `1-26`, `1.26` or `v1.26` in a text, whatever it is a version of.
     pub fn all_in(text: &str) -> impl Iterator<Item = Self> {
         let number = |word: &str| word.strip_prefix('v').unwrap_or(word).parse::<u32>().ok();
-        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(number).peekable();
+        // Most texts have no digit before a mark and another number.
+        let may_part = |it: &[u8]| {
+            it[0].is_ascii_digit() && !it[1].is_ascii_alphanumeric() && matches!(it[2], b'0'..=b'9' | b'v' | 0x80..)
+        };
+        let text = if text.as_bytes().windows(3).any(may_part) { text } else { "" };
+        let mut words = scan::words(text).map(number).peekable();
         std::iter::from_fn(move || {
             loop {
                 if let Some(major @ ..10) = words.next()?

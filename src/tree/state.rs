@@ -51,7 +51,9 @@ impl State {
         Ok(Self { source, commit: Some(commit), ..self.clone() })
     }
 
+    /// What an editor sees now.
     pub fn with_buffers(&self, buffers: impl IntoIterator<Item = Arc<SourceFile>>) -> Self {
+        self.disk.look_again();
         let mut overlay = Overlay::new(self.source.clone());
         buffers.into_iter().for_each(|buffer| overlay.write(buffer));
         Self { source: Arc::new(overlay), ..self.clone() }

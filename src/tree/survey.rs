@@ -25,16 +25,18 @@ const ASIDE: [&str; 12] = [
 const UPDATER: &str = "config_updater";
 
 /// The files under `root`, outside hidden and vendored directories and those that `enters` refuses.
-pub fn files_under(source: &dyn Source, root: &Path, enters: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    let (mut found, mut pending) = (Vec::new(), vec![root.to_owned()]);
-    while let Some(directory) = pending.pop() {
-        for (path, kind) in source.entries(&directory).unwrap_or_default() {
-            let name = paths::file_name(&path);
-            if kind == EntryKind::File {
-                found.push(path);
-            } else if !name.starts_with('.') && !["node_modules", "target", "vendor"].contains(&name) && enters(&path) {
-                pending.push(path);
-            }
+pub fn files_under(source: &dyn Source, root: &Path, enters: impl Fn(&Path) -> bool + Sync) -> Vec<PathBuf> {
+    let is_entered = |path: &PathBuf| {
+        let name = paths::file_name(path);
+        !name.starts_with('.') && !["node_modules", "target", "vendor"].contains(&name) && enters(path)
+    };
+    let (mut found, mut level) = (Vec::new(), vec![root.to_owned()]);
+    while !level.is_empty() {
+        let entries = level.par_iter().flat_map_iter(|directory| source.entries(directory).unwrap_or_default());
+        let entries: Vec<_> = entries.filter(|(path, kind)| *kind == EntryKind::File || is_entered(path)).collect();
+        level.clear();
+        for (path, kind) in entries {
+            if kind == EntryKind::File { &mut found } else { &mut level }.push(path);
         }
     }
     found

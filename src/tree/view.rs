@@ -1,6 +1,7 @@
 //! What a snapshot means: its jobs, and what generates each.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
@@ -12,6 +13,7 @@ use crate::model::prow::Job;
 use crate::model::tree::{Files, Tree};
 use crate::model::workload::Repository;
 use crate::output::Generator;
+use crate::syntax::yaml::Node;
 
 pub struct View<'a> {
     pub snapshot: &'a Snapshot,
@@ -23,16 +25,21 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// As Prow would read it, for judging the files themselves.
     pub fn of(snapshot: &'a Snapshot) -> Self {
-        Self::new(snapshot, &snapshot.files)
+        Self::part(snapshot, &|_| true)
+    }
+
+    /// Only some of the jobs and TestGrid files, as [`Tree::new`] asks.
+    pub fn part(snapshot: &'a Snapshot, keeps: &(dyn Fn(Node) -> bool + Sync)) -> Self {
+        Self::new(snapshot, &snapshot.files, keeps)
     }
 
     /// With stand-ins for broken files, for comparing: a job does not come or go with a syntax error.
     pub fn mended(snapshot: &'a Snapshot) -> Self {
-        Self::new(snapshot, snapshot.mended.as_ref().unwrap_or(&snapshot.files))
+        Self::new(snapshot, snapshot.mended.as_ref().unwrap_or(&snapshot.files), &|_| true)
     }
 
-    fn new(snapshot: &'a Snapshot, files: &'a Files) -> Self {
-        let tree = Tree::new(&*snapshot.source, files);
+    fn new(snapshot: &'a Snapshot, files: &'a Files, keeps: &(dyn Fn(Node) -> bool + Sync)) -> Self {
+        let tree = Tree::new(&*snapshot.source, files, keeps);
         // Namesakes in one file are rendered in the manifest's order, unless the file keeps its own.
         let mut waiting = FxHashMap::<_, VecDeque<_>>::default();
         // A file that may not be overwritten still holds somebody else's jobs.
@@ -54,7 +61,13 @@ impl<'a> View<'a> {
         };
         Self {
             snapshot,
-            generators: tree.prow.jobs.iter().filter_map(claim).collect(),
+            generators: tree
+                .prow
+                .jobs
+                .iter()
+                .take_while(|_| !snapshot.manifests.is_empty())
+                .filter_map(claim)
+                .collect(),
             tree,
             masters: Masters::default(),
         }
@@ -85,7 +98,12 @@ impl<'a> View<'a> {
 
     /// Those of the manifests, then those in comments.
     pub fn waivers(&self) -> Vec<Waiver> {
+        self.waivers_in(&|_| true)
+    }
+
+    /// The same, with the comments of only some files.
+    pub fn waivers_in(&self, is_read: &dyn Fn(&Path) -> bool) -> Vec<Waiver> {
         let declared = self.snapshot.manifests.iter().flat_map(|rendered| &rendered.manifest.waivers);
-        declared.cloned().chain(waivers::in_comments(&self.tree)).collect()
+        declared.cloned().chain(waivers::in_comments(&self.tree, is_read)).collect()
     }
 }

@@ -1,5 +1,9 @@
 //! `# jobgen: allow RULE -- reason`, above or inside a hand-written job, or above any other line.
 
+use std::path::Path;
+
+use rayon::prelude::*;
+
 use crate::base::source::Location;
 use crate::generate::manifest::{Reach, Waiver};
 use crate::generate::render::header;
@@ -9,10 +13,11 @@ use crate::syntax::yaml::Document;
 
 const MARKER: &str = "jobgen: allow";
 
-pub fn in_comments(tree: &Tree) -> Vec<Waiver> {
+pub fn in_comments(tree: &Tree, is_read: &dyn Fn(&Path) -> bool) -> Vec<Waiver> {
     let has_marker = |file: &Document| memchr::memmem::find(file.file.text.as_bytes(), MARKER.as_bytes()).is_some();
-    let files = tree.files.documents().filter(|file| has_marker(file) && header::owner(&file.file.text).is_none());
-    files.flat_map(|file| in_file(file, tree)).collect()
+    let files = Vec::from_iter(tree.files.documents().filter(|it| is_read(it.path())));
+    let files = files.into_par_iter().filter(|file| has_marker(file) && header::owner(&file.file.text).is_none());
+    files.flat_map_iter(|file| in_file(file, tree)).collect()
 }
 
 fn in_file(document: &Document, tree: &Tree) -> Vec<Waiver> {

@@ -4,9 +4,12 @@
 //! git's own directory, a file that git ignores, or anything outside the tree.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::git::Repository;
 use super::{Here, paths};
@@ -20,6 +23,8 @@ pub(super) struct Boundary {
     /// What each checkout keeps out of its commits, asked once.
     excluded: Mutex<BTreeMap<PathBuf, Arc<BTreeSet<PathBuf>>>>,
     perhaps_ignored: OnceLock<BTreeSet<PathBuf>>,
+    /// The directories that were reached by no link, each with the checkout that it lies in.
+    plain: Mutex<FxHashMap<OsString, Option<Arc<Path>>>>,
 }
 
 pub(super) fn leads_out() -> io::Error {
@@ -35,13 +40,42 @@ impl Boundary {
             job_directory: None,
             excluded: Mutex::default(),
             perhaps_ignored: OnceLock::new(),
+            plain: Mutex::default(),
         }
+    }
+
+    pub fn forget_directories(&self) {
+        self.plain.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    /// The checkout around a directory that is reached by no link. Asking for each part of each path anew would cost a
+    /// tenth of `check`. Only on Linux is a path without links sure to be spelt as the disk spells it.
+    fn checkout_of_plain(&self, directory: &Path) -> Option<Option<Arc<Path>>> {
+        let plain = || self.plain.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = plain().get(directory.as_os_str()) {
+            return Some(known.clone());
+        }
+        let above = match directory.parent() {
+            Some(parent) => directory.file_name().and_then(|_| self.checkout_of_plain(parent))?,
+            None => None,
+        };
+        directory.symlink_metadata().ok().filter(|found| found.is_dir() && cfg!(target_os = "linux"))?;
+        let checkout = if directory.join(".git").exists() { Some(directory.into()) } else { above };
+        plain().insert(directory.into(), checkout.clone());
+        Some(checkout)
     }
 
     /// Where `path` leads, unless that is out of its tree or into git's own directory.
     pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        let real = path.canonicalize()?;
-        if real != path && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree)) {
+        let is_plain = path.parent().filter(|_| path.file_name().is_some()).and_then(|it| self.checkout_of_plain(it));
+        let real = match is_plain {
+            Some(_) if !path.symlink_metadata()?.is_symlink() => path.to_owned(),
+            _ => path.canonicalize()?,
+        };
+        if real.as_os_str() != path.as_os_str()
+            && real != path
+            && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree))
+        {
             return Err(leads_out());
         }
         if paths::is_in_git_directory(&real) {
@@ -85,7 +119,8 @@ impl Boundary {
     pub fn ignored_in(&self, directory: &Path) -> impl Fn(&Path) -> bool {
         // A checkout inside this one has ignore rules of its own.
         let outer = self.checkout.as_deref().filter(|it| directory.starts_with(it));
-        let lists: Vec<_> = outer.into_iter().chain(paths::git_root(directory)).map(|it| self.excluded(it)).collect();
+        let inner = self.checkout_of_plain(directory).unwrap_or_else(|| paths::git_root(directory).map(Into::into));
+        let lists: Vec<_> = outer.into_iter().chain(inner.as_deref()).map(|it| self.excluded(it)).collect();
         move |path| {
             let ignored = |list: &Arc<BTreeSet<PathBuf>>| {
                 let outermost = path.ancestors().filter(|part| !list.is_empty() && list.contains(*part)).last();

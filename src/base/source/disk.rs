@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
@@ -20,12 +20,29 @@ pub struct Disk {
     /// Whether a text is jobgen's own output, which is read even where git ignores it.
     is_output: fn(&str) -> bool,
     /// The files that were read and are still in use, for a second revision or the next keystroke.
-    known: Arc<Mutex<Known>>,
+    files: Arc<Known<Weak<SourceFile>>>,
+    /// A tree is walked several times.
+    directories: Arc<Known<Vec<(PathBuf, EntryKind)>>>,
 }
 
-type Known = FxHashMap<OsString, (Stamp, Weak<SourceFile>)>;
+/// What was read at each path, for as long as its stamp stays the same.
+#[derive(Default)]
+struct Known<T>(Mutex<FxHashMap<OsString, (Stamp, T)>>);
 
-/// What any write to a file changes.
+impl<T: Clone> Known<T> {
+    fn get(&self, path: &Path, stamp: Option<Stamp>) -> Option<T> {
+        let known = self.0.lock().ok()?;
+        known.get(path.as_os_str()).filter(|(then, _)| Some(*then) == stamp).map(|(_, found)| found.clone())
+    }
+
+    fn keep(&self, path: &Path, stamp: Option<Stamp>, found: T) {
+        if let (Some(stamp), Ok(mut known)) = (stamp, self.0.lock()) {
+            known.insert(path.into(), (stamp, found));
+        }
+    }
+}
+
+/// What any write to a file changes, and any new or lost entry of a directory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp {
     file: [u64; 3],
@@ -53,14 +70,23 @@ impl Stamp {
 
 impl Disk {
     pub fn around(directory: &Path, here: &Here) -> Self {
-        Self { boundary: Boundary::around(directory, here).into(), is_output: |_| false, known: Arc::default() }
+        Self::new(Boundary::around(directory, here), |_| false)
     }
 
     /// For trees of config, whose root holds `job_directory`.
     pub fn of_trees(directory: &Path, here: &Here, job_directory: &'static str, is_output: fn(&str) -> bool) -> Self {
         let mut boundary = Boundary::around(directory, here);
         boundary.job_directory = Some(job_directory);
-        Self { boundary: boundary.into(), is_output, known: Arc::default() }
+        Self::new(boundary, is_output)
+    }
+
+    fn new(boundary: Boundary, is_output: fn(&str) -> bool) -> Self {
+        Self { boundary: boundary.into(), is_output, files: Arc::default(), directories: Arc::default() }
+    }
+
+    /// For a process that outlives a change of branch, which may turn a directory into a link.
+    pub fn look_again(&self) {
+        self.boundary.forget_directories();
     }
 
     fn holds_output(&self, path: &Path) -> bool {
@@ -94,16 +120,24 @@ impl Source for Disk {
     }
 
     fn entries(&self, directory: &Path) -> io::Result<Vec<(PathBuf, EntryKind)>> {
+        let mut stamp = Stamp::of(directory);
+        if let Some(entries) = self.directories.get(directory, stamp) {
+            return Ok(entries);
+        }
         let real = self.boundary.resolve(directory)?;
         let (is_ignored, mut entries) = (self.boundary.ignored_in(&real), Vec::new());
         for entry in fs::read_dir(&real)? {
             let entry = entry?;
             let (path, kind) = (entry.path(), kind_of(entry.file_type()?));
-            if kind == EntryKind::Directory || !is_ignored(&path) || self.holds_output(&path) {
+            let is_ignored = kind == EntryKind::File && is_ignored(&path);
+            // Whether such a file is listed depends on its content.
+            stamp.take_if(|_| is_ignored && paths::is_yaml(&path));
+            if !is_ignored || self.holds_output(&path) {
                 entries.push((directory.join(entry.file_name()), kind));
             }
         }
         entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+        self.directories.keep(directory, stamp, entries.clone());
         Ok(entries)
     }
 
@@ -116,13 +150,13 @@ impl Source for Disk {
     }
 
     fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
-        let (stamp, known) = (Stamp::of(path), || self.known.lock().unwrap_or_else(PoisonError::into_inner));
-        let kept = known().get(path.as_os_str()).filter(|(then, _)| Some(*then) == stamp).and_then(|it| it.1.upgrade());
+        let stamp = Stamp::of(path);
+        let kept = self.files.get(path, stamp).and_then(|file| file.upgrade());
         if let Some(file) = kept.filter(|file| file.text.len() < limit) {
             return Ok(file);
         }
         let file = Arc::new(SourceFile::decode(path, self.bytes(path, limit)?, limit)?);
-        known().extend(stamp.map(|stamp| (path.into(), (stamp, Arc::downgrade(&file)))));
+        self.files.keep(path, stamp, Arc::downgrade(&file));
         Ok(file)
     }
 }

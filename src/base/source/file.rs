@@ -39,6 +39,11 @@ impl SourceFile {
             bytes = limits::read_within(flate2::read::MultiGzDecoder::new(&bytes[..]), 0, limit)?;
             encoding = Encoding::Gzip;
         }
+        // The usual file needs no copy.
+        let bytes = match String::from_utf8(bytes) {
+            Ok(text) if !text.starts_with('\u{feff}') => return Ok(Self { encoding, ..Self::new(path, text) }),
+            other => other.map_or_else(|error| error.into_bytes(), String::into_bytes),
+        };
         let (text, found, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         let encoding = match bytes.strip_prefix("\u{feff}".as_bytes()) {
             _ if found != encoding_rs::UTF_8 => Encoding::Utf16,

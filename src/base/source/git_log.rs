@@ -18,6 +18,7 @@ impl Repository {
         let mut lister = self
             .git()
             .args(["rev-list", "--first-parent", &from.0, "--"])
+            .env("GIT_FLUSH", "0")
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()?;
@@ -35,6 +36,8 @@ impl Repository {
         ]);
         git.args(["--encoding=UTF-8", "--format=%H %ct %P|%s", "--"])
             .args(within.iter().map(|path| paths::relative(path, &self.root)));
+        // Handing over each commit alone costs a quarter more, but a single file's commits are far apart.
+        git.env("GIT_FLUSH", if within.iter().any(|path| path.is_dir()) { "0" } else { "1" });
         git.stdin(lister.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         let (lister, Running { child, output }) = (Process(lister), Running::start(&mut git)?);
         let (mut parser, (sender, commits)) =

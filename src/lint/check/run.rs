@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use super::changed::natural_base;
 use crate::base::finding;
 use crate::base::source::{Here, paths};
-use crate::lint::{Audit, Verdict, offer_fixes};
+use crate::lint::{Audit, Verdict, offer_fixes, registry};
 use crate::outside::Inquiry;
 use crate::promotion::{Move, evidence};
 use crate::select::SuiteSources;
@@ -64,11 +64,15 @@ pub struct Request {
 }
 
 pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
+    // Finding the files leaves a core idle.
+    rayon::spawn(registry::read_built_in_facts);
     let loaded = Loaded::find(&request.search, here, &Options::default())?;
     let verdict = judge(&loaded, request, Some(&request.search), here)?;
     if verdict.jobs == 0 && verdict.findings.is_empty() {
-        loaded.or_fail()?;
+        return loaded.or_fail().map(|_| verdict);
     }
+    // The process is about to end, which frees a tree much faster.
+    std::mem::forget(loaded);
     Ok(verdict)
 }
 

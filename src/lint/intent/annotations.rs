@@ -1,8 +1,8 @@
 //! Values that TestGrid or Prow accepts, and that tell nobody or show nothing.
 
 use percent_encoding::percent_decode_str;
-use rustc_hash::FxHashMap;
 
+use crate::base::scan;
 use crate::base::words::{misspelling_of, shorten};
 use crate::lint::prelude::*;
 use crate::model::testgrid::annotation::{
@@ -26,24 +26,21 @@ const REPORTING_VALUE: Rule = Rule {
           share between 0 and 1. A job that refuses a test group is on no board.",
     bad: "# in a periodic\nreporter_config: {slack: {channel: ci, job_states_to_report: [failed]}}",
     good: "# in a periodic\nreporter_config: {slack: {channel: ci, job_states_to_report: [failure]}}",
-    check: Check::Tree(|context, report| {
-        let jobs = || context.tree.prow.jobs.iter().filter(|job| !job.is_malformed());
-        let mut domains = FxHashMap::<&str, usize>::default();
-        jobs().flat_map(domains_of).for_each(|domain| *domains.entry(domain).or_default() += 1);
-        let common: Vec<_> = domains.iter().filter(|(_, uses)| **uses >= COMMON).map(|(domain, _)| *domain).collect();
-        for job in jobs().filter(|job| context.wants(job)) {
-            let mut add = |at: &Text, message: String, help: &str| _ = report.add(at, message, help).about(job);
-            states(job, &mut add);
-            numbers(job, &mut add);
-            listing(context, job, &mut add);
-            query(&Text::of(job.annotation("testgrid-base-options")), &mut add);
-            for domain in domains_of(job).filter(|domain| domains[domain] * 5 < COMMON) {
-                let at = Text::of(job.annotation(ALERT_EMAIL)).part(domain);
-                if let Some(meant) = misspelling_of(domain, common.iter().copied(), 1) {
-                    add(&at, format!("mail goes to `{domain}`, where other jobs have `{meant}`"), "correct the domain");
-                } else if domain.split('.').nth(1).is_none_or(str::is_empty) || domain.ends_with(['.', ';', '"']) {
-                    add(&at, format!("`{domain}` is not a mail domain"), "correct the address");
-                }
+    count: Some(|job, tally| domains_of(job).filter(|_| !job.is_malformed()).for_each(|it| _ = tally.add(it))),
+    check: Check::Job(|job, context, report| {
+        let domains = context.tally(report.rule());
+        let mut add = |at: &Text, message: String, help: &str| _ = report.add(at, message, help);
+        states(job, &mut add);
+        numbers(job, &mut add);
+        listing(context, job, &mut add);
+        query(&Text::of(job.annotation("testgrid-base-options")), &mut add);
+        for domain in domains_of(job).filter(|domain| domains.of(domain).count * 5 < COMMON) {
+            let at = Text::of(job.annotation(ALERT_EMAIL)).part(domain);
+            let common = domains.parts().filter(|(_, it)| it.count >= COMMON).map(|(domain, _)| domain);
+            if let Some(meant) = misspelling_of(domain, common, 1) {
+                add(&at, format!("mail goes to `{domain}`, where other jobs have `{meant}`"), "correct the domain");
+            } else if domain.split('.').nth(1).is_none_or(str::is_empty) || domain.ends_with(['.', ';', '"']) {
+                add(&at, format!("`{domain}` is not a mail domain"), "correct the address");
             }
         }
     }),
@@ -55,7 +52,7 @@ type Add<'f> = &'f mut dyn FnMut(&Text, String, &str);
 
 /// An address with no `@`, or with several, is `testgrid/invalid-address`'s.
 fn domains_of<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-    let domains = job.annotation(ALERT_EMAIL).text().split(',').filter_map(|address| Some(address.split_once('@')?.1));
+    let domains = scan::split(job.annotation(ALERT_EMAIL).text(), b',').filter_map(|it| Some(scan::cut(it, b'@')?.1));
     domains.map(|domain| domain.trim().trim_end_matches('>')).filter(|it| !it.is_empty() && !it.contains(['@', '$']))
 }
 
@@ -97,7 +94,7 @@ fn listing(context: &Context, job: &Job, add: Add) {
 }
 
 fn query(options: &Text, add: Add) {
-    for option in options.split('&').filter(|option| !option.is_empty()) {
+    for option in scan::split(options, b'&').filter(|option| !option.is_empty()) {
         let (at, (key, value)) = (options.part(option), option.split_once('=').unwrap_or((option, "")));
         let is_escape = |rest: &str| rest.get(..2).is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let is_pattern = key.ends_with("-by-regex");

@@ -2,11 +2,9 @@
 //!
 //! No repository is asked. What its branches look like is learnt from the tree's other jobs.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
+use crate::base::scan;
 use crate::base::words::misspelling_of;
 use crate::lint::prelude::*;
 use crate::model::workload::{Checkouts, Text};
@@ -31,7 +29,10 @@ const BRANCH_MISMATCH: Rule = Rule {
           version in the job's name. Repositories that branch with Kubernetes must be at its release. Skew and upgrade jobs may name any version.",
     bad: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release-1.7}",
     good: "# in a periodic\nextra_refs:\n- {org: containerd, repo: containerd, base_ref: release/1.7}",
-    check: Check::Tree(branch_mismatch),
+    count: Some(|job, tally| {
+        mentions_of(job).iter().for_each(|it| _ = tally.add(it.repo.0).add(it.repo.1).add(&it.name))
+    }),
+    check: Check::AnyJob(branch_mismatch),
     fixing: Some(Fixing::Unsafe),
     ..Rule::KUBERNETES_ONLY
 };
@@ -41,43 +42,39 @@ type Repo<'a> = (&'a str, &'a str);
 /// A branch that a job clones or runs on.
 struct Mention<'a> {
     repo: Repo<'a>,
-    /// Without the anchors and escapes of a pattern.
-    name: String,
+    name: Cow<'a, str>,
     written: Text<'a>,
     /// Whether it is of the repository in which the job starts.
     is_primary: bool,
 }
 
-fn branch_mismatch(context: &Context, report: &mut Report) {
-    let jobs = &context.tree.prow.jobs;
-    let mentions: Vec<Vec<Mention>> = jobs.par_iter().map(mentions_of).collect();
-    let mut repos = FxHashMap::<Repo, Usage>::default();
-    for mention in mentions.iter().flatten() {
-        *repos.entry(mention.repo).or_default().0.entry(&mention.name).or_default() += 1;
-    }
-    let mut verdicts = FxHashMap::default();
-    for (job, mentions) in jobs.iter().zip(&mentions).filter(|(job, _)| context.wants(job)) {
-        branch_in_repo(job, report);
-        let mut is_sound = true;
-        for Mention { repo, name, written, .. } in mentions {
-            let verdict = verdicts.entry((repo, name)).or_insert_with(|| meant_branch(*repo, name, repos.get(repo)?));
-            // `main` is often listed beside `master`, ready for a rename.
-            let is_listed = |meant: &&String| mentions.iter().any(|it| it.repo == *repo && it.name == **meant);
-            let exists = || context.facts.is_some_and(|facts| facts.has_branch(repo.0, repo.1, name));
-            if let Some(meant) = verdict.as_ref().filter(|meant| !is_listed(meant) && !exists()) {
-                let message = format!("`{name}` is unlike the branches of {}/{}", repo.0, repo.1);
-                report
-                    .add(written, message, format!("did you mean `{meant}`?"))
-                    .about(job)
-                    .remedy(renamed(written, name, meant));
-                is_sound = false;
-            }
-        }
-        if is_sound {
-            version_in_name(job, mentions, &repos, report);
-            out_of_step(job, mentions, &repos, report);
+fn branch_mismatch(job: &Job, context: &Context, report: &mut Report) {
+    let (mentions, repos, mut is_sound) = (&mentions_of(job), context.tally(report.rule()), true);
+    branch_in_repo(job, report);
+    for Mention { repo, name, written, .. } in mentions {
+        let usage = Usage::in_repo(repos, *repo);
+        let meant = || meant_branch(*repo, name, usage);
+        // `main` is often listed beside `master`, ready for a rename.
+        let is_listed = |meant: &String| mentions.iter().any(|it| it.repo == *repo && it.name == **meant);
+        let exists = || context.facts.is_some_and(|facts| facts.has_branch(repo.0, repo.1, name));
+        if usage.0.of(name).is_odd(|| meant().is_some())
+            && let Some(meant) = meant().filter(|meant| !is_listed(meant) && !exists())
+        {
+            let message = format!("`{name}` is unlike the branches of {}/{}", repo.0, repo.1);
+            report.add(written, message, format!("did you mean `{meant}`?")).remedy(renamed(written, name, &meant));
+            is_sound = false;
         }
     }
+    if is_sound {
+        version_in_name(job, mentions, repos, report);
+        out_of_step(job, mentions, repos, report);
+    }
+}
+
+/// Without the anchors and escapes of a pattern.
+pub(super) fn plain_branch(pattern: &str) -> Cow<'_, str> {
+    let name = pattern.trim_start_matches('^').trim_end_matches('$');
+    if name.bytes().any(|byte| byte == b'\\') { name.replace(r"\.", ".").into() } else { name.into() }
 }
 
 /// A pattern keeps its anchors and escapes.
@@ -87,18 +84,29 @@ fn renamed(written: &Text, name: &str, meant: &str) -> Remedy {
 }
 
 fn mentions_of<'a>(job: &Job<'a>) -> Vec<Mention<'a>> {
-    let checkouts = Checkouts::of(job);
-    let own = job.repo.split_once('/');
-    let first = own.or(checkouts.first().map(|first| (first.org, first.repo)));
-    let cloned = checkouts.list.iter().filter_map(|it| Some(((it.org, it.repo), it.branch.clone()?)));
-    let triggers = job.branches().only.items().filter_map(|pattern| Some((own?, Text::of(pattern))));
-    let mention = |(repo, written): (Repo<'a>, Text<'a>)| {
-        let name = written.trim_start_matches('^').trim_end_matches('$').replace(r"\.", ".");
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
-        let is_plain = is_plain || misspelt_stem(&name).is_some();
-        (is_plain && !name.is_empty()).then(|| Mention { repo, name, written, is_primary: Some(repo) == first })
+    let (own, mut mentions) = (scan::cut(job.repo, b'/'), Vec::new());
+    let mut add = |repo: Repo<'a>, written: Text<'a>, first: Option<Repo>| {
+        let name = match written.clone().into() {
+            Cow::Borrowed(pattern) => plain_branch(pattern),
+            Cow::Owned(pattern) => plain_branch(&pattern).into_owned().into(),
+        };
+        let is_plain = name.bytes().all(|it| it.is_ascii_alphanumeric() || matches!(it, b'-' | b'_' | b'.' | b'/'));
+        if !name.is_empty() && (is_plain || misspelt_stem(&name).is_some()) {
+            mentions.push(Mention { repo, name, written, is_primary: Some(repo) == own.or(first) });
+        }
     };
-    triggers.chain(cloned).filter_map(mention).collect()
+    own.into_iter().for_each(|own| job.get("branches").items().for_each(|it| add(own, Text::of(it), None)));
+    // Only bootstrap's checkouts are not the job's refs.
+    if job.decorate {
+        let first = job.first_ref().map(|it| (it.org, it.repo));
+        job.refs().filter(|it| !it.is_own).for_each(|it| add((it.org, it.repo), Text::of(it.base_ref()), first));
+    } else {
+        let checkouts = Checkouts::of(job);
+        let first = checkouts.first().map(|it| (it.org, it.repo));
+        let cloned = checkouts.list.into_iter().filter_map(|it| Some(((it.org, it.repo), it.branch?)));
+        cloned.for_each(|(repo, branch)| add(repo, branch, first));
+    }
+    mentions
 }
 
 fn branch_in_repo(job: &Job, report: &mut Report) {
@@ -107,28 +115,34 @@ fn branch_in_repo(job: &Job, report: &mut Report) {
         let branch = entry.base_ref();
         if branch.text().contains(['^', '*', '\\']) {
             let message = format!("`{}` is a pattern, not a branch", branch.text());
-            report.add(branch, message, "write the branch's plain name").about(job).severity(Error);
+            report.add(branch, message, "write the branch's plain name").severity(Error);
         }
         if is_release || matches!(entry.repo, "master" | "main") || entry.repo.contains(['=', '@', ':']) {
             let help = "write only the repository's name here, and the branch in `base_ref`";
             let message = format!("`{}` names a branch, not just a repository", entry.repo);
-            report.add(entry.node.get("repo"), message, help).about(job).severity(Error);
+            report.add(entry.node.get("repo"), message, help).severity(Error);
         }
     }
 }
 
 /// How often jobs name each branch of one repository.
-#[derive(Default)]
-struct Usage<'m>(BTreeMap<&'m str, usize>);
+#[derive(Clone, Copy)]
+struct Usage<'t>(&'t Tally);
 
-impl Usage<'_> {
-    fn of(&self, branch: &str) -> usize {
-        self.0.get(branch).copied().unwrap_or(0)
+impl<'t> Usage<'t> {
+    fn in_repo(repos: &'t Tally, (org, repo): Repo) -> Self {
+        Self(repos.of(org).of(repo))
     }
 
-    /// The release branches, each with its spelling and version.
-    fn releases(&self) -> impl Iterator<Item = (Form<'_>, Version, usize)> + Clone {
-        self.0.iter().filter_map(|(name, uses)| Form::of(name).map(|(form, version)| (form, version, *uses)))
+    fn of(self, branch: &str) -> usize {
+        self.0.of(branch).count
+    }
+
+    /// The release branches by name, each with its spelling and version.
+    fn releases(self) -> impl Iterator<Item = (Form<'t>, Version, usize)> + Clone {
+        let mut all = Vec::from_iter(self.0.parts());
+        all.sort_unstable_by_key(|(name, _)| *name);
+        all.into_iter().filter_map(|(name, it)| Form::of(name).map(|(form, version)| (form, version, it.count)))
     }
 }
 
@@ -171,7 +185,7 @@ fn version_at_end(name: &str) -> Option<(&str, char, Version)> {
 }
 
 /// The branch that was probably meant, if `name` is probably none.
-fn meant_branch(repo: Repo, name: &str, usage: &Usage) -> Option<String> {
+fn meant_branch(repo: Repo, name: &str, usage: Usage) -> Option<String> {
     let known = WELL_KNOWN.iter().find(|(known, _)| *known == repo).map(|(_, branches)| *branches);
     if let Some(other) = [("main", "master"), ("master", "main")].iter().find(|it| it.0 == name).map(|it| it.1) {
         let is_other = match known {
@@ -189,7 +203,7 @@ fn meant_branch(repo: Repo, name: &str, usage: &Usage) -> Option<String> {
 }
 
 /// For `1.26`, `release-126` or `releases-1.26`, the `release-1.26` that more jobs name.
-fn with_same_digits(name: &str, usage: &Usage) -> Option<String> {
+fn with_same_digits(name: &str, usage: Usage) -> Option<String> {
     let only = |text: &str, keep: fn(&char) -> bool| text.chars().filter(keep).collect::<String>();
     let (letters, digits) = (only(name, char::is_ascii_alphabetic), only(name, char::is_ascii_digit));
     let is_sound = Form::of(name).is_some() && letters == "release";
@@ -210,7 +224,7 @@ fn misspelt_stem(name: &str) -> Option<String> {
 }
 
 /// Among the forms like this one, the one with a dot, the most versions, and then the most jobs.
-fn usual_form<'u>(form: Form<'u>, usage: &'u Usage) -> Option<Form<'u>> {
+fn usual_form<'u>(form: Form<'u>, usage: Usage<'u>) -> Option<Form<'u>> {
     let weight = |form: Form| {
         let uses = usage.releases().filter(|(other, ..)| *other == form).map(|(.., uses)| uses);
         (form.separator == '.', uses.clone().count(), uses.sum::<usize>())
@@ -220,7 +234,7 @@ fn usual_form<'u>(form: Form<'u>, usage: &'u Usage) -> Option<Form<'u>> {
 }
 
 /// For a version far beyond the repository's others, the nearest that dropping a digit gives.
-fn without_extra_digit(form: Form, version: Version, usage: &Usage) -> Option<String> {
+fn without_extra_digit(form: Form, version: Version, usage: Usage) -> Option<String> {
     const FAR: u32 = 30;
     let others = usage.releases().filter(|(other, at, _)| *other == form && *at != version).map(|(_, at, _)| at);
     let apart = |a: Version, b: Version| {
@@ -241,6 +255,7 @@ pub(super) fn spans_versions(name: &str) -> bool {
 
 /// The version that a job's name gives its branch, and whether the name says `release` before it.
 fn named_version(name: &str) -> Option<(Version, bool)> {
+    Version::all_in(name).next()?;
     let after_release = name.rsplit_once("release-").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
     if let Some(version) = after_release.and_then(|(_, rest)| Version::all_in(rest).next()) {
         return Some((version, true));
@@ -250,23 +265,23 @@ fn named_version(name: &str) -> Option<(Version, bool)> {
     (!spans_versions(name)).then_some((only, false))
 }
 
-fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
+fn version_in_name(job: &Job, mentions: &[Mention], repos: &Tally, report: &mut Report) {
     let Some((named, claims_branch)) = named_version(job.name) else { return default_in_name(job, mentions, report) };
     if mentions.iter().any(|mention| Version::all_in(&mention.name).any(|version| version == named)) {
         return;
     }
     let is_unrestricted = job.branches().is_all();
-    if let Some(usage) = job.repo.split_once('/').and_then(|own| repos.get(&own))
-        && let Some((form, ..)) = usage.releases().find(|(_, version, _)| *version == named)
-        && claims_branch
+    if claims_branch
         && is_unrestricted
+        && let Some(own) = job.repo.split_once('/')
+        && let Some((form, ..)) = Usage::in_repo(repos, own).releases().find(|(_, version, _)| *version == named)
     {
         let message = format!("the job's name says {named}, but it runs on every branch");
-        report.add(job.location(), message, format!("add `branches: [^{}$]`", form.with(named))).about(job);
+        report.add(job.location(), message, format!("add `branches: [^{}$]`", form.with(named)));
         return;
     }
     let wrong = mentions.iter().find_map(|mention| {
-        let mut releases = repos.get(&mention.repo)?.releases();
+        let mut releases = Usage::in_repo(repos, mention.repo).releases();
         let Some((form, version)) = Form::of(&mention.name) else {
             let (form, ..) = releases.find(|(_, version, _)| version.is_within(NEAR, named))?;
             let has_release = mentions.iter().any(|it| Form::of(&it.name).is_some());
@@ -289,12 +304,12 @@ fn version_in_name(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usag
     });
     if let Some((Mention { repo: (org, repo), name, written, .. }, form)) = wrong {
         let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
-        report.add(written, message, format!("write `{}`, or rename the job", form.with(named))).about(job);
+        report.add(written, message, format!("write `{}`, or rename the job", form.with(named)));
     }
 }
 
 /// A repository that branches with Kubernetes, cloned at another release than Kubernetes is.
-fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, report: &mut Report) {
+fn out_of_step(job: &Job, mentions: &[Mention], repos: &Tally, report: &mut Report) {
     let mut kubernetes = mentions.iter().filter(|mention| mention.repo == WELL_KNOWN[0].0);
     let (Some(only), None) = (kubernetes.next(), kubernetes.next()) else { return };
     if !only.is_primary || Form::of(&only.name).is_none() || spans_versions(job.name) {
@@ -305,29 +320,26 @@ fn out_of_step(job: &Job, mentions: &[Mention], repos: &FxHashMap<Repo, Usage>, 
         let is_forked = || job.conventions.release.forked_repos.iter().any(|it| it.split_once('/') == Some(*repo));
         if *name != only.name
             && (Form::of(name).is_some() || is_forked())
-            && repos.get(repo).is_some_and(|usage| usage.of(&only.name) > 0)
+            && Usage::in_repo(repos, *repo).of(&only.name) > 0
         {
             let message = format!("Kubernetes is at `{}`, but {}/{} at `{name}`", only.name, repo.0, repo.1);
-            report
-                .add(written, message, format!("write `{}`", only.name))
-                .about(job)
-                .remedy(renamed(written, name, &only.name));
+            report.add(written, message, format!("write `{}`", only.name)).remedy(renamed(written, name, &only.name));
         }
     }
 }
 
 /// A job named for the default branch that has only a release branch of its repository.
 fn default_in_name(job: &Job, mentions: &[Mention], report: &mut Report) {
-    let Some(named) = job.name.rsplit('-').find(|word| matches!(*word, "main" | "master")) else { return };
     let is_release = |mention: &Mention| Form::of(&mention.name).is_some_and(|(form, _)| form.says_release());
     // The name may speak of any of the job's repositories.
     if let Some(Mention { repo: (org, repo), name, written, .. }) = mentions.iter().find(|mention| mention.is_primary)
         && mentions.iter().all(is_release)
+        && let Some(named) = job.name.rsplit('-').find(|word| matches!(*word, "main" | "master"))
         && Version::all_in(job.name).next().is_none()
         && !spans_versions(job.name)
     {
         let message = format!("the job's name says {named}, but its branch of {org}/{repo} is `{name}`");
-        report.add(written, message, format!("write `{named}`, or rename the job")).about(job);
+        report.add(written, message, format!("write `{named}`, or rename the job"));
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::flag_names::KnownFlags;
 use crate::lint::prelude::*;
+use crate::lint::prow::conflict::repeats;
 use crate::model::flags::Members;
 use crate::model::workload::{Argument, Call, Cloner, Program, Workload};
 
@@ -58,12 +59,9 @@ fn duplicate_flags(call: &Call, workload: &Workload, report: &mut Report) {
     };
     // After a bare `--` the flags are another program's.
     let own = call.arguments.iter().take_while(|argument| &*argument.text != "--");
-    let mut flags: Vec<_> = own.filter(|argument| argument.is_flag()).collect();
-    flags.sort_by_key(|flag| setting(flag));
-    for [earlier, flag] in flags.iter().zip(flags.iter().skip(1)).map(<[_; 2]>::from) {
-        if setting(earlier) != setting(flag) {
-            continue;
-        }
+    let mut before = FxHashMap::default();
+    for (first, flag) in repeats(own.filter(|argument| argument.is_flag()), setting) {
+        let earlier = before.insert(setting(flag), flag).unwrap_or(first);
         // A variable that is set twice to one value loses nothing.
         let message = if is_lost(flag) && (flag.name() != "env" || *earlier.text != *flag.text) {
             format!("`--{}` is given to {} twice", setting(flag), call.program.name())

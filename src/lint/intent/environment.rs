@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::near_misses::are_siblings;
+use crate::base::scan;
 use crate::base::words::{count, misspelling_of, some_of};
 use crate::lint::prelude::*;
 use crate::model::prow::Container;
@@ -97,7 +98,8 @@ fn unset_variable(workload: &Workload, report: &mut Report) {
 
 /// In `env`, `$(NAME)` sees only the entries before it. Those of presets, and then Prow's, come after the job's own.
 fn read_too_soon(workload: &Workload, container: Container, report: &mut Report) {
-    for (at, (own, value)) in container.variables().enumerate().filter(|(_, (_, value))| value.text().contains("$(")) {
+    let reads = |value: Node| scan::contains(value.text(), "$(");
+    for (at, (own, value)) in container.variables().enumerate().filter(|(_, (_, value))| reads(*value)) {
         let value = Text::of(value);
         let is_earlier = |name: &str| container.variables().take(at).any(|(earlier, _)| earlier.text() == name);
         // A script may run the value, and Prow's own entry replaces one that only repeats it.

@@ -11,7 +11,7 @@ use crate::model::workload::{Call, Program};
 const COMMON: [&str; 9] =
     ["help", "vmodule", "log_", "log-", "logtostderr", "alsologtostderr", "stderrthreshold", "skip_", "test."];
 
-static ALL: LazyLock<Vec<KnownFlags>> = LazyLock::new(|| {
+pub static ALL: LazyLock<Vec<KnownFlags>> = LazyLock::new(|| {
     let read = || {
         let mut facts: serde_yaml::Value = serde_yaml::from_str(include_str!("flag_names.yaml"))?;
         facts.apply_merge()?;
@@ -101,7 +101,7 @@ impl KnownFlags {
 
     /// `None` for a flag that it is not known to have.
     pub fn takes(&self, flag: &str) -> Option<Takes> {
-        let dashed = || self.by_name.get(&flag.replace('_', "-")).filter(|_| self.reads_underscores);
+        let dashed = || self.reads_underscores.then(|| self.by_name.get(&flag.replace('_', "-"))).flatten();
         let is_common = || flag.len() < 3 || COMMON.iter().any(|start| flag.starts_with(start));
         self.by_name.get(flag).copied().or_else(|| is_common().then_some(Takes::Unknown)).or_else(|| dashed().copied())
     }

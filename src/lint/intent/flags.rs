@@ -2,6 +2,7 @@
 
 use super::flag_names::{KnownFlags, Operands, Takes};
 use super::scripts::misread;
+use crate::base::scan;
 use crate::base::words::{misspelling_of, shorten};
 use crate::lint::prelude::*;
 use crate::model::flags::Flag;
@@ -89,15 +90,16 @@ fn joined(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint>
 /// Whether a flag has a second `=` or `--`. Few do, so this skips most of the slower checks.
 fn may_hold_another(flag: &Argument) -> bool {
     let holds = |text: &[u8]| {
-        text.iter().filter(|byte| **byte == b'=').count() > 1 || text.windows(2).any(|pair| pair == b"--")
+        scan::places(text, b'=').nth(1).is_some() || scan::has_pair(text, |a, b| (a == b'-') & (b == b'-'))
     };
-    holds(flag.text.trim_start_matches('-').as_bytes()) || flag.value.as_ref().is_some_and(|it| holds(it.as_bytes()))
+    let is_apart = !flag.has_equals();
+    holds(flag.text.trim_start_matches('-').as_bytes()) || is_apart && flag.value.iter().any(|it| holds(it.as_bytes()))
 }
 
 fn repeated_name(flag: &Argument) -> Option<Complaint> {
     // A variable's value is judged with the other variables, and a list's flags one by one.
     let own = if flag.holds_flags() || flag.name() == "env" { 2 } else { usize::MAX };
-    repeated_key(flag.text.rsplit_once('=')?.0.split('=').take(own))
+    repeated_key(scan::split(flag.text.rsplit_once('=')?.0, b'=').take(own))
 }
 
 /// `--a=--a=x` and `k=k=x`, given what stands before each `=`.
@@ -114,7 +116,7 @@ fn repeated_key<'k>(keys: impl Iterator<Item = &'k str> + Clone) -> Option<Compl
 fn fused(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
     let is_unquoted = !matches!(call.split, Split::Items | Split::Spaces);
     let next = after_closing_quote(&flag.written).filter(|_| is_unquoted).or_else(|| {
-        let value = flag.value.as_ref().filter(|_| !flag.holds_flags())?;
+        let value = flag.value.as_ref().filter(|value| !flag.holds_flags() && value.contains("--"))?;
         // A variable's value may be a list of flags for another program.
         let is_flag = |next: &Flag| {
             next.value.is_some() && flag.name() != "env"
@@ -133,7 +135,7 @@ fn fused(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint> 
 
 /// The name of a flag that starts right where a quoted string ends.
 fn after_closing_quote(written: &str) -> Option<&str> {
-    if !written.contains("\"--") && !written.contains("'--") {
+    if !scan::has_pair(written.as_bytes(), |quote, dash| ((quote == b'"') | (quote == b'\'')) & (dash == b'-')) {
         return None;
     }
     let (mut open, mut characters) = (None, written.char_indices());
@@ -155,6 +157,7 @@ fn after_closing_quote(written: &str) -> Option<&str> {
 
 /// Two flags in one item of `args`.
 fn swallowed(call: &Call, flag: &Argument) -> Option<Complaint> {
+    scan::find(flag.value.as_ref()?.as_bytes(), [b' '])?;
     let holds_words = flag.holds_flags() || ["env", "command", "vars"].iter().any(|it| flag.name().contains(it));
     // An unknown program may take a sentence, or a command with its flags, but hardly a word and then only flags.
     let takes_one_word = |value: &Text| {
@@ -199,7 +202,7 @@ fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Optio
             .filter(u8::is_ascii_alphanumeric)
             .map(|it| it.to_ascii_lowercase())
     };
-    let respelt = || known.names().filter(|own| !is_other && letters(own).eq(letters(name))).min();
+    let respelt = || known.names().take_while(|_| !is_other).filter(|own| letters(own).eq(letters(name))).min();
     if let Some(right) = known.own_names.get(name).map(String::as_str).or_else(respelt) {
         // kubetest's `--test_args` is not what other runners call `--test-args`.
         let remedy = (!flag.holds_flags() || known.own_names.contains_key(name)).then(|| renamed(flag, right));
@@ -220,7 +223,7 @@ fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Optio
             let pair = it.strip_prefix("ginkgo.").filter(|it| it.len() > 3).zip(own);
             pair.is_some_and(|(it, own)| it.ends_with(own) || own.replace('_', "-").starts_with(it))
         };
-        slip.or_else(|| known.names().filter(is_akin).min())
+        slip.or_else(|| own.and_then(|_| known.names().filter(is_akin).min()))
     };
     if let Some(owner) = owner {
         let message = format!("`{}` is a flag of {}, not of {}", flag.flag(), owner.name(), known.name());
@@ -230,8 +233,8 @@ fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Optio
         let remedy = (!is_other).then(|| renamed(flag, meant));
         Some(Complaint::by_list(message(), format!("did you mean `--{meant}`?")).mended_by(remedy))
     } else {
-        let message = format!("{} is not known to have a flag `{}`", known.name(), flag.flag());
-        known.is_whole.then(|| Complaint::by_list(message, "remove it, or give it to the program that has it"))
+        let message = || format!("{} is not known to have a flag `{}`", known.name(), flag.flag());
+        known.is_whole.then(|| Complaint::by_list(message(), "remove it, or give it to the program that has it"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! What is written and has no effect.
 
+use crate::base::scan;
 use crate::base::words::{certainly_meant, misspelling_of, nearest};
 use crate::lint::prelude::*;
 use crate::lint::prow::reading::{FIELDS, where_it_belongs};
@@ -60,7 +61,7 @@ fn annotation(entry: Node, report: &mut Report) {
 
 /// Help for an annotation that was meant for a known reader, and the name that was meant, if that is certain.
 fn meant_annotation(key: &str) -> Option<(String, Option<&'static str>)> {
-    if ANNOTATIONS.contains(&key) || key.contains('/') {
+    if ANNOTATIONS.contains(&key) || scan::cut(key, b'/').is_some() {
         return None;
     }
     if key.starts_with("preset-") {
@@ -122,7 +123,9 @@ const CRON_NEVER_FIRES: Rule = Rule {
     good: "# in a periodic\ninterval: null\ncron: 0 5 * * *",
     check: Check::AnyJob(|job, _, report| {
         let written = job.get("cron");
-        let Some(schedule) = written.is_filled().then(|| written.text().parse::<Cron>().ok()).flatten() else { return };
+        // It takes a 30th, a 31st, an empty list or a zone.
+        let may_be_idle = written.text().contains(['3', ',', '=']);
+        let Some(schedule) = may_be_idle.then(|| written.text().parse::<Cron>().ok()).flatten() else { return };
         if cron::split_zone(written.text()).is_some() {
             let message = "the scheduler cannot read a cron with a time zone, so the job never runs";
             report.add(written, message, "remove the zone, and give the time in UTC").severity(Error);

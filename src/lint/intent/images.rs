@@ -1,7 +1,5 @@
 //! What a job expects of its image and of the daemon that the image can start.
 
-use rustc_hash::FxHashMap;
-
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::tools::{TOOLS, is_among};
@@ -163,43 +161,38 @@ const IMAGE_TAG: Rule = Rule {
           `v20260810-7619858115` is one build, so a commit that most jobs know under another date is probably mistyped.",
     bad: "# in the container of a periodic\nimage: python3.7",
     good: "# in the container of a periodic\nimage: python:3.7",
-    check: Check::Tree(image_tag),
+    count: Some(|job, tally| {
+        for (repository, commit, date) in job.containers().filter_map(|it| build_of(it.image().text())) {
+            tally.add(commit).add(repository).add(date);
+        }
+    }),
+    is_of_setup: true,
+    check: Check::AnyJob(image_tag),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
-fn image_tag(context: &Context, report: &mut Report) {
-    let mut users = FxHashMap::<&str, Vec<_>>::default();
-    for job in &context.tree.prow.jobs {
-        job.containers().for_each(|it| users.entry(it.image().text()).or_default().push((job, it.image())));
-    }
-    let mut dates = FxHashMap::<_, FxHashMap<&str, usize>>::default();
-    for (image, users) in &users {
-        if let Some((build, date)) = build_of(image) {
-            *dates.entry(build).or_default().entry(date).or_default() += users.len();
-        }
-    }
-    for (image, users) in &users {
+fn image_tag(job: &Job, context: &Context, report: &mut Report) {
+    for at in job.containers().map(|it| it.image()) {
+        let image = at.text();
         let misdated = || {
-            let (build, date) = build_of(image)?;
-            let (uses, usual) = dates[&build].iter().map(|(date, uses)| (*uses, *date)).max()?;
-            let message = format!("other jobs know commit `{}` of this image as `{usual}`, not `{date}`", build.1);
-            (uses >= 10 * dates[&build][date]).then(|| (message, Some(image.replace(date, usual))))
+            let (repository, commit, date) = build_of(image)?;
+            let dates = context.tally(report.rule()).of(commit).of(repository);
+            let (uses, usual) = dates.parts().map(|(date, it)| (it.count, date)).max()?;
+            let message = || format!("other jobs know commit `{commit}` of this image as `{usual}`, not `{date}`");
+            let exists = || context.facts.is_some_and(|facts| facts.has_image(image));
+            (uses >= 10 * dates.of(date).count && !exists()).then(|| (message(), Some(image.replace(date, usual))))
         };
-        let exists = || context.facts.is_some_and(|facts| facts.has_image(image));
-        let misdated = || misdated().filter(|_| !exists());
         let Some((message, meant)) = misnamed(image).or_else(|| untagged(image)).or_else(misdated) else { continue };
         let help = meant.as_ref().map_or("add `:` and a version".to_owned(), |meant| format!("write `{meant}`"));
-        for (job, at) in users {
-            let remedy = meant.as_ref().map(|meant| Remedy::replace(*at, image, meant));
-            report.add(*at, &*message, &*help).about(*job).remedy(remedy).tidies_if(meant.is_none());
-        }
+        let remedy = meant.as_ref().map(|meant| Remedy::replace(at, image, meant));
+        report.add(at, message, help).remedy(remedy).tidies_if(meant.is_none());
     }
 }
 
 fn misnamed(image: &str) -> Option<(String, Option<String>)> {
     let repository = Image::parse(image).repository;
-    let name = repository.rsplit_once("library/").map_or(repository, |(_, name)| name);
+    let name = repository.rsplit_once('/').filter(|it| it.0.ends_with("library")).map_or(repository, |(_, name)| name);
     let meant =
         [&repository[..repository.len() - name.len()], TOOLS.misnamed_images.get(name)?, &image[repository.len()..]];
     Some((format!("no official image is named `{name}`"), Some(meant.concat())))
@@ -209,15 +202,15 @@ fn untagged(image: &str) -> Option<(String, Option<String>)> {
     // One plain word, such as `golang`, is an official image, and those have a `latest`.
     let is_official = !image.contains(['/', '.']);
     let is_untagged = !is_official && Image::parse(image).tag.is_empty() && !image.contains(['@', '$', '{']);
-    let name = image.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let name = is_untagged.then(|| image.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))?;
     let meant =
         image[name.len()..].contains('.').then(|| format!("{}:{}", name.trim_end_matches('-'), &image[name.len()..]));
     let meant = meant.filter(|meant| TOOLS.image(Image::parse(meant)).is_some());
-    is_untagged.then(|| (format!("`{image}` has no tag, so it means `latest`"), meant))
+    Some((format!("`{image}` has no tag, so it means `latest`"), meant))
 }
 
-/// The repository and commit of a tag such as `v20260810-7619858115-master`, and its date.
-fn build_of(image: &str) -> Option<((&str, &str), &str)> {
+/// The repository, commit and date of an image with a tag such as `v20260810-7619858115-master`.
+fn build_of(image: &str) -> Option<(&str, &str, &str)> {
     let image = Image::parse(image);
-    Some(((image.repository, image.commit()?), image.date()?))
+    Some((image.repository, image.commit()?, image.date()?))
 }

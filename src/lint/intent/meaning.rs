@@ -154,7 +154,7 @@ fn bash_in_sh(workload: &Workload, report: &mut Report) {
 
 fn arrays_as_scalars(script: &Script, report: &mut Report) {
     let text = &script.text;
-    for (at, _) in text.match_indices("=(") {
+    for at in memchr::memchr_iter(b'(', text.as_bytes()).filter_map(|at| Some(text[..at].strip_suffix('=')?.len())) {
         let before = text[..at].trim_end_matches(is_in_name);
         let name = &text[before.len()..at];
         if name.is_empty() || !before.is_empty() && !before.ends_with([' ', '\n', ';']) {

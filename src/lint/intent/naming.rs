@@ -1,5 +1,6 @@
 //! Names that say one thing while the job does another, as happens when a job is copied.
 
+use crate::base::scan;
 use crate::base::words::shorten;
 use crate::lint::prelude::*;
 use crate::model::image::Image;
@@ -43,7 +44,9 @@ const NAME_MISMATCH: Rule = Rule {
 };
 
 fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).collect()
+    let mut words = Vec::with_capacity(16);
+    words.extend(scan::words(text));
+    words
 }
 
 /// The choices of one trait that some words name, as a set of bits.
@@ -74,7 +77,7 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
         let (mut agrees, mut other) = (false, None);
         let values = settings.map(|(setting, value)| (setting, &**value, Ok(value)));
         for (setting, value, place) in values.chain(labels.map(|label| ("preset", label.key(), Err(label)))) {
-            let chosen = choices(at, value.split(|c: char| !c.is_ascii_alphanumeric()));
+            let chosen = choices(at, scan::words(value));
             // `--stage` often repeats the job's name, so its agreement proves nothing.
             agrees |= chosen & named != 0 && setting != "stage";
             other = other.or((chosen != 0 && chosen & named == 0).then_some((setting, value, place)));
@@ -84,9 +87,9 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
                 format!("`{setting}` is `{}`, but the job's name has another {}", shorten(value, 60), known.name);
             report.add(place.map_or_else(Node::key_location, Text::location), message, HELP);
         }
-        let boards = workload.job.annotated_boards().map(|board| (board, choices(at, words(board))));
-        if let Some((board, _)) =
-            boards.clone().find(|it| it.1 != 0).filter(|_| boards.clone().all(|it| it.1 & named == 0))
+        let mut boards = workload.job.annotated_boards().map(|board| (board, choices(at, scan::words(board))));
+        if let Some((board, _)) = boards.find(|it| it.1 != 0).filter(|it| it.1 & named == 0)
+            && boards.all(|it| it.1 & named == 0)
         {
             report.add(
                 workload.job.listing_on(board),
@@ -94,7 +97,7 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
                 HELP,
             );
         }
-        let on_tab = if has_own_tab { choices(at, words(tab)) } else { 0 };
+        let on_tab = if has_own_tab { choices(at, scan::words(tab)) } else { 0 };
         if on_tab != 0 && on_tab & named == 0 {
             report.add(tab, format!("the tab's name and the job's differ in their {}", known.name), HELP);
         }
@@ -169,18 +172,23 @@ fn kind(job: &Job, name: &[&str], tab: &Text, report: &mut Report) {
         let mut kinds = words.iter().enumerate().filter_map(|(at, word)| kind_named(word, at == 0));
         kinds.clone().next().filter(|_| kinds.all(|kind| kind != job.kind))
     };
+    // The word for each kind starts with a `p`.
+    let may_name = |text: &str| {
+        scan::places(text.as_bytes(), b'p').any(|at| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()))
+    };
+    let other_in = |text: &str| may_name(text).then(|| other(&words(text))).flatten();
     let own = job.kind;
     // The rest of a name may say what the job works on.
     if let Some(kind) = other(&name[..1]).filter(|_| other(name).is_some()) {
         report.add(job.location(), format!("the {own} is named like a {kind}"), HELP);
-    } else if let Some(kind) = other(&words(tab)).filter(|_| other(name).is_none()) {
+    } else if let Some(kind) = other_in(tab).filter(|_| other(name).is_none()) {
         report.add(tab, format!("the {own}'s tab is named like a {kind}'s"), HELP);
     } else if own == JobKind::Presubmit && name[0] != "ci" && tab.starts_with("ci-") {
         report.add(tab, "the presubmit's tab is named like a periodic's", HELP).tidies_if(true);
     }
     // Postsubmits often share the board of another kind.
     let boards = || job.annotated_boards().filter(|_| own != JobKind::Postsubmit);
-    if let Some((board, kind)) = boards().find_map(|board| Some((board, other(&words(board))?))) {
+    if let Some((board, kind)) = boards().find_map(|board| Some((board, other_in(board)?))) {
         report.add(job.listing_on(board), format!("the {own} is on `{board}`, a board for {kind}s"), HELP);
     }
 }
@@ -224,7 +232,8 @@ fn implied_traits(workload: &Workload, report: &mut Report) {
             for (_, size) in sizes {
                 let implied = known.implied_by(size.split(['.', '-']).next().unwrap_or_default());
                 let differs = |(flag, value): &(&Argument, &Text)| {
-                    let chosen = if is_among(flag.name(), &known.settings) { choices(at, words(value)) } else { 0 };
+                    let chosen =
+                        if is_among(flag.name(), &known.settings) { choices(at, scan::words(value)) } else { 0 };
                     implied != 0 && chosen != 0 && chosen & implied == 0
                 };
                 if let Some((flag, _)) = flags().find(differs) {

@@ -1,12 +1,11 @@
 //! Names that are a typo away from one that many more jobs use.
 
-use rustc_hash::FxHashMap;
-
 use crate::base::words::{misspelling_of, whole_words};
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::Text;
 use crate::model::workload::tools::is_among;
+use crate::outside::Facts;
 
 pub const RULES: &[Rule] = &[VARIABLE_TYPO, NAME_TYPO];
 
@@ -23,19 +22,10 @@ const VARIABLE_TYPO: Rule = Rule {
     bad: "# in the container of a periodic\nenv: [{name: GINKGO_FOCSU, value: a}]\n\
           # in config/jobs/presets.yaml\npresets:\n- labels: {preset-b: \"true\"}\n  env: [{name: GINKGO_FOCUS, value: b}]",
     good: "# in the container of a periodic\nenv: [{name: GINKGO_FOCUS, value: a}]",
-    check: Check::Tree(|context, report| {
-        let mut uses = NameUses::default();
-        for job in &context.tree.prow.jobs {
-            for container in job.containers() {
-                container.variables().for_each(|(name, _)| uses.count(job, name.text(), name));
-                for item in container.args().items() {
-                    let name = item.text().strip_prefix("--env=").and_then(|it| it.split_once('='));
-                    name.into_iter().for_each(|(name, _)| uses.count(job, name, item));
-                }
-            }
-        }
-        let presets = context.tree.prow.presets.iter().flat_map(|preset| preset.get("env").items());
-        uses.report(&presets.map(|entry| entry.get("name").text()).collect::<Vec<_>>(), report);
+    count: Some(|job, tally| variables(job, &mut |name, _| _ = tally.add(name))),
+    check: Check::AnyJob(|job, context, report| {
+        let (uses, sound) = (context.tally(report.rule()), context.preset_variables().iter().copied());
+        variables(job, &mut |name, at| report_slip(slip(name, uses, sound.clone(), |_| true), job, name, at, report));
     }),
     ..Rule::WAIVABLE
 };
@@ -48,79 +38,97 @@ const NAME_TYPO: Rule = Rule {
           repository, if it has jobs of its own. A repository or image that `--checkout` or `--online` finds is left alone.",
     bad: "# in a presubmit of example/tools\n# in a periodic\nextra_refs: [{org: example, repo: toosl, base_ref: main}]",
     good: "# in a presubmit of example/tools\n# in a periodic\nextra_refs: [{org: example, repo: tools, base_ref: main}]",
-    check: Check::Tree(name_typo),
+    count: Some(|job, tally| {
+        names(job, &mut |sort, name, _| _ = tally.add(sort.into()).add(name));
+        job.repo.split_once('/').into_iter().for_each(|(org, repo)| _ = tally.add(SERVED).add(org).add(repo));
+    }),
+    check: Check::AnyJob(name_typo),
     ..Rule::WAIVABLE
 };
 
-fn name_typo(context: &Context, report: &mut Report) {
-    let [mut clusters, mut orgs, mut repos, mut images, mut accounts] = std::array::from_fn(|_| NameUses::default());
-    let mut served = Vec::new();
-    for job in &context.tree.prow.jobs {
-        let (cluster, account) = (job.get("cluster"), job.get("spec").get("serviceAccountName"));
-        // The policy has its own list of clusters.
-        if !is_among(cluster.text(), &context.policy.clusters) {
-            clusters.count(job, cluster.text(), cluster);
-        }
-        accounts.count(job, account.text(), account);
-        for image in job.containers().map(|it| it.image()) {
-            if !context.facts.is_some_and(|facts| facts.has_image(image.text())) {
-                images.count(job, Image::parse(image.text()).repository, image);
-            }
-        }
-        let exists = |entry: &Node| {
-            context.facts.is_some_and(|it| it.has_repo(entry.get("org").text(), entry.get("repo").text()))
-        };
-        for entry in job.get("extra_refs").items().filter(|entry| !exists(entry)) {
-            orgs.count(job, entry.get("org").text(), entry.get("org"));
-            repos.count(job, entry.get("repo").text(), entry.get("repo"));
-        }
-        served.extend(job.repo.split_once('/').filter(|own| served.last() != Some(own)));
+/// Visits the name of each variable that a job sets, and the scalar that holds it.
+fn variables<'a>(job: &Job<'a>, visit: &mut dyn FnMut(&'a str, Node<'a>)) {
+    for container in job.containers() {
+        container.variables().for_each(|(name, _)| visit(name.text(), name));
+        container.variables_in_args().for_each(|(name, _, item)| visit(name, item));
     }
-    let (own_orgs, own_repos): (Vec<_>, Vec<_>) = served.into_iter().unzip();
-    orgs.report(&own_orgs, report);
-    repos.report(&own_repos, report);
-    [clusters, images, accounts].iter().for_each(|uses| uses.report(&[], report));
 }
 
-/// Who uses each name of one kind, and in which scalar.
-#[derive(Default)]
-struct NameUses<'c, 'a>(FxHashMap<&'a str, Vec<(&'c Job<'a>, Node<'a>)>>);
+/// What a name is of.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+enum Sort {
+    Cluster,
+    Account,
+    Image,
+    Org,
+    Repo,
+}
 
-impl<'c, 'a> NameUses<'c, 'a> {
-    fn count(&mut self, job: &'c Job<'a>, name: &'a str, at: Node<'a>) {
-        if name.len() > 3 {
-            self.0.entry(name).or_default().push((job, at));
-        }
+/// In the tally, the repositories that have presubmits or postsubmits.
+const SERVED: &str = "served";
+
+fn names<'a>(job: &Job<'a>, visit: &mut dyn FnMut(Sort, &'a str, Node<'a>)) {
+    for image in job.containers().map(|it| it.image()) {
+        visit(Sort::Image, Image::parse(image.text()).repository, image);
     }
+    let mut visit = |sort, at: Node<'a>| visit(sort, at.text(), at);
+    visit(Sort::Cluster, job.get("cluster"));
+    visit(Sort::Account, job.get("spec").get("serviceAccountName"));
+    for entry in job.get("extra_refs").items() {
+        visit(Sort::Org, entry.get("org"));
+        visit(Sort::Repo, entry.get("repo"));
+    }
+}
 
-    /// The names in `sound` are common however few jobs use them.
-    fn report(&self, sound: &[&str], report: &mut Report) {
-        let counted = self.0.iter().map(|(name, users)| (*name, users.len())).filter(|(_, uses)| *uses >= RATIO);
-        let mut common: Vec<_> = counted.chain(sound.iter().map(|name| (*name, usize::MAX))).collect();
-        common.sort_unstable();
-        common.dedup();
-        let mut by_words = FxHashMap::default();
-        common.iter().for_each(|it| _ = by_words.insert(words_of(it.0), *it));
-        for (name, users) in self.0.iter().filter(|(name, users)| users.len() < RATIO && !sound.contains(name)) {
-            let is_usual = |it: &&(&str, usize)| it.1 >= RATIO * users.len();
-            let respelt = by_words.get(&words_of(name)).filter(is_usual).map(|it| it.0);
-            let mistyped = || {
-                misspelling_of(name, common.iter().filter(is_usual).map(|it| it.0), 1)
-                    .filter(|it| !are_siblings(name, it))
-            };
-            let Some(meant) = respelt.or_else(mistyped) else { continue };
-            for (job, at) in users {
-                let written = Text::of(*at).part(name_in(at.text(), name));
-                // The job may read the variable itself.
-                let mut words = job.containers().flat_map(|it| it.words()).filter(|word| !word.holds(*at));
-                if !words
-                    .any(|word| whole_words(word.text(), name).any(|at| word.text()[..at].ends_with(['$', '{', '('])))
-                {
-                    let help = format!("write `{meant}`, if that is meant");
-                    report.add(&written, format!("`{name}` is one slip away from `{meant}`"), help).about(*job);
-                }
-            }
-        }
+fn name_typo(job: &Job, context: &Context, report: &mut Report) {
+    let tally = context.tally(report.rule());
+    names(job, &mut |sort, name, at| {
+        let exists = |facts: &Facts| match sort {
+            Sort::Image => facts.has_image(at.text()),
+            Sort::Org | Sort::Repo => job.refs().any(|it| it.node.holds(at) && facts.has_repo(it.org, it.repo)),
+            Sort::Cluster | Sort::Account => false,
+        };
+        let (uses, served) = (tally.of(sort.into()), || tally.of(SERVED).parts());
+        let meant = match sort {
+            _ if name.is_empty() || context.facts.is_some_and(exists) => None,
+            // The policy has its own list of clusters.
+            Sort::Cluster => slip(name, uses, [], |name| !is_among(name, &context.policy.clusters)),
+            Sort::Org => slip(name, uses, served().map(|(org, _)| org), |_| true),
+            Sort::Repo => slip(name, uses, served().flat_map(|(_, of)| of.parts()).map(|(repo, _)| repo), |_| true),
+            Sort::Account | Sort::Image => slip(name, uses, [], |_| true),
+        };
+        report_slip(meant, job, name, at, report);
+    });
+}
+
+/// The common name that a rare one is near. The names in `sound` are common however few jobs use them.
+fn slip<'t>(
+    name: &str,
+    uses: &'t Tally,
+    sound: impl IntoIterator<Item = &'t str, IntoIter: Clone>,
+    is_judged: impl Fn(&str) -> bool + Copy,
+) -> Option<&'t str> {
+    let (own, is_judged) = (uses.of(name), |name: &&str| name.len() > 3 && is_judged(name));
+    let sound = Some(sound.into_iter()).filter(|_| own.count < RATIO && is_judged(&name))?;
+    let meant = || {
+        let usual = uses.common(RATIO * own.count).filter(is_judged).chain(sound.clone());
+        let is_respelt =
+            |other: &&str| other.trim_ascii().len() == name.trim_ascii().len() && has_same_words(name, other);
+        let respelt = usual.clone().filter(is_respelt).max();
+        let meant = respelt.or_else(|| misspelling_of(name, usual, 1).filter(|it| !are_siblings(name, it)));
+        meant.filter(|_| sound.clone().all(|other| other != name))
+    };
+    own.is_odd(|| meant().is_some()).then(meant)?
+}
+
+fn report_slip(meant: Option<&str>, job: &Job, name: &str, at: Node, report: &mut Report) {
+    let Some(meant) = meant else { return };
+    // The job may read the variable itself.
+    let mut words = job.containers().flat_map(|it| it.words()).filter(|word| !word.holds(at));
+    if !words.any(|word| whole_words(word.text(), name).any(|at| word.text()[..at].ends_with(['$', '{', '(']))) {
+        let (written, help) =
+            (Text::of(at).part(name_in(at.text(), name)), format!("write `{meant}`, if that is meant"));
+        report.add(&written, format!("`{name}` is one slip away from `{meant}`"), help).about(job);
     }
 }
 
@@ -128,11 +136,15 @@ fn name_in<'t>(text: &'t str, name: &str) -> &'t str {
     text.matches(name).next().unwrap_or(text)
 }
 
-/// A name's words, whatever their case, order and punctuation.
-fn words_of(name: &str) -> Vec<String> {
-    let mut words: Vec<_> = name.trim().split(['_', '-']).map(str::to_ascii_lowercase).collect();
-    words.sort_unstable();
-    words
+/// Whatever their case, order and punctuation.
+fn has_same_words(one: &str, other: &str) -> bool {
+    let sum = |name: &str| name.bytes().filter(u8::is_ascii_alphabetic).map(|it| u32::from(it | 0x20)).sum::<u32>();
+    let words = |name: &str| {
+        let mut words: Vec<_> = name.trim().split(['_', '-']).map(str::to_ascii_lowercase).collect();
+        words.sort_unstable();
+        words
+    };
+    sum(one) == sum(other) && words(one) == words(other)
 }
 
 /// Whether two names differ on purpose, as `VERSION_A` and `VERSION_B`, `IPV4` and `IPV6` or `ZONE` and `ZONES` do.

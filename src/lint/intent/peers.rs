@@ -1,11 +1,12 @@
 //! What a repository's own scripts and targets need, learnt from the other jobs that run them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use memchr::memmem::Finder;
 
 use super::images::{DIND, asks_for_docker};
+use crate::base::scan;
 use crate::base::words::{count, shorten};
 use crate::lint::prelude::*;
 use crate::model::workload::tools::{Form, TOOLS, is_among};
@@ -25,12 +26,18 @@ const UNLIKE_PEERS: Rule = Rule {
           securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, e2e]",
     good: "# in a postsubmit\nlabels: {preset-dind-enabled: \"true\"}\n# in its container\nargs: [make, e2e]\n\
            securityContext: {privileged: true}\n# in the container of a presubmit\nargs: [make, lint]",
-    check: Check::Tree(|context, report| {
-        let decorated = context.tree.prow.jobs.par_iter().filter(|job| job.decorate);
-        let starts: Vec<_> = decorated.map(|job| Start { job, entry: entry_of(job), runner: runner_of(job) }).collect();
-        unlike_peers(&starts, report);
-        unlike_presets(context, &starts, report);
-        unlike_values(context, report);
+    count: Some(count_peers),
+    check: Check::AnyJob(|job, context, report| {
+        let (tally, entry) = (context.tally(report.rule()), entry_of(job));
+        if let Some((entry, at)) = entry {
+            unlike_peers(job, entry, at, tally.of(Topic::Entries.into()), report);
+        }
+        if has_odd_labels(job, tally)
+            && let Some(tool) = tool_of(job, entry)
+        {
+            unlike_presets(job, tool, context, report);
+        }
+        unlike_values(job, tally.of(Topic::Values.into()), report);
     }),
     ..Rule::KUBERNETES_ONLY
 };
@@ -42,115 +49,160 @@ const VALUE_PEERS: usize = 8;
 /// A repository's name, and a path in it or a target of its Makefile.
 type Entry<'a> = (&'a str, &'a str);
 
-/// What a job starts, by which its peers are found.
-struct Start<'c, 'a> {
-    job: &'c Job<'a>,
-    entry: Option<(Entry<'a>, Node<'a>)>,
-    runner: Option<(Vec<&'a str>, Node<'a>)>,
+/// The parts of the tally.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+enum Topic {
+    /// By script and then repository, with `Docker` and `Repos` under each.
+    Entries,
+    Docker,
+    Repos,
+    /// By file, or [`EVERYWHERE`], and then by tool: the values of each label.
+    Labels,
+    /// The shapes of each variable's values.
+    Values,
 }
 
-struct User<'c, 'a> {
-    job: &'c Job<'a>,
-    at: Node<'a>,
-    has_docker: bool,
+const EVERYWHERE: &str = "*";
+
+fn count_peers(job: &Job, tally: &mut Tally) {
+    let entry = entry_of(job);
+    if let Some(((start, script), _)) = entry {
+        let users = tally.add(Topic::Entries.into()).add(script).add(start);
+        if asks_for_docker(job) {
+            users.add(Topic::Docker.into());
+        }
+        let (repos, cloned) = (users.add(Topic::Repos.into()), BTreeSet::from_iter(repos_of(job)));
+        cloned.into_iter().for_each(|repo| _ = repos.add(repo));
+    }
+    if let Some(tool) = tool_of(job, entry) {
+        let places = tally.add(Topic::Labels.into());
+        for place in [EVERYWHERE, file_of(job)] {
+            let labels = places.add(place).add(&tool.key);
+            labels_of(job).for_each(|label| _ = labels.add(label.key()).add(label.text()));
+        }
+    }
+    let shapes = tally.add(Topic::Values.into());
+    values_of(job, &mut |name, value, _| _ = shapes.add(name).add(Shape::of(value).into()));
 }
 
-fn unlike_peers(starts: &[Start], report: &mut Report) {
-    let mut users = FxHashMap::<Entry, Vec<User>>::default();
-    for &Start { job, entry, .. } in starts {
-        let Some((entry, at)) = entry else { continue };
-        users.entry(entry).or_default().push(User { job, at, has_docker: asks_for_docker(job) });
+fn unlike_peers(job: &Job, (start, script): Entry, at: Node, entries: &Tally, report: &mut Report) {
+    let users = entries.of(script).of(start);
+    let others = users.count.saturating_sub(1);
+    if others == 0 {
+        let is_run_in = |repo: &&str| *repo != start && entries.of(script).of(repo).count > 0;
+        // Many repositories have a target of the same name, and a well-known script has a rule of its own.
+        let is_path =
+            || script.contains('/') && !script.starts_with("hack/") && TOOLS.repos_of_script(script).is_none();
+        if let Some(home) = repos_of(job).find(is_run_in).filter(|_| is_path()) {
+            let message = format!("other jobs run `{script}` in {home}, but this one starts in {start}");
+            report.add(at, message, format!("list {home} in `extra_refs` with `workdir: true`"));
+        }
+        return;
     }
-    for (&(start, script), all) in &users {
-        if let [User { job, at, .. }] = all[..] {
-            let is_run_in = |repo: &&str| *repo != start && users.contains_key(&(*repo, script));
-            // Many repositories have a target of the same name, and a well-known script has a rule of its own.
-            let is_path =
-                script.contains('/') && !script.starts_with("hack/") && TOOLS.repos_of_script(script).is_none();
-            if let Some(home) = repos_of(job).find(is_run_in).filter(|_| is_path) {
-                let message = format!("other jobs run `{script}` in {home}, but this one starts in {start}");
-                report.add(at, message, format!("list {home} in `extra_refs` with `workdir: true`")).about(job);
-            }
-            continue;
-        }
-        let help = |what: &str| format!("{what}, as in the {} that run it", count(all.len() - 1, "other job"));
-        if let Some(&User { job, at, .. }) = only(all, |user| !user.has_docker).filter(|it| !has_known_need(it.job)) {
-            let message = format!("every other job that runs `{script}` has Docker");
-            report.add(at, message, help(&format!("add the label `{DIND}`"))).about(job);
-        }
-        // A repository that all jobs but one clone is cloned by at least one of the first two.
-        let mut repos: Vec<_> = all[..2].iter().flat_map(|user| repos_of(user.job)).collect();
-        repos.sort_unstable();
-        repos.dedup();
-        for repo in repos.into_iter().filter(|_| all.len() > 2) {
-            if let Some(&User { job, at, .. }) = only(all, |user| repos_of(user.job).all(|own| own != repo)) {
-                let message = format!("every other job that runs `{script}` clones {repo}");
-                report.add(at, message, help("add it to `extra_refs`")).about(job);
-            }
-        }
+    let help = |what: &str| format!("{what}, as in the {} that run it", count(others, "other job"));
+    if users.of(Topic::Docker.into()).count == others && !asks_for_docker(job) && !has_known_need(job) {
+        let message = format!("every other job that runs `{script}` has Docker");
+        report.add(at, message, help(&format!("add the label `{DIND}`")));
     }
+    let usual = users.of(Topic::Repos.into()).parts().filter(|(_, it)| others > 1 && it.count == others);
+    for (repo, _) in usual.filter(|(repo, _)| repos_of(job).all(|own| own != *repo)) {
+        let message = format!("every other job that runs `{script}` clones {repo}");
+        report.add(at, message, help("add it to `extra_refs`"));
+    }
+}
+
+/// The telling labels that all users of a tool have but one, each with its values.
+fn lacked_by_one(labels: &Tally) -> impl Iterator<Item = (&str, &Tally)> {
+    let usual = labels.parts().filter(|(_, it)| it.count >= PRESET_PEERS && it.count + 1 == labels.count);
+    usual.filter(|(label, _)| *label != DIND && !is_among(label, &TOOLS.idle_presets))
+}
+
+/// Whether there is such a label for any tool in the job's file. Most files have none.
+fn has_odd_labels(job: &Job, tally: &Tally) -> bool {
+    let places = tally.of(Topic::Labels.into());
+    let tools = places.of(file_of(job));
+    let is_odd = |(tool, here)| lacked_by_one(here).chain(lacked_by_one(places.of(EVERYWHERE).of(tool))).count() > 0;
+    tools.is_odd(|| tools.parts().any(is_odd))
 }
 
 /// A preset that all other jobs have which run the same thing, in the whole tree or in the job's file.
-fn unlike_presets(context: &Context, starts: &[Start], report: &mut Report) {
-    let mut groups = FxHashMap::<_, Vec<_>>::default();
-    for &Start { job, entry, ref runner } in starts.iter().filter(|it| it.job.mismatches.is_empty()) {
-        let by_entry = || entry.map(|((start, script), at)| (vec![script, start], at));
-        let Some((tool, at)) = runner.clone().or_else(by_entry) else { continue };
-        groups.entry((Some(job.path().as_os_str()), tool.clone())).or_default().push((job, at));
-        groups.entry((None, tool)).or_default().push((job, at));
-    }
-    let mut lacks = BTreeMap::new();
-    let is_wanted = |all: &[(&Job, Node)]| all.len() > PRESET_PEERS && all.iter().any(|(job, _)| context.wants(job));
-    for ((file, tool), all) in groups.iter().filter(|(_, all)| is_wanted(all)) {
-        let mut uses = FxHashMap::<&str, usize>::default();
-        all.iter().flat_map(|(job, _)| labels_of(job)).for_each(|label| *uses.entry(label).or_default() += 1);
-        let is_telling = |label: &str| label != DIND && !is_among(label, &TOOLS.idle_presets);
-        for (&label, _) in uses.iter().filter(|(label, count)| **count + 1 == all.len() && is_telling(label)) {
-            let Some(&(job, at)) = all.iter().find(|(job, _)| !job.label(label).is_present()) else { continue };
+fn unlike_presets(job: &Job, tool: Tool, context: &Context, report: &mut Report) {
+    let (places, mut lacked) = (context.tally(report.rule()).of(Topic::Labels.into()), Vec::new());
+    for (place, said) in [(EVERYWHERE, ""), (file_of(job), "in this file ")] {
+        let labels = places.of(place).of(&tool.key);
+        for (label, values) in lacked_by_one(labels).filter(|(label, _)| !job.label(label).is_present()) {
             // A label that selects nothing has a rule of its own.
-            let selects = |preset: &&Node| preset.get("labels").entry(label).is_present();
-            let Some(preset) = all[..2].iter().find_map(|(job, _)| job.presets.iter().find(selects)) else { continue };
+            let selects = |preset: &&Node| {
+                let wanted = preset.get("labels").entry(label);
+                wanted.is_present() && values.of(wanted.text()).count > 0
+            };
             // A label that only this job has may stand in for it, and so may the job's own value for one of its variables.
             let is_set =
                 |entry: Node| job.first_container().variables().any(|(own, _)| own.text() == entry.get("name").text());
-            if labels_of(job).all(|own| uses[own] > 1) && !preset.get("env").items().any(is_set) {
-                let (_, _, is_everywhere) = lacks.entry((job.id, label)).or_insert(((job, at), tool[0], false));
-                *is_everywhere |= file.is_none();
+            if !lacked.contains(&label)
+                && labels_of(job).all(|own| labels.of(own.key()).count > 1)
+                && context.tree.prow.presets.iter().find(selects).is_some_and(|it| !it.get("env").items().any(is_set))
+            {
+                let message = format!("every other job {said}that runs `{}` has `{label}`", tool.name);
+                report.add(tool.at, message, "add that label, or waive this with the reason");
+                lacked.push(label);
             }
         }
     }
-    for ((_, label), ((job, at), tool, is_everywhere)) in lacks {
-        let message = format!(
-            "every other job {}that runs `{tool}` has `{label}`",
-            if is_everywhere { "" } else { "in this file " }
-        );
-        report.add(at, message, "add that label, or waive this with the reason").about(job);
+}
+
+/// What a job runs, by which the peers for its presets are found.
+struct Tool<'a> {
+    name: &'a str,
+    /// With the words that say where and what it runs.
+    key: String,
+    at: Node<'a>,
+}
+
+fn tool_of<'a>(job: &Job<'a>, entry: Option<(Entry<'a>, Node<'a>)>) -> Option<Tool<'a>> {
+    let by_entry = || entry.map(|((start, name), at)| Tool { name, key: [name, start].join("\n"), at });
+    (job.decorate && job.mismatches.is_empty()).then(|| runner_of(job).or_else(by_entry))?
+}
+
+/// One of Kubernetes' runners.
+fn runner_of<'a>(job: &Job<'a>) -> Option<Tool<'a>> {
+    const KUBETEST2: &str = "kubetest2";
+    const SCENARIO: &str = "/kubernetes_e2e.py";
+    const TELLING: [&str; 7] = [
+        "--provider=",
+        "--cloud-provider=",
+        "--deployment=",
+        "--test=",
+        "--test-cmd=",
+        "--test-cmd-name=",
+        "--boskos-",
+    ];
+    static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("--"));
+    let mut items = job.first_container().words();
+    let (runner, rest, at) = items.by_ref().find_map(|item| {
+        let text = Some(item.text()).filter(|text| text.len() >= KUBETEST2.len());
+        let text = text.filter(|text| text.contains(KUBETEST2) || text.contains(SCENARIO))?;
+        let runner = text.split_ascii_whitespace().find(|word| *word == KUBETEST2 || word.ends_with(SCENARIO))?;
+        Some((runner, &text[runner.as_ptr().addr() - text.as_ptr().addr() + runner.len()..], item))
+    })?;
+    let (name, mut awaits_deployer) = (runner.rsplit(['/']).next()?, runner == KUBETEST2);
+    let mut key = String::with_capacity(128) + name;
+    for text in [rest].into_iter().chain(items.map(Node::text)) {
+        let word_at = |at: usize| text[at..].split_ascii_whitespace().next();
+        let deployer = awaits_deployer.then(|| word_at(0)).flatten().inspect(|_| awaits_deployer = false);
+        // Looking only where a flag starts spares splitting a long script.
+        let starts = DASHES.find_iter(text.as_bytes()).filter(|at| *at == 0 || text.as_bytes()[at - 1] <= b' ');
+        let telling = starts.filter(|at| TELLING.iter().any(|it| text[*at..].starts_with(it))).filter_map(word_at);
+        deployer.into_iter().chain(telling).for_each(|word| key.extend([" ", word]));
     }
+    Some(Tool { name, key, at })
 }
 
-/// One of Kubernetes' runners, with the words that say where and what it runs.
-fn runner_of<'a>(job: &Job<'a>) -> Option<(Vec<&'a str>, Node<'a>)> {
-    let is_near = |item: &Node| item.text().contains("kubetest2") || item.text().contains("/kubernetes_e2e.py");
-    let items = job.first_container().words().skip_while(|item| !is_near(item));
-    let words = items.flat_map(|item| item.text().split_ascii_whitespace().map(move |it| (it, item)));
-    let mut words = words.skip_while(|(word, _)| *word != "kubetest2" && !word.ends_with("/kubernetes_e2e.py"));
-    let (runner, at) = words.next()?;
-    let deployer = words.next().map(|(word, _)| word).filter(|_| runner == "kubetest2");
-    let is_telling = |word: &&str| {
-        ["--provider=", "--cloud-provider=", "--deployment=", "--test=", "--test-cmd=", "--test-cmd-name=", "--boskos-"]
-            .iter()
-            .any(|it| word.starts_with(it))
-    };
-    let telling = words.map(|(word, _)| word).filter(is_telling);
-    Some(([runner.rsplit('/').next()?].into_iter().chain(deployer).chain(telling).collect(), at))
+fn labels_of<'a>(job: &Job<'a>) -> impl Iterator<Item = Node<'a>> {
+    job.labels().filter(|label| label.key().starts_with("preset-"))
 }
 
-fn labels_of<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
-    job.get("labels").entries().map(Node::key).filter(|label| label.starts_with("preset-"))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
 enum Shape {
     #[strum(to_string = "`true` or `false`")]
     Truth,
@@ -189,41 +241,34 @@ impl Shape {
     }
 }
 
-/// A variable whose value has one form in all jobs but a few.
-fn unlike_values(context: &Context, report: &mut Report) {
-    let mut users = FxHashMap::<&str, Vec<_>>::default();
-    for job in &context.tree.prow.jobs {
-        for container in job.containers() {
-            let own = container.variables().map(|(name, value)| (name.text(), value.text(), value));
-            let given = container.args().items().filter_map(|item| {
-                let (name, value) = item.text().strip_prefix("--env=")?.split_once('=')?;
-                Some((name, value, item))
-            });
-            for (name, value, at) in own.chain(given).filter(|(_, value, _)| !value.is_empty() && !value.contains('$'))
-            {
-                users.entry(name).or_default().push((Shape::of(value), value, job, at));
-            }
-        }
-    }
-    // `intent/value-form` knows better where it knows the variable.
-    for (name, all) in users.iter().filter(|(name, _)| Form::of(name).is_empty()) {
-        let share = |shape: Shape| all.iter().filter(|it| it.0 == shape).count();
-        let shapes = [Shape::Truth, Shape::Number, Shape::Duration, Shape::Tag, Shape::Version];
-        let Some(usual) =
-            shapes.into_iter().find(|it| share(*it) >= VALUE_PEERS.max(all.len().saturating_sub(1 + all.len() / 50)))
-        else {
-            continue;
-        };
-        for (_, value, job, at) in all.iter().filter(|it| usual.excludes(it.0)) {
-            let message = format!("`{name}` is `{}`, where other jobs give it {usual}", shorten(value, 40));
-            report.add(*at, message, "write it as they do").about(*job);
-        }
+/// Visits the name and value of each variable that a job gives a plain value, and the scalar that holds that.
+fn values_of<'a>(job: &Job<'a>, visit: &mut dyn FnMut(&'a str, &'a str, Node<'a>)) {
+    for container in job.containers() {
+        let own = container.variables().map(|(name, value)| (name.text(), value.text(), value));
+        let is_plain = |value: &str| !value.is_empty() && scan::find(value.as_bytes(), [b'$']).is_none();
+        let plain = own.chain(container.variables_in_args()).filter(|(_, value, _)| is_plain(value));
+        plain.for_each(|(name, value, at)| visit(name, value, at));
     }
 }
 
-fn only<T>(all: &[T], is_it: impl Fn(&&T) -> bool) -> Option<&T> {
-    let mut found = all.iter().filter(is_it);
-    found.next().filter(|_| found.next().is_none())
+/// A variable whose value has one form in all jobs but a few.
+fn unlike_values(job: &Job, values: &Tally, report: &mut Report) {
+    values_of(job, &mut |name, value, at| {
+        let uses = values.of(name);
+        let is_usual = |shape: &Shape| {
+            shape.excludes(Shape::of(value))
+                && uses.of(shape.into()).count >= VALUE_PEERS.max(uses.count.saturating_sub(1 + uses.count / 50))
+        };
+        let shapes = [Shape::Truth, Shape::Number, Shape::Duration, Shape::Tag, Shape::Version];
+        // `intent/value-form` knows better where it knows the variable.
+        if uses.parts().len() > 1
+            && Form::of(name).is_empty()
+            && let Some(usual) = shapes.into_iter().find(is_usual)
+        {
+            let message = format!("`{name}` is `{}`, where other jobs give it {usual}", shorten(value, 40));
+            report.add(at, message, "write it as they do");
+        }
+    });
 }
 
 fn repos_of<'a>(job: &Job<'a>) -> impl Iterator<Item = &'a str> {
@@ -243,7 +288,7 @@ fn entry_of<'a>(job: &Job<'a>) -> Option<(Entry<'a>, Node<'a>)> {
             || word.contains('=') && !word.contains(' ')
     };
     let mut items = job.first_container().words().skip_while(|item| is_preamble(item.text()));
-    let at = items.next()?;
+    let at = items.next().filter(|_| job.decorate)?;
     let mut words = at.text().split_ascii_whitespace();
     let (program, operand) = (words.next()?, words.next());
     let script = match program {
@@ -255,7 +300,8 @@ fn entry_of<'a>(job: &Job<'a>) -> Option<(Entry<'a>, Node<'a>)> {
                     && !word.contains([':', '=', ')', '}'])
                     && !WRAPPERS.contains(word)
             };
-            at.text().split_ascii_whitespace().rev().find(is_script).filter(|_| !at.text().contains("cd "))?
+            let text = Some(at.text()).filter(|text| text.contains(".sh") && !text.contains("cd "))?;
+            text.split_ascii_whitespace().rev().find(is_script)?
         }
         "make" => {
             operand.or_else(|| Some(items.next()?.text())).filter(|it| !it.starts_with('-') && !it.contains('='))?
@@ -263,6 +309,9 @@ fn entry_of<'a>(job: &Job<'a>) -> Option<(Entry<'a>, Node<'a>)> {
         _ if program.contains('/') && !program.starts_with(['/', '$']) && !program.starts_with("..") => program,
         _ => return None,
     };
-    let start = job.refs().find(|it| it.node.get("workdir").is_true()).or_else(|| job.refs().next())?;
-    Some(((start.repo, script.trim_start_matches("./")), at))
+    Some(((job.first_ref()?.repo, script.trim_start_matches("./")), at))
+}
+
+fn file_of<'a>(job: &Job<'a>) -> &'a str {
+    job.path().to_str().unwrap_or_default()
 }

@@ -1,10 +1,12 @@
 //! What a job has in common with its siblings, where all the others agree.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::base::scan;
 use crate::base::words::shorten;
 use crate::lint::prelude::*;
 use crate::model::image::Image;
@@ -29,7 +31,7 @@ const UNLIKE_SIBLINGS: Rule = Rule {
     good: "# in a periodic\nname: soak-1-7\n# in its container\nargs: [soak, --charts=v1.7]\n\
           # in a periodic\nname: soak-1-8\n# in its container\nargs: [soak, --charts=v1.8]\n\
           # in a periodic\nname: soak-1-9\n# in its container\nargs: [soak, --charts=v1.9]",
-    check: Check::Tree(unlike_siblings),
+    check: Check::Tree(|context, report| unlike_siblings(context, report)),
     ..Rule::WAIVABLE
 };
 
@@ -39,9 +41,9 @@ enum Fact<'a> {
     #[strum(to_string = "the label `{0}`")]
     Preset(&'a str),
     #[strum(to_string = "`--{name}`")]
-    Flag { program: Program, name: String },
+    Flag { program: Program, name: Cow<'a, str> },
     #[strum(to_string = "`{0}`")]
-    Variable(String),
+    Variable(Cow<'a, str>),
     #[strum(to_string = "the checkout of {0}")]
     Checkout(&'a str),
     #[strum(to_string = "`{0}`")]
@@ -57,20 +59,24 @@ struct Sibling<'c, 'a> {
     facts: BTreeMap<Fact<'a>, Text<'a>>,
 }
 
-fn unlike_siblings(context: &Context, report: &mut Report) {
-    let mut series = FxHashMap::<_, Vec<_>>::default();
+fn unlike_siblings<'c, 'a: 'c>(context: &'c Context<'a>, report: &mut Report) {
+    let mut series = FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(context.view.jobs().len(), Default::default());
     for job in context.tree.prow.jobs.iter().filter(|job| job.mismatches.is_empty()) {
-        let (stem, release) = stem_and_release(job);
-        series.entry((job.kind, job.repo, stem)).or_default().push((job, release));
+        let (key, release) = series_of(job);
+        series.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((job, release));
     }
     let is_wanted = |jobs: &Vec<(&Job, _)>| jobs.len() > 2 && jobs.iter().any(|(job, _)| context.wants(job));
-    let series: Vec<_> = series.into_values().filter(is_wanted).collect();
-    let compared = |jobs: Vec<(_, Option<Version>)>| {
-        let mut all: Vec<_> =
-            jobs.into_iter().map(|(job, release)| Sibling { job, release, facts: facts_of(job) }).collect();
-        all.sort_by_key(|it| (it.release.is_none(), it.release));
-        let is_series = all.windows(2).all(|pair| pair[0].release != pair[1].release);
-        if is_series { differences(&all) } else { Vec::new() }
+    let is_series = |jobs: &Vec<(_, Option<Version>)>| jobs.windows(2).all(|pair| pair[0].1 != pair[1].1);
+    let mut series: Vec<_> = series.into_values().filter(is_wanted).collect();
+    series.iter_mut().for_each(|jobs| jobs.sort_by_key(|(_, release)| (release.is_none(), *release)));
+    series.retain(is_series);
+    let compared = |jobs: Vec<(&'c Job<'a>, Option<Version>)>| {
+        jobs.iter().for_each(|(job, _)| job.node.prefetch());
+        differences(&Vec::from_iter(jobs.into_iter().map(|(job, release)| Sibling {
+            job,
+            release,
+            facts: facts_of(job),
+        })))
     };
     for Difference { job, at, message, other } in series.into_par_iter().flat_map_iter(compared).collect::<Vec<_>>() {
         report
@@ -80,9 +86,16 @@ fn unlike_siblings(context: &Context, report: &mut Report) {
     }
 }
 
+/// What a job has in common with its siblings, and its own release.
+pub fn series_of<'a>(job: &Job<'a>) -> ((JobKind, &'a str, String), Option<Version>) {
+    let (stem, release) = stem_and_release(job);
+    ((job.kind, job.repo, stem.join("-")), release)
+}
+
 /// A job's name without its release, and that release: the last in its name, or else that of its one branch.
 fn stem_and_release<'a>(job: &Job<'a>) -> (Vec<&'a str>, Option<Version>) {
-    let mut words: Vec<_> = job.name.split(['-', '.']).filter(|word| *word != "release").collect();
+    let mut words = Vec::with_capacity(16);
+    words.extend(job.name.split(['-', '.']).filter(|word| *word != "release"));
     if let Some(at) = words.iter().rposition(|word| matches!(*word, "main" | "master")) {
         words.remove(at);
         return (words, None);
@@ -94,8 +107,9 @@ fn stem_and_release<'a>(job: &Job<'a>) -> (Vec<&'a str>, Option<Version>) {
     if let Some(at) = named.and_then(|_| words.windows(2).rposition(is_it)) {
         words.drain(at..at + 2);
     }
-    let only = job.branches().only;
-    let branch = || Version::all_in(&only.first().text().replace('\\', "")).next().filter(|_| only.items().len() == 1);
+    let only = if job.kind == JobKind::Periodic { job.node.absent() } else { job.get("branches") };
+    let branch =
+        || (only.items().len() == 1).then(|| Version::all_in(&only.first().text().replace('\\', "")).next())?;
     (words, named.or_else(branch))
 }
 
@@ -110,11 +124,11 @@ fn facts_of<'a>(job: &Job<'a>) -> BTreeMap<Fact<'a>, Text<'a>> {
         for flag in call.flags().filter(|flag| flag.name().len() > 2 && flag.name() != "env") {
             // A list's flags are compared one by one.
             let value = flag.value.clone().filter(|_| !flag.holds_flags()).unwrap_or_else(|| flag.flag());
-            facts.insert(Fact::Flag { program: call.program, name: flag.name().to_owned() }, value);
+            facts.insert(Fact::Flag { program: call.program, name: flag.text.part(flag.name()).into() }, value);
         }
     }
     let variables = commands.variables.into_iter().filter(|it| it.preset.is_none() && !it.is_local);
-    facts.extend(variables.map(|it| (Fact::Variable(it.name.to_string()), it.value)));
+    facts.extend(variables.map(|it| (Fact::Variable(it.name.into()), it.value)));
     facts.extend(job.refs().filter(|it| !it.is_own).map(|it| (Fact::Checkout(it.repo), Text::of(it.base_ref()))));
     let (container, spec) = (job.first_container(), job.get("spec"));
     let fields = [
@@ -166,6 +180,7 @@ type Odd<'t, 'a> = Option<(usize, String, &'t Text<'a>)>;
 /// The one release whose value lacks its version, where all the others' values hold theirs.
 fn untracked<'t, 'a>(all: &[Sibling], fact: &Fact, values: &[Option<&'t Text<'a>>]) -> Odd<'t, 'a> {
     let released = (0..all.len()).filter_map(|at| Some((at, all[at].release?, values[at]?)));
+    released.clone().find(|(.., value)| value.bytes().any(|byte| byte.is_ascii_digit()))?;
     let (tracking, others): (Vec<_>, Vec<_>) =
         released.partition(|(_, release, value)| Version::all_in(&value.replace('\\', "")).any(|it| it == *release));
     if let ([], [_, _, ..], Some(own)) = (&others[..], &tracking[..], values[all.len() - 1])
@@ -222,78 +237,72 @@ const BORROWED_NAME: Rule = Rule {
           repository has its jobs, clones the wrong thing or to the wrong place.",
     bad: "# in a presubmit\nname: pull-app-unit\n# in a periodic\nname: ci-app-soak\nannotations: {testgrid-tab-name: pull-app-unit}",
     good: "# in a presubmit\nname: pull-app-unit\n# in a periodic\nname: ci-app-soak\nannotations: {testgrid-tab-name: app-soak}",
-    check: Check::Tree(|context, report| {
-        borrowed_titles(context, report);
-        borrowed_places(context, report);
+    count: Some(|job, tally| {
+        for entry in job.refs() {
+            let of_repo = tally.add(entry.repo);
+            of_repo.add(ALIASES).add(entry.path_alias().text());
+            if entry.is_own {
+                of_repo.add(OWNERS).add(entry.org);
+            }
+        }
+    }),
+    check: Check::AnyJob(|job, context, report| {
+        borrowed_titles(job, context, report);
+        borrowed_places(job, context.tally(report.rule()), report);
     }),
     ..Rule::KUBERNETES_ONLY
 };
 
-fn borrowed_titles(context: &Context, report: &mut Report) {
-    let files = context.tree.prow.jobs.chunk_by(|one, other| std::ptr::eq(one.node.document(), other.node.document()));
-    for neighbours in files.filter(|jobs| jobs.iter().any(|job| context.wants(job))) {
-        let mut by_stem = None;
-        for job in neighbours {
-            for (what, title) in [("tab", job.annotation(TAB_NAME)), ("rerun command", job.get("rerun_command"))] {
-                let text = title.text().trim_start_matches("/test ");
-                // A title may leave words out.
-                if text.split('-').all(|word| twin::FILLER.contains(&word) || job.name.contains(word)) {
-                    continue;
-                }
-                let by_stem = by_stem
-                    .get_or_insert_with(|| FxHashMap::from_iter(neighbours.iter().map(|it| (twin::stem(it.name), it))));
-                if let Some(other) = by_stem
-                    .get(&twin::stem(text))
-                    .filter(|other| !text.starts_with(&twin::stem(job.name)) && other.name != job.name)
-                {
-                    let message = format!("the {what} is named after another job, `{}`", other.name);
-                    report
-                        .add(title, message, "name it after this one")
-                        .about(job)
-                        .related(other.location(), "that job");
-                }
-            }
+/// In the tally of a repository: where jobs clone it, and under which orgs it has jobs.
+const ALIASES: &str = "aliases";
+const OWNERS: &str = "owners";
+
+fn borrowed_titles(job: &Job, context: &Context, report: &mut Report) {
+    for (what, title) in [("tab", job.annotation(TAB_NAME)), ("rerun command", job.get("rerun_command"))] {
+        let text = title.text().strip_prefix("/test ").unwrap_or(title.text());
+        // A title may leave words out.
+        let is_own = |word: &str| twin::FILLER.contains(&word) || job.name.contains(word);
+        if !job.name.ends_with(text)
+            && !scan::split(text, b'-').all(is_own)
+            && let Some(other) = context.neighbour_with(&twin::stem(text), job)
+            && !text.starts_with(&twin::stem(job.name))
+            && other.name != job.name
+        {
+            let message = format!("the {what} is named after another job, `{}`", other.name);
+            report.add(title, message, "name it after this one").related(other.location(), "that job");
         }
     }
 }
 
-fn borrowed_places(context: &Context, report: &mut Report) {
-    let (mut owners, mut aliases) = (FxHashMap::<&str, Vec<&str>>::default(), FxHashMap::<_, usize>::default());
-    for entry in context.tree.prow.jobs.iter().flat_map(Job::refs) {
-        *aliases.entry((entry.repo, entry.path_alias().text())).or_default() += 1;
-        if entry.is_own && !owners.entry(entry.repo).or_default().contains(&entry.org) {
-            owners.entry(entry.repo).or_default().push(entry.org);
+fn borrowed_places(job: &Job, repos: &Tally, report: &mut Report) {
+    let hosts = &job.conventions.hosting.import_hosts;
+    for entry in job.refs() {
+        let (org, repo, alias) = (entry.org, entry.repo, entry.path_alias());
+        // Anyone else's copy is a fork.
+        let is_home = |org: &str| hosts.values().any(|home| home == org);
+        let mut owners = repos.of(repo).of(OWNERS).parts();
+        if let (Some((owner, _)), None) = (owners.next(), owners.next())
+            && owner != org
+            && is_home(org)
+            && is_home(owner)
+        {
+            let message = format!("{repo} has its jobs under `{owner}`, not `{org}`");
+            report.add(entry.node.get("org"), message, format!("write `{owner}`"));
+            continue;
         }
-    }
-    for job in context.wanted_jobs() {
-        let hosts = &job.conventions.hosting.import_hosts;
-        for entry in job.refs() {
-            let (org, repo, alias) = (entry.org, entry.repo, entry.path_alias());
-            // Anyone else's copy is a fork.
-            let is_home = |org: &str| hosts.values().any(|home| home == org);
-            if let Some([owner]) = owners.get(repo).map(Vec::as_slice)
-                && *owner != org
-                && is_home(org)
-                && is_home(owner)
-            {
-                let message = format!("{repo} has its jobs under `{owner}`, not `{org}`");
-                report.add(entry.node.get("org"), message, format!("write `{owner}`")).about(job);
-                continue;
-            }
-            let Some((host, name)) = alias.text().split_once('/').filter(|(host, _)| hosts.contains_key(*host)) else {
-                continue;
-            };
-            let uses = |repo: &str, alias: &str| aliases.get(&(repo, alias)).copied().unwrap_or(0);
-            let own = uses(repo, alias.text());
-            if name != repo && uses(name, alias.text()) > own {
-                let message = format!("`{}` is where other jobs clone {name}, not {repo}", alias.text());
-                report.add(alias, message, "correct whichever was left over from another job").about(job);
-            } else if let Some((usual, _)) = hosts.iter().find(|(usual, home)| *home == org && *usual != host)
-                && uses(repo, &format!("{usual}/{repo}")) > 4 * own
-            {
-                let message = format!("other jobs clone {repo} under `{usual}`, not `{host}`");
-                report.add(alias, message, format!("write `{usual}/{repo}`")).about(job);
-            }
+        let Some((host, name)) = scan::cut(alias.text(), b'/').filter(|(host, _)| hosts.contains_key(*host)) else {
+            continue;
+        };
+        let uses = |repo: &str, alias: &str| repos.of(repo).of(ALIASES).of(alias).count;
+        let own = || uses(repo, alias.text());
+        if name != repo && uses(name, alias.text()) > own() {
+            let message = format!("`{}` is where other jobs clone {name}, not {repo}", alias.text());
+            report.add(alias, message, "correct whichever was left over from another job");
+        } else if let Some((usual, _)) = hosts.iter().find(|(usual, home)| *home == org && *usual != host)
+            && uses(repo, &format!("{usual}/{repo}")) > 4 * own()
+        {
+            let message = format!("other jobs clone {repo} under `{usual}`, not `{host}`");
+            report.add(alias, message, format!("write `{usual}/{repo}`"));
         }
     }
 }

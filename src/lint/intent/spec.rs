@@ -1,5 +1,6 @@
 //! What Prow accepts in a pod or a ref, and the cluster refuses or Prow overrides.
 
+use crate::base::scan;
 use crate::base::words::shorten;
 use crate::lint::AppliesTo;
 use crate::lint::prelude::*;
@@ -37,6 +38,7 @@ const INVALID_POD: Rule = Rule {
           fields such as `imagePullPolicy` take one of a few words, in their exact case.",
     bad: "# in the container of a periodic\nimagePullPolicy: always",
     good: "# in the container of a periodic\nimagePullPolicy: Always",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         let spec = job.get("spec");
         CHOICES.iter().for_each(|(path, values)| choice(spec, path, values, report));
@@ -58,7 +60,7 @@ const INVALID_POD: Rule = Rule {
 
 /// Whether some tool fills the value in before Prow reads it.
 fn is_template(value: Node) -> bool {
-    value.text().contains(['$', '{'])
+    scan::find(value.text().as_bytes(), *b"${").is_some()
 }
 
 /// Whether a field is absent, and not just misspelt or misplaced, which has a finding of its own.
@@ -93,11 +95,12 @@ fn image(job: &Job, container: Container, report: &mut Report) {
 fn variable(job: &Job, entry: Node, report: &mut Report) {
     let (name, source) = (entry.get("name"), entry.get("valueFrom"));
     let shown = || shorten(name.text(), 40);
-    if lacks(job, entry, "name") {
+    let is_odd = scan::find(name.text().as_bytes(), *b"= :\",").is_some() || name.text().starts_with('-');
+    if !name.is_filled() && lacks(job, entry, "name") {
         report.add_inherited(entry, "an entry of `env` has no name", "add `name`, or remove the `-` before `value`");
-    } else if name.text().contains('=') {
+    } else if is_odd && name.text().contains('=') {
         report.add_inherited(name, format!("`{}` cannot name a variable", shown()), "give the value in `value`");
-    } else if name.text().contains([' ', ':', '"', ',']) || name.text().starts_with('-') {
+    } else if is_odd {
         let message = format!("no shell can read a variable named `{}`", shown());
         report.add_inherited(name, message, "use only letters, digits and `_`").severity(Warning);
     } else if source.is_filled() && entry.get("value").is_filled() {
@@ -172,6 +175,7 @@ const INVALID_REF: Rule = Rule {
           repository's name, unless `clone_uri` or a Gerrit host says where it is, and `base_ref` has no default.",
     bad: "# in a periodic\nextra_refs: [{org: example, repo: example/app, base_ref: main}]",
     good: "# in a periodic\nextra_refs: [{org: example, repo: app, base_ref: main}]",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         job.refs().filter(|it| !it.is_own && job.decorate).for_each(|entry| invalid_ref(job, entry, report));
     }),
@@ -208,6 +212,7 @@ const OVERRIDDEN_SETTING: Rule = Rule {
           keep it from before they were decorated.",
     bad: "# in the container of a periodic\nworkingDir: /home/prow/go/src/k8s.io/test-infra",
     good: "# in the container of a periodic\nargs: [bash, -c, cd ../test-infra && make]",
+    is_of_setup: true,
     check: Check::Job(overridden_setting),
     ..Rule::WAIVABLE
 };

@@ -1,9 +1,8 @@
 //! Schedules, paths and branches that start a job more or less often than was meant.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
 
-use rustc_hash::FxHashSet;
-
+use super::branches::plain_branch;
 use crate::base::words::shorten;
 use crate::lint::prelude::*;
 use crate::model::testgrid::annotation::STALE_HOURS;
@@ -135,7 +134,8 @@ const GLOB_IN_REGEX: Rule = Rule {
     bad: "# in a presubmit\noptional: true\nrun_if_changed: ^pkg/*$",
     good: "# in a presubmit\noptional: true\nrun_if_changed: ^pkg/.*$",
     check: Check::Job(|job, _, report| {
-        for pattern in ["run_if_changed", "skip_if_only_changed"].map(|field| job.get(field)) {
+        for pattern in [job.get("run_if_changed"), job.get("skip_if_only_changed")].into_iter().filter(|it| it.is_set())
+        {
             let text = pattern.text();
             let is_one_group = text.ends_with(")$") && text.matches('(').count() == 1;
             let is_glob = |(at, _): &(usize, &str)| {
@@ -232,7 +232,7 @@ const UNWATCHED_BUILD: Rule = Rule {
 
 fn unwatched_build(workload: &Workload, report: &mut Report) -> Option<()> {
     let pattern = Some(workload.job.get("run_if_changed")).filter(|it| it.text().contains('/'))?;
-    let starts = starts_of(pattern.text());
+    let (starts, mut paths) = (LazyCell::new(|| starts_of(pattern.text())), Vec::new());
     let arguments = workload.commands.calls.iter().flat_map(|call| call.arguments.iter().map(move |it| (call, it)));
     let mut unwatched = None;
     for (call, argument) in arguments.filter(|(_, it)| !it.is_value) {
@@ -247,9 +247,10 @@ fn unwatched_build(workload: &Workload, report: &mut Report) -> Option<()> {
             continue;
         };
         // The pattern may watch only some files there, or the sources of an image under the same name.
-        if pattern.text().contains(name) || GoRegex::new(pattern.text()).ok()?.is_match(&format!("{path}/Dockerfile")) {
+        if pattern.text().contains(name) {
             return None;
         }
+        paths.push(path);
         let is_built = call.runs(&["run.sh"]) && !argument.is_flag();
         let is_beside =
             || starts.iter().all(|start| within(&start.text, parent).is_some_and(|rest| rest.contains('/')));
@@ -258,6 +259,9 @@ fn unwatched_build(workload: &Workload, report: &mut Report) -> Option<()> {
         unwatched = unwatched.or((is_built || !holds_tools && is_beside()).then_some((written, directory)));
     }
     let (written, directory) = unwatched?;
+    GoRegex::new(pattern.text())
+        .ok()
+        .filter(|it| !paths.iter().any(|path| it.is_match(&format!("{path}/Dockerfile"))))?;
     let message = format!("the job works on `{directory}`, where no change triggers it");
     report.add(written, message, "correct the directory or `run_if_changed`").related(pattern, "the trigger");
     Some(())
@@ -271,35 +275,34 @@ const UNANCHORED_BRANCH: Rule = Rule {
           another job runs on such a branch or clones it. So is a pattern in `skip_branches`.",
     bad: "# in a presubmit of example/tool\nbranches: [release-0.1]\n# in a postsubmit of example/tool\nbranches: [^release-0.10$]",
     good: "# in a presubmit of example/tool\nbranches: [^release-0.1$]\n# in a postsubmit of example/tool\nbranches: [^release-0.10$]",
-    check: Check::Tree(unanchored_branch),
+    count: Some(|job, tally| {
+        for it in job.refs() {
+            let (names, cloned) = (tally.add(it.org).add(it.repo), (!it.is_own).then(|| it.base_ref().text()));
+            let triggers = it.is_own.then(|| job.branches().only.texts()).into_iter().flatten();
+            triggers.chain(cloned).for_each(|name| _ = names.add(&plain_branch(name)));
+        }
+    }),
+    check: Check::AnyJob(unanchored_branch),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE
 };
 
-fn unanchored_branch(context: &Context, report: &mut Report) {
-    let plain = |pattern: &str| pattern.trim_start_matches('^').trim_end_matches('$').replace(r"\.", ".");
-    let jobs = &context.tree.prow.jobs;
-    let triggers =
-        jobs.iter().flat_map(|job| job.branches().only.texts().filter_map(|it| Some((job.repo.split_once('/')?, it))));
-    let clones = jobs
-        .iter()
-        .flat_map(|job| job.refs().filter(|it| !it.is_own).map(|it| ((it.org, it.repo), it.base_ref().text())));
-    let written: FxHashSet<_> = triggers.chain(clones).collect();
-    let known: BTreeSet<_> = written.into_iter().map(|(repo, pattern)| (repo, plain(pattern))).collect();
-    for (job, repo) in context.wanted_jobs().filter_map(|job| Some((job, job.repo.split_once('/')?))) {
-        for list in [job.branches().only, job.get("skip_branches")] {
-            for pattern in list.items().filter(|it| it.text().ends_with(|c: char| c.is_ascii_digit())) {
-                let name = plain(pattern.text());
-                let mut longer = known.range((repo, format!("{name}0"))..(repo, format!("{name}:")));
-                let is_skip = list.key() == "skip_branches";
-                let is_caught =
-                    |other: &str| list.texts().all(|it| plain(it) != other) && job.branches().runs_on(other) != is_skip;
-                if let Some((_, other)) = longer.find(|(_, other)| is_caught(other)) {
-                    let (message, meant) =
-                        (format!("`{}` also matches `{other}`", pattern.text()), format!("{}$", pattern.text()));
-                    let remedy = Remedy::replace_from(pattern, Some(0), pattern.text(), &meant);
-                    report.add(pattern, message, format!("write `{meant}`")).about(job).remedy(remedy);
-                }
+fn unanchored_branch(job: &Job, context: &Context, report: &mut Report) {
+    let Some((org, repo)) = job.repo.rsplit_once('/') else { return };
+    for list in [job.branches().only, job.get("skip_branches")] {
+        for pattern in list.items().filter(|it| it.text().ends_with(|c: char| c.is_ascii_digit())) {
+            let (name, is_skip) = (plain_branch(pattern.text()), list.key() == "skip_branches");
+            let is_caught = |other: &&str| {
+                other.strip_prefix(&*name).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+                    && list.texts().all(|it| plain_branch(it) != *other)
+                    && job.branches().runs_on(other) != is_skip
+            };
+            let known = context.tally(report.rule()).of(org).of(repo).parts().map(|(name, _)| name);
+            if let Some(other) = known.filter(is_caught).min() {
+                let (message, meant) =
+                    (format!("`{}` also matches `{other}`", pattern.text()), format!("{}$", pattern.text()));
+                let remedy = Remedy::replace_from(pattern, Some(0), pattern.text(), &meant);
+                report.add(pattern, message, format!("write `{meant}`")).remedy(remedy);
             }
         }
     }

@@ -111,6 +111,7 @@ const UNIT_SLIP: Rule = Rule {
           memory is in bytes, and CPUs are not counted in `Mi` or `Gi`.",
     bad: "# in a periodic\ndecoration_config: {timeout: 15}",
     good: "# in a periodic\ndecoration_config: {timeout: 15m}",
+    is_of_setup: true,
     check: Check::AnyJob(wrong_unit),
     fixing: Some(Fixing::Unsafe),
     ..Rule::WAIVABLE

@@ -1,5 +1,6 @@
 //! Words that were doubled, fused or left over, as they stand once the shell has split them.
 
+use crate::base::scan;
 use crate::base::words::{shorten, suggest};
 use crate::lint::prelude::*;
 use crate::model::flags::Flag;
@@ -66,21 +67,19 @@ fn stray_word(workload: &Workload, report: &mut Report) {
 
 /// The second of two equal runs of a path: a scheme, a host, an extension, or several directories.
 fn repeated_part(path: &str) -> Option<&str> {
-    let starts = || memchr::memchr_iter(b'/', path.as_bytes()).map(|slash| slash + 1);
-    if let Some(extension) =
-        [".sh", ".yaml", ".txt"].iter().find(|it| path.strip_suffix(*it).is_some_and(|rest| rest.ends_with(*it)))
-    {
-        return Some(&path[path.len() - extension.len()..]);
-    }
-    if starts().nth(1).is_none() || path.len() > 300 {
-        return None;
-    }
-    let runs = [0]
+    if let Some(extension) = [".sh.sh", ".yaml.yaml", ".txt.txt"]
         .into_iter()
-        .chain(starts())
-        .flat_map(|start| starts().filter(move |end| *end > start).map(move |end| (start, end)));
+        .find(|it| path.get(path.len().saturating_sub(it.len())..).is_some_and(|end| scan::is_same(end, it)))
+    {
+        return Some(&path[path.len() - extension.len() / 2..]);
+    }
+    let bytes = Some(path.as_bytes()).filter(|it| it.len() <= 300 && scan::places(it, b'/').nth(1).is_some())?;
+    let mut starts = Vec::with_capacity(16);
+    starts.extend([0].into_iter().chain(scan::places(bytes, b'/').map(|slash| slash + 1)));
+    let runs = (0..starts.len()).flat_map(|at| std::iter::repeat(starts[at]).zip(&starts[at + 1..]));
+    let alike = runs.filter(|(start, end)| bytes.get(*start) == bytes.get(**end));
     let mut repeats =
-        runs.filter_map(|(start, end)| path[end..].get(..end - start).filter(|next| **next == path[start..end]));
+        alike.filter_map(|(start, &end)| path[end..].get(..end - start).filter(|it| **it == path[start..end]));
     repeats.find(|run| {
         let name = run.trim_end_matches('/');
         name.contains(char::is_alphabetic) && name.contains(['/', '.', ':']) && !name.contains([' ', '\\', '*', '|'])
@@ -118,8 +117,8 @@ fn fused_command<'c, 'a>(call: &'c Call<'a>) -> Option<Slip<'c, 'a>> {
 
 /// An operand that ends in a flag. A flag's value that does is `intent/malformed-flag`'s.
 fn fused_operand<'c, 'a>(call: &'c Call<'a>) -> Option<Slip<'c, 'a>> {
-    let mut operands =
-        call.arguments.iter().filter(|it| !it.is_flag() && !it.is_value && !it.written.contains([' ', '"', '\'']));
+    let operands = call.arguments.iter().filter(|it| !it.is_flag() && !it.is_value && scan::contains(&it.text, "--"));
+    let mut operands = operands.filter(|it| !it.written.contains([' ', '"', '\'']));
     operands.find_map(|Argument { text, .. }| {
         let at = text.find("--").filter(|at| text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric()))?;
         let flag = Flag::parse(&text[at..]).filter(|flag| flag.value.is_some() || text[..at].ends_with(".sh"))?;
@@ -131,7 +130,7 @@ fn fused_operand<'c, 'a>(call: &'c Call<'a>) -> Option<Slip<'c, 'a>> {
 /// An item of `args` that holds the next item too, since YAML joins a line that is indented further.
 fn joined_item<'c, 'a>(call: &'c Call<'a>) -> Option<Slip<'c, 'a>> {
     let is_joined = |item: &&Argument| {
-        item.text.contains(" - -") && item.text.node().spelling().contains('\n') && !item.text.contains('\n')
+        scan::contains(&item.text, " - -") && item.text.node().spelling().contains('\n') && !item.text.contains('\n')
     };
     // The runners' own flags belong to `intent/malformed-flag`.
     let is_judged = |item: &&Argument| {

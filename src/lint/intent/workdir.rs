@@ -113,6 +113,7 @@ const WRONG_ALIAS: Rule = Rule {
           checkouts and Go's tools look for the repository under its own import path.",
     bad: "# in a periodic\nextra_refs:\n- {org: kubernetes-sigs, repo: kueue, base_ref: main, path_alias: sig.k8s.io/kueue}",
     good: "# in a periodic\nextra_refs:\n- {org: kubernetes-sigs, repo: kueue, base_ref: main, path_alias: sigs.k8s.io/kueue}",
+    is_of_setup: true,
     check: Check::AnyJob(|job, _, report| {
         for (org, repo, alias) in job.refs().map(|it| (it.org, it.repo, it.path_alias())) {
             let mut add = |message: String, meant: String| {
@@ -155,7 +156,8 @@ const BOOTSTRAP_PATH: Rule = Rule {
         const DIRECTORY: &str = "/workspace/_artifacts";
         static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(DIRECTORY));
         let containers = workload.job.containers().filter(|_| workload.job.decorate);
-        for text in containers.flat_map(|it| it.words().chain(it.variables().map(|(_, value)| value))).map(Text::of) {
+        let texts = containers.flat_map(|it| it.words().chain(it.variables().map(|(_, value)| value)));
+        for text in texts.filter(|it| it.text().len() >= DIRECTORY.len()).map(Text::of) {
             for found in FINDER.find_iter(text.as_bytes()).map(|at| text.slice(at..at + DIRECTORY.len())) {
                 report
                     .add(

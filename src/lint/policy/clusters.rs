@@ -1,20 +1,9 @@
 //! Where jobs run, and which of them are trusted.
 
-use std::path::Path;
-
 use crate::base::words::quoted;
 use crate::lint::prelude::*;
 
 pub const RULES: &[Rule] = &[UNKNOWN_CLUSTER, TRUSTED_PRESUBMIT, MISPLACED_TRUST];
-
-/// The job's file under `config/jobs`; `None` in a bare job directory, whose place is unknown.
-pub fn place_of<'a>(job: &Job<'a>, context: &Context<'a>) -> Option<&'a Path> {
-    context.tree.files.layout.root.as_ref().map(|_| context.tree.file_of(job))
-}
-
-pub fn is_trusted(file: &Path, context: &Context) -> bool {
-    context.policy.trusted_directories.iter().any(|directory| file.starts_with(directory))
-}
 
 fn is_known(job: &Job, context: &Context) -> bool {
     let cluster = job.cluster();
@@ -53,7 +42,7 @@ const TRUSTED_PRESUBMIT: Rule = Rule {
             return;
         }
         let pushing = &context.policy.image_pushing_directory;
-        if place_of(job, context).is_some_and(|file| file.starts_with(pushing)) {
+        if context.place_of(job).is_some_and(|place| place.is_for_image_pushing) {
             let help = "move it to its repository's own directory, on an ordinary cluster";
             report.add(job.location(), format!("`{}` may hold no presubmit", pushing.display()), help);
         } else if job.cluster() == context.policy.trusted_cluster {
@@ -72,9 +61,9 @@ const MISPLACED_TRUST: Rule = Rule {
     bad: "# in a periodic\ncluster: k8s-infra-prow-build-trusted",
     good: "# in a periodic in config/jobs/kubernetes/sig-k8s-infra/trusted/otter.yaml\ncluster: k8s-infra-prow-build-trusted",
     check: Check::Job(|job, context, report| {
-        let Some(file) = place_of(job, context).filter(|_| job.kind != JobKind::Presubmit) else { return };
+        let Some(place) = context.place_of(job).filter(|_| job.kind != JobKind::Presubmit) else { return };
         let (policy, cluster) = (context.policy, job.get("cluster"));
-        match (job.cluster() == policy.trusted_cluster, is_trusted(file, context)) {
+        match (job.cluster() == policy.trusted_cluster, place.is_trusted) {
             (true, false) => {
                 let directories = quoted(policy.trusted_directories.iter().map(|directory| directory.display()));
                 let help = format!("choose another cluster, or move the job under one of {directories}");

@@ -9,7 +9,6 @@ use crate::lint::prow::conflict::repeats;
 use crate::lint::testgrid::fields::{alerting_job, check_notifications, malformed_address};
 use crate::lint::testgrid::names::{board_names, come_from_duplicates};
 use crate::lint::testgrid::references::is_meant_by;
-use crate::model::testgrid::names::normalised;
 use crate::syntax::grammar::mail;
 
 pub const RULES: &[Rule] = &[
@@ -125,8 +124,8 @@ const REPEATED_TAB: Rule = Rule {
            # in a periodic\nname: ci-otter\nannotations:\n  testgrid-dashboards: sig-otter\n  testgrid-tab-name: e2e",
     check: Check::Tree(|context, report| {
         for dashboard in &context.grid().dashboards {
-            for (first, tab) in repeats(&dashboard.tabs, |tab| tab.group.text()) {
-                let is_duplicate = normalised(first.name.text()) == normalised(tab.name.text());
+            for (first, tab) in repeats(&dashboard.tabs, |tab| tab.shows.ok_or_else(|| tab.group.text())) {
+                let is_duplicate = first.key == tab.key;
                 if !is_duplicate && tab.group.is_filled() && !come_from_duplicates(first, tab) {
                     let message = format!("another tab of `{}` shows the same test group", dashboard.name);
                     let finding =

@@ -43,7 +43,8 @@ const MISSPELT_GITHUB: Rule = Rule {
     check: Check::Tree(|context, report| {
         const WRONG: &str = "Github";
         let files = context.tree.files;
-        for document in files.main.iter().chain(&files.jobs).chain(&files.testgrid) {
+        let documents = files.main.iter().chain(&files.jobs).chain(&files.testgrid);
+        for document in documents.filter(|it| (context.wants_file)(it.path())) {
             for at in memchr::memmem::find_iter(document.file.text.as_bytes(), WRONG)
                 .take(super::common::most_in(&document.file))
             {

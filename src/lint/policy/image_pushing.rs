@@ -1,6 +1,5 @@
 //! Jobs that push images.
 
-use super::clusters::place_of;
 use crate::lint::prelude::*;
 use crate::lint::testgrid::references::{has_misspelt, is_unshown};
 use crate::model::testgrid::annotation::DASHBOARDS;
@@ -8,8 +7,7 @@ use crate::model::testgrid::annotation::DASHBOARDS;
 pub const RULES: &[Rule] = &[IMAGE_PUSH_ON_BOT_BRANCH, IMAGE_PUSH_WITHOUT_BUILDER, IMAGE_PUSH_OFF_DASHBOARD];
 
 fn pushes_images<'a>(job: &Job<'a>, context: &Context<'a>) -> bool {
-    let directory = &context.policy.image_pushing_directory;
-    job.kind != JobKind::Presubmit && place_of(job, context).is_some_and(|file| file.starts_with(directory))
+    job.kind != JobKind::Presubmit && context.place_of(job).is_some_and(|place| place.is_for_image_pushing)
 }
 
 const IMAGE_PUSH_ON_BOT_BRANCH: Rule = Rule {

@@ -67,6 +67,9 @@ const STALE_FIXTURE: Rule = Rule {
     good: "# in a presubmit of kubernetes/kubernetes\nname: pull-kubernetes-otter\nalways_run: false\noptional: true",
     check: Check::Tree(|context, report| {
         let path = context.tree.files.layout.fixture();
+        if !(context.wants_file)(&path) && !main_presubmits(context).any(|job| context.wants(job)) {
+            return;
+        }
         match context.tree.source.read(&path) {
             Ok(file) if file.text.contains('\r') && context.is_committed_with_lf(&path) => {
                 check_fixture(&file.edited(file.text.replace("\r\n", "\n")), context, report)

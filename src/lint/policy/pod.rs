@@ -20,6 +20,7 @@ const FLOATING_TAG_NOT_PULLED: Rule = Rule {
     why: "Nodes would keep whichever version they saw first. Kubernetes pulls `:latest` by default, but not `:latest-master`.",
     bad: "# in the container of a periodic\nimage: example.com/runner:latest-master",
     good: "# in the container of a periodic\nimage: example.com/runner:latest-master\nimagePullPolicy: Always",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for container in job.containers() {
             let (image, policy) = (container.image(), container.node.get("imagePullPolicy"));
@@ -43,6 +44,7 @@ const BOOTSTRAP_IMAGE: Rule = Rule {
     why: "The bootstrap image is retired, and test-infra's test looks for the word anywhere in the reference.",
     bad: "# in the container of a periodic\nimage: gcr.io/k8s-staging-test-infra/bootstrap:v1",
     good: "# in the container of a periodic\nimage: gcr.io/k8s-staging-test-infra/kubekins-e2e:v1",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         let (image, word) = (job.first_container().image(), &context.policy.retired_image);
         if !word.is_empty() && image.text().contains(word) {
@@ -69,6 +71,7 @@ const UNDECLARED_VOLUME: Rule = Rule {
           # in its container\nvolumeMounts:\n- {name: gcs-credentials, mountPath: /key}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: gcp-credentials, emptyDir: {}}\n\
            # in its container\nvolumeMounts:\n- {name: gcp-credentials, mountPath: /key}",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         let is_missing = |name: &Node| !has_volume(job, name.text());
         let prow_allows = |name: &Node| is_added_by_prow(job, name.text()) && !MOUNTED_BY_PROW.contains(&name.text());
@@ -93,6 +96,7 @@ const UNUSED_VOLUME: Rule = Rule {
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
            # in its container\nvolumeMounts:\n- {name: cache, mountPath: /cache}",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         let mounted = || job.mounts.iter().copied().chain(init_mounts(job)).map(|mount| name_of(mount).text());
         for volume in volume_names(job).filter(|volume| !mounted().any(|name| name == volume.text())) {
@@ -115,6 +119,7 @@ const DOCKER_SOCKET: Rule = Rule {
     why: "It would control every other job on the node.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: docker, hostPath: {path: /var/run/docker.sock}}",
     good: "# in a periodic\nlabels:\n  preset-dind-enabled: \"true\"",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         for path in job.volumes.iter().map(|volume| volume.get("hostPath").get("path")) {
             if context.policy.barred_host_paths.iter().any(|barred| barred == path.text()) {

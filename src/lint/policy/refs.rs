@@ -62,6 +62,7 @@ const UNATTRIBUTED_PERIODIC: Rule = Rule {
           labels itself.",
     bad: "# in a periodic\nextra_refs: null",
     good: "# in a periodic\nextra_refs: null\nlabels:\n  prow.k8s.io/refs.org: example\n  prow.k8s.io/refs.repo: app",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         if job.kind == JobKind::Periodic
             && job.refs().all(|cloned| cloned.node.get("auxiliary").is_true())
@@ -82,6 +83,7 @@ const REDUNDANT_REF_LABEL: Rule = Rule {
           entry also needs both `org` and `repo`.",
     bad: "# in a periodic\nlabels:\n  prow.k8s.io/refs.org: kubernetes",
     good: "# in a periodic\nlabels: null",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         if job.kind != JobKind::Periodic {
             return;

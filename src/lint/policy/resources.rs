@@ -1,6 +1,5 @@
 //! CPU and memory.
 
-use super::clusters::{is_trusted, place_of};
 use crate::base::words::quoted;
 use crate::lint::prelude::*;
 use crate::syntax::grammar::quantity::Quantity;
@@ -36,7 +35,7 @@ fn judged_containers<'a>(job: &Job<'a>, context: &Context<'a>) -> impl Iterator<
     let policy = context.policy;
     // In a trusted file, any other cluster is `misplaced-trust`'s to report.
     let is_in_trusted_file =
-        || job.kind != JobKind::Presubmit && place_of(job, context).is_some_and(|file| is_trusted(file, context));
+        || job.kind != JobKind::Presubmit && context.place_of(job).is_some_and(|place| place.is_trusted);
     let is_exempt = job.get("spec").get("serviceAccountName").text() == policy.image_pushing_service_account
         && (job.cluster() == policy.trusted_cluster || is_in_trusted_file());
     job.containers().filter(move |_| !is_exempt).map(|container| container.node)
@@ -49,6 +48,7 @@ const MISSING_RESOURCES: Rule = Rule {
           service account `gcb-builder` are exempt.",
     bad: "# in the container of a periodic\nresources:\n  requests: {cpu: 2, memory: 4Gi}\n  limits: null",
     good: "# in the container of a periodic\nresources:\n  requests: {cpu: 2, memory: 4Gi}\n  limits: {cpu: 2, memory: 4Gi}",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         for container in judged_containers(job, context) {
             let mut missing = Vec::new();
@@ -79,6 +79,7 @@ const UNEQUAL_RESOURCES: Rule = Rule {
           but `1G` is less than `1Gi`.",
     bad: "# in the container of a periodic\nresources:\n  requests: {memory: 4G}\n  limits: {memory: 4Gi}",
     good: "# in the container of a periodic\nresources:\n  requests: {memory: 4096Mi}\n  limits: {memory: 4Gi}",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         for Claim { resource, request, limit } in judged_containers(job, context).flat_map(claims) {
             if request.is_present()

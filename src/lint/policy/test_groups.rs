@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::common::starts_with_any;
 use super::merge_blocking::is_main_presubmit;
+use crate::base::scan;
 use crate::base::words::nearest;
 use crate::lint::prelude::*;
 use crate::lint::testgrid::annotations::needing_group;
@@ -23,7 +24,7 @@ pub const RULES: &[Rule] = &[
 /// A group's `gcs_prefix`, if this Prow writes there.
 fn prow_prefix<'g>(group: &'g Group, context: &Context) -> Option<&'g str> {
     let mut known = context.policy.log_prefixes.iter().chain(&context.policy.presubmit_log_prefixes);
-    group.gcs_prefix.as_deref().filter(|prefix| known.any(|known| prefix.contains(known)))
+    group.gcs_prefix.as_deref().filter(|prefix| known.any(|known| scan::contains(prefix, known)))
 }
 
 /// A group's name, if it shows a job of this Prow. `mismatched-gcs-prefix` sees to it that this is
@@ -51,10 +52,10 @@ const JOB_NOT_ON_TESTGRID: Rule = Rule {
 fn jobs_not_on_testgrid(context: &Context, report: &mut Report) {
     let grid = context.grid();
     let mut accounted_for: FxHashSet<&str> = grid.groups.iter().filter_map(|group| shown_job(group, context)).collect();
-    for &(job, membership) in &grid.jobs {
+    for &job in &grid.jobs {
         let is_exempt =
             || job.kind == JobKind::Presubmit && starts_with_any(job.repo, &context.policy.repos_without_testgrid);
-        if accounted_for.contains(job.name) || is_exempt() || has_other_fault(job, membership, context) {
+        if accounted_for.contains(job.name) || is_exempt() || has_other_fault(job, context) {
             continue;
         }
         accounted_for.insert(job.name);
@@ -81,13 +82,13 @@ fn jobs_not_on_testgrid(context: &Context, report: &mut Report) {
 }
 
 /// Whether another rule reports why the job has no test group.
-fn has_other_fault(job: &Job, membership: Membership, context: &Context) -> bool {
+fn has_other_fault(job: &Job, context: &Context) -> bool {
     let has_dangling_tab = || !context.tree.testgrid.tabs_of(job.name).is_empty();
     let is_off_its_dashboard = || is_main_presubmit(job, context) && job.is_merge_blocking();
     job.is_malformed()
         || job.misspells(&["annotations", DASHBOARDS])
         || context.grid().may_have_misread_definition(job.name)
-        || membership == Membership::NoGroup && needing_group(job).is_some()
+        || context.grid().membership(job) == Membership::NoGroup && needing_group(job).is_some()
         || context.grid().group(job.name).is_none() && (has_dangling_tab() || is_off_its_dashboard())
 }
 

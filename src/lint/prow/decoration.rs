@@ -2,6 +2,7 @@
 
 use crate::base::words::quoted;
 use crate::lint::prelude::*;
+use crate::syntax::grammar::names::is_dns_label;
 use crate::syntax::grammar::{media_type, url};
 
 pub const RULES: &[Rule] =
@@ -25,6 +26,7 @@ const INCOMPLETE_DECORATION: Rule = Rule {
           without it must be complete by itself.",
     bad: "# in a periodic\ndecorate: null\ndecoration_config:\n  timeout: 1h",
     good: "# in a periodic\ndecorate: true\ndecoration_config:\n  timeout: 1h",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         if !is_validated(job) || !is_whole(job, context) {
             return;
@@ -61,6 +63,7 @@ const INVALID_STORAGE: Rule = Rule {
     why: "`path_strategy` is `explicit`, or else `legacy` or `single` with both `default_org` and `default_repo`.",
     bad: "# in a periodic\ndecoration_config:\n  gcs_configuration:\n    path_strategy: explict",
     good: "# in a periodic\ndecoration_config:\n  gcs_configuration:\n    path_strategy: explicit",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         if is_validated(job) {
             check_bucket(job, report);
@@ -77,6 +80,9 @@ const INVALID_STORAGE: Rule = Rule {
 
 fn check_bucket(job: &Job, report: &mut Report) {
     let bucket = job.decoration.get(&[STORAGE, "bucket"]);
+    if is_dns_label(bucket.text()) {
+        return;
+    }
     let scheme = if bucket.text().contains("://") { "" } else { "gs://" };
     if let Err(reason) = url::scheme(&[scheme, bucket.text()].concat()) {
         let help = "write a bucket's name, or a URL such as `s3://logs`";
@@ -114,6 +120,7 @@ const CONFLICTING_CLONE_CREDENTIALS: Rule = Rule {
     why: "Prow takes one or the other, counting what the job gets from Plank's defaults.",
     bad: "# in a periodic\ndecoration_config:\n  oauth_token_secret: {name: token, key: oauth}\n  ssh_key_secrets: [deploy-key]",
     good: "# in a periodic\ndecoration_config:\n  ssh_key_secrets: [deploy-key]",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         let token = oauth_token(job);
         if !token.is_set() || !is_validated(job) {

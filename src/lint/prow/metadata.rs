@@ -52,6 +52,7 @@ const INVALID_LABEL: Rule = Rule {
     why: "A job's labels become labels of its pod. Free text belongs in an annotation.",
     bad: "# in a periodic\nlabels:\n  owner: SIG Node",
     good: "# in a periodic\nlabels:\n  owner: sig-node",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for label in job.get("labels").entries() {
             if !is_qualified_name(label.key()) {

@@ -122,6 +122,7 @@ const DUPLICATE_ENV: Rule = Rule {
     why: "Kubernetes would let the later one win, but Prow refuses the job.",
     bad: "# in the container of a periodic\nenv:\n- {name: FOCUS, value: a}\n- {name: FOCUS, value: b}",
     good: "# in the container of a periodic\nenv:\n- {name: FOCUS, value: b}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for (first, name) in job.containers().flat_map(|it| repeated_names(it.node.get("env").items())) {
             let message = format!("`{}` is set twice", name.text());
@@ -149,6 +150,7 @@ const RESERVED_ENV: Rule = Rule {
           describe their repository.",
     bad: "# in the container of a periodic\nenv:\n- {name: JOB_NAME, value: soak}",
     good: "# in the container of a periodic\nenv:\n- {name: SUITE_NAME, value: soak}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for container in job.containers() {
             for name in job.with_presets(container.node, "env").map(|variable| variable.get("name")) {

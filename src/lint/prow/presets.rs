@@ -34,7 +34,11 @@ const PRESET_CONFLICT: Rule = Rule {
     why: "Nothing overrides a preset. A clash with the job or with another preset is refused, even if the values are equal.",
     bad: "# in a periodic\nlabels:\n  preset-k8s-ssh: \"true\"\n# in its container\nenv:\n- {name: USER, value: core}",
     good: "# in a periodic\nlabels:\n  preset-k8s-ssh: \"true\"\n# in its container\nenv:\n- {name: SSH_USER, value: core}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
+        if job.presets.is_empty() {
+            return;
+        }
         for container in job.containers() {
             check_list(job, container.node, ("env", "variable"), name_of, report);
             check_list(job, container.node, ("volumeMounts", "mount"), name_of, report);
@@ -54,6 +58,7 @@ fn fields_of_toleration(toleration: Node<'_>) -> [&str; 5] {
     ["key", "operator", "value", "effect", "tolerationSeconds"].map(|field| toleration.get(field).text())
 }
 
+#[inline(always)]
 fn check_list<'a, K: Hash + Eq>(
     job: &Job<'a>,
     owner: Node<'a>,

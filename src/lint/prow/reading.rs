@@ -79,8 +79,10 @@ fn mismatches(kind: MismatchKind, context: &Context, report: &mut Report) {
     let in_main = files
         .main
         .iter()
+        .filter(|main| (context.wants_file)(main.path()))
         .flat_map(|main| schema::shape("main-outline").check(main.root(), schema::converts_in_main_config));
-    for mismatch in in_main.chain(files.outline_mismatches()).filter(|mismatch| mismatch.kind == kind) {
+    for mismatch in in_main.chain(files.outline_mismatches(context.wants_file)).filter(|mismatch| mismatch.kind == kind)
+    {
         let is_store = files.is_anchor_store(&mismatch.at);
         let (help, remedy) = match is_store {
             true => (
@@ -152,7 +154,9 @@ const STRAY_DASH: Rule = Rule {
     good: "# in config/jobs/soak.yaml\nperiodics:\n- name: ci-soak\n  interval: 1h",
     check: Check::Tree(|context, report| {
         let jobs = &context.tree.prow.jobs;
-        for (job, next) in jobs.iter().zip(jobs.iter().skip(1)).filter(|(job, next)| job.list.holds(next.node)) {
+        let are_halves =
+            |(job, next): &(&Job, &Job)| (job.name.is_empty() || next.name.is_empty()) && job.list.holds(next.node);
+        for (job, next) in jobs.iter().zip(jobs.iter().skip(1)).filter(are_halves) {
             halves("job", [job.node, next.node], if job.name.is_empty() { next } else { job }, report);
         }
         for job in jobs {

@@ -48,6 +48,7 @@ const DUPLICATE_VOLUME: Rule = Rule {
     why: "A mount could not tell them apart.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n  - {name: cache, emptyDir: {}}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for (first, name) in repeated_names(job.get("spec").get("volumes").items()) {
             let message = format!("two volumes are named `{}`", name.text());
@@ -64,6 +65,7 @@ const RESERVED_VOLUME: Rule = Rule {
           the names of the secrets that the job clones with.",
     bad: "# in a periodic\nspec:\n  volumes:\n  - {name: logs, emptyDir: {}}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: node-logs, emptyDir: {}}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for name in volume_names(job).filter(|name| is_added_by_prow(job, name.text())) {
             let message = format!("Prow reserves the volume name `{}`", name.text());
@@ -81,6 +83,7 @@ const UNKNOWN_VOLUME: Rule = Rule {
     bad: "# in a periodic\nspec: {volumes: [{name: cache, emptyDir: {}}]}\n# in its container\nvolumeMounts:\n- {name: cahce, mountPath: /cache}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
            # in its container\nvolumeMounts:\n- {name: cache, mountPath: /cache}",
+    is_of_setup: true,
     check: Check::Job(|job, context, report| {
         for name in job.mounts.iter().map(|mount| mount.get("name")) {
             let text = name.text();
@@ -107,6 +110,7 @@ const RESERVED_MOUNT: Rule = Rule {
           # in its container\nvolumeMounts:\n- {name: cache, mountPath: /home/prow/go}",
     good: "# in a periodic\nspec:\n  volumes:\n  - {name: cache, emptyDir: {}}\n\
            # in its container\nvolumeMounts:\n- {name: cache, mountPath: /home/prow/go/pkg}",
+    is_of_setup: true,
     check: Check::Job(|job, _, report| {
         for mount in &job.mounts {
             let (name, path) = (mount.get("name"), mount.get("mountPath"));

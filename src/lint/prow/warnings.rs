@@ -33,7 +33,7 @@ fn context_policy<'a>(context: &Context<'a>, report: &mut Report) {
     let set_of: FxHashMap<_, _> = sets.iter().flat_map(|set| set.iter().map(move |job| (job.id, set))).collect();
     let mut of_repo = FxHashMap::<&str, Vec<&Job>>::default();
     config.jobs.iter().filter(|job| is_judged(job)).for_each(|job| of_repo.entry(job.repo).or_default().push(job));
-    for job in config.jobs.iter().filter(|job| is_judged(job)) {
+    for job in context.wanted_jobs().filter(|job| is_judged(job)) {
         let need_of = |job: &Job, branch| ContextPolicy::of(job.node, config.main, job.repo, branch);
         let own = job.branches().only.texts().map(|pattern| pattern.trim_matches(['^', '$']));
         let named = config.main.into_iter().flat_map(|main| tide::named_branches(main, job.repo));

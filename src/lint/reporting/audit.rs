@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linter::{Linter, Outcome};
 use super::scope::{Narrowing, Scope};
 use super::waivers::{Tracked, Waivers};
-use super::{Verdict, baseline, fixes, questions};
+use super::{Background, Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
 use crate::base::source::Location;
 use crate::base::words::{count, quoted, some_of};
@@ -45,6 +45,8 @@ pub struct Audit<'a> {
     pub search: Option<&'a Search>,
     /// Only findings that stand in these files are wanted, which spares most jobs their rules.
     pub only_in: Option<&'a [PathBuf]>,
+    /// Stands in for the jobs outside those files, where `view` is [`Background::view`].
+    pub background: Option<&'a Background>,
     pub wants_rule: fn(&Rule) -> bool,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Audit<'a> {
             suites: None,
             search: None,
             only_in: None,
+            background: None,
             wants_rule: |_| true,
         }
     }
@@ -74,8 +77,15 @@ impl<'a> Audit<'a> {
             (None, scope) => scope.as_ref().map(|scope| scope.narrowing(view.snapshot)).unwrap_or_default(),
         };
         let (wants_job, wants_file) = (|job: &Job| narrowing.holds_job(job), |path: &Path| narrowing.holds(path));
-        let own = Linter { change, wants_file: &wants_file, ..self.linter(view, &self.wants_rule, &wants_job) };
-        let (mut verdict, mut waivers) = (Verdict::default(), Waivers::of(view, change));
+        let census_of_others = self.background.map(|it| &it.census);
+        let own = Linter {
+            change,
+            census_of_others,
+            wants_file: &wants_file,
+            ..self.linter(view, &self.wants_rule, &wants_job)
+        };
+        let written = view.waivers_in(&|path| self.background.is_none() || wants_file(path));
+        let (mut verdict, mut waivers) = (Verdict::default(), Waivers::among(written, view, change));
         let is_in_scope = |job: &Job| scope.as_ref().is_none_or(|scope| scope.holds_job(job));
         let facts = self.inquire(&own, is_in_scope, &mut verdict.extent)?;
         let suites = self.suites(&own)?;
@@ -108,7 +118,7 @@ impl<'a> Audit<'a> {
         if !self.hides_old && self.search.is_some_and(|search| search.paths.is_empty()) {
             self.mark_background(&own, &mut findings);
         }
-        let jobs = view.jobs().iter().filter(|job| is_in_scope(job)).count();
+        let jobs = scope.as_ref().map_or(view.jobs().len(), |scope| scope.count(view.jobs()));
         let runs = moves.into_iter().filter_map(|it| it.arrival?.runs).collect();
         Ok(Verdict { findings, jobs, waived, skipped, runs, ..verdict })
     }
@@ -120,9 +130,7 @@ impl<'a> Audit<'a> {
         let wants_job = |job: &Job| jobs.contains(&job.id);
         let rising = aims.iter().filter(|(it, to)| it.stage() < Some(*to));
         let prospects: Vec<Move> = rising.map(|&(it, to)| Move::prospect(it, to)).collect();
-        self.linter(self.view, &wants_rule, &wants_job)
-            .run(&prospects, &mut Waivers::of(self.view, None), |_| true)
-            .findings
+        self.linter(self.view, &wants_rule, &wants_job).run(&prospects, &mut Waivers::of(self.view), |_| true).findings
     }
 
     /// For a view on its own, under its own settings.
@@ -141,6 +149,7 @@ impl<'a> Audit<'a> {
             today,
             facts: None,
             suites: Suites::NONE,
+            census_of_others: None,
             wants_rule,
             wants_job,
             wants_file: &|_| true,
@@ -262,7 +271,7 @@ impl<'a> Audit<'a> {
         let unmended = snapshot.broken().next().map(|_| View::of(snapshot));
         let view = unmended.as_ref().unwrap_or(change.old);
         let old = Linter { facts: own.facts, suites: own.suites, ..self.linter(view, &wants_rule, &wants_job) };
-        let mut waivers = Waivers::of(view, None);
+        let mut waivers = Waivers::of(view);
         let Outcome { mut findings, ran, .. } = old.run(&old.moves(), &mut waivers, |_| true);
         findings.extend(old.unused(&waivers, &ran));
         findings

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use super::levels::{self, settings_for};
 use super::waivers::{Step, Tracked, Waivers};
 use crate::base::finding::{Effect, Finding, RuleName, drop_consequences};
+use crate::lint::census::Census;
 use crate::lint::promotion::moves::{TOO_SOON, of_job, of_tab};
 use crate::lint::{self, Check, Context, Family, Input, Rule, registry};
 use crate::model::prow::Job;
@@ -27,6 +28,7 @@ pub struct Linter<'a> {
     pub today: Date,
     pub facts: Option<&'a Facts>,
     pub suites: &'a Suites,
+    pub census_of_others: Option<&'a Census>,
     pub wants_rule: &'a (dyn Fn(&Rule) -> bool + Sync),
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
     pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
@@ -116,7 +118,7 @@ impl<'a> Linter<'a> {
             let mut context = Context::new(view, self.settings, self.today);
             (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
             (context.facts, context.suites, context.wants_file) = (self.facts, self.suites, self.wants_file);
-            context.wants_job = self.wants_job;
+            (context.wants_job, context.census_of_others) = (self.wants_job, self.census_of_others);
             context
         };
         let whole = context(tree);
@@ -134,6 +136,9 @@ impl<'a> Linter<'a> {
             findings.retain(|finding| !is_own(finding));
             findings.extend(registry::run(&context(effective), &outcome.ran, is_generated).into_iter().filter(is_own));
         }
+        // Nothing need wait for its many parts to be freed.
+        let census = whole.census.into_inner();
+        rayon::spawn(move || drop(census));
         findings
     }
 }

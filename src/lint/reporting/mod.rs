@@ -1,6 +1,7 @@
 //! The one stage that decides what is reported: profile, level, waiver, `--base` and scope, in that order.
 
 mod audit;
+mod background;
 mod baseline;
 mod fixes;
 mod levels;
@@ -11,5 +12,6 @@ mod verdict;
 mod waivers;
 
 pub use audit::Audit;
+pub use background::Background;
 pub use fixes::offer_fixes;
 pub use verdict::{Changed, Verdict};

@@ -57,6 +57,14 @@ impl Scope {
         self.holds(job.path()) || self.users.contains(&job.id)
     }
 
+    /// How many of the jobs it holds.
+    pub fn count(&self, jobs: &[Job]) -> usize {
+        let users = |jobs: &[Job]| jobs.iter().filter(|job| self.users.contains(&job.id)).count();
+        jobs.chunk_by(Job::shares_file)
+            .map(|jobs| if self.holds(jobs[0].path()) { jobs.len() } else { users(jobs) })
+            .sum()
+    }
+
     pub fn narrowing(&self, snapshot: &Snapshot) -> Narrowing {
         let files = &snapshot.files;
         let is_among_jobs = |path: &PathBuf| path.starts_with(&files.layout.jobs) && *path != files.layout.jobs;
@@ -96,6 +104,10 @@ impl Narrowing {
         let of_jobs = FxHashSet::from_iter(snapshot.files.jobs.iter().map(|it| it.path().as_os_str()));
         let files = files.iter().map(|path| of_jobs.contains(path.as_os_str()).then(|| path.into()));
         Self(files.collect())
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        self.0.is_some()
     }
 
     pub fn holds(&self, path: &Path) -> bool {

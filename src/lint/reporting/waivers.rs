@@ -68,9 +68,12 @@ pub struct Waivers<'a> {
 }
 
 impl<'a> Waivers<'a> {
-    pub fn of(view: &'a View<'a>, change: Option<&Comparison>) -> Self {
+    pub fn of(view: &'a View<'a>) -> Self {
+        Self::among(view.waivers(), view, None)
+    }
+
+    pub fn among(written: Vec<Waiver>, view: &'a View<'a>, change: Option<&Comparison>) -> Self {
         let mut waivers = Self { view, all: Vec::new(), index: FxHashMap::default(), faults: Vec::new() };
-        let written = view.waivers();
         let is_added = change.filter(|_| !written.is_empty()).map(Comparison::adds_waiver);
         for waiver in written {
             match rule_of(&waiver) {

@@ -16,10 +16,9 @@ pub const RULES: &[Rule] = &[
     INVALID_REPO,
 ];
 
-/// The well-formed jobs whose membership passes `test`.
-fn jobs<'a>(context: &Context<'a>, test: impl Fn(Membership) -> bool) -> impl Iterator<Item = &'a Job<'a>> {
-    let jobs = context.grid().jobs.iter().filter(move |(job, membership)| test(*membership) && !job.is_malformed());
-    jobs.map(|(job, _)| *job)
+/// The well-formed jobs that came by their test group in this way.
+fn jobs<'a>(context: &Context<'a>, way: Membership) -> impl Iterator<Item = &'a Job<'a>> {
+    context.wanted_jobs().filter(move |job| context.grid().membership(job) == way && !job.is_malformed())
 }
 
 const UNKNOWN_DASHBOARD: Rule = Rule {
@@ -78,13 +77,13 @@ const INVALID_ANNOTATION: Rule = Rule {
     why: "Counts, days and hours are plain whole numbers in quotes, with no unit.",
     bad: "# in a periodic\nannotations:\n  testgrid-alert-stale-results-hours: 24h",
     good: "# in a periodic\nannotations:\n  testgrid-alert-stale-results-hours: \"24\"",
-    check: Check::Tree(|context, report| {
-        for job in jobs(context, |membership| membership != Membership::NoGroup) {
-            for entry in job.get("annotations").entries() {
-                if let Some((wanted, example)) = unmet_type(job, entry) {
-                    let message = format!("`{}` is not {wanted}", entry.key());
-                    report.add(entry, message, format!("write {wanted} in quotes, such as `\"{example}\"`")).about(job);
-                }
+    check: Check::Job(|job, context, report| {
+        for entry in job.get("annotations").entries() {
+            if let Some((wanted, example)) = unmet_type(job, entry)
+                && context.grid().membership(job) != Membership::NoGroup
+            {
+                let message = format!("`{}` is not {wanted}", entry.key());
+                report.add(entry, message, format!("write {wanted} in quotes, such as `\"{example}\"`"));
             }
         }
     }),
@@ -122,7 +121,7 @@ const ANNOTATION_WITHOUT_GROUP: Rule = Rule {
     bad: "# in a presubmit\nannotations:\n  testgrid-dashboards: null\n  testgrid-tab-name: unit",
     good: "# in a presubmit\nannotations:\n  testgrid-dashboards: sig-testing-misc\n  testgrid-tab-name: unit",
     check: Check::Tree(|context, report| {
-        for job in jobs(context, |membership| membership == Membership::NoGroup) {
+        for job in jobs(context, Membership::NoGroup) {
             if let Some(entry) = needing_group(job).filter(|_| !context.grid().may_have_misread_definition(job.name)) {
                 let help = match job.annotation(CREATE_GROUP).text() {
                     "false" => format!("remove it, or remove `{CREATE_GROUP}`"),
@@ -147,7 +146,7 @@ const GROUP_ALREADY_EXISTS: Rule = Rule {
     good: "# in a periodic\nname: ci-otter\n\
            # in config/testgrids/otter.yaml\ntest_groups:\n- {name: ci-otter, gcs_prefix: kubernetes-ci-logs/logs/ci-otter}",
     check: Check::Tree(|context, report| {
-        for job in jobs(context, |membership| membership == Membership::Joined) {
+        for job in jobs(context, Membership::Joined) {
             let demand = job.annotation(CREATE_GROUP);
             if demand.text() == "true"
                 && let Some(group) = context.grid().group(job.name)

@@ -19,7 +19,11 @@ pub fn malformed_address(list: Node<'_>) -> Option<&str> {
     let is_sound = |item: &str| {
         item.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
     };
-    list.text().split(',').find(|item| !list.text().is_empty() && !is_sound(item))
+    Some(list)
+        .filter(|list| list.is_filled())?
+        .text()
+        .split(',')
+        .find(|item| !list.text().is_empty() && !is_sound(item))
 }
 
 /// The job whose annotation gives a tab its addresses.

@@ -23,8 +23,8 @@ const INVALID_NAME: Rule = Rule {
     good: "# in a periodic\nannotations:\n  testgrid-tab-name: api-summary",
     check: Check::Tree(|context, report| {
         let grid = context.grid();
-        let groups = grid.groups.iter().map(|group| (group.name, group.job));
-        let tabs = grid.tabs().map(|tab| (tab.name, tab.job));
+        let groups = grid.groups.iter().filter(|it| fault_of(it.key.name).is_some()).map(|it| (it.name, it.job));
+        let tabs = grid.tabs().filter(|tab| fault_of(tab.key.name).is_some()).map(|tab| (tab.name, tab.job));
         for (name, job) in groups.chain(tabs).chain(board_names(context).map(|name| (name, None))) {
             let is_misread = || match job {
                 Some(job) => job.name.is_empty() || job.is_malformed(),
@@ -40,7 +40,9 @@ const INVALID_NAME: Rule = Rule {
 
 fn fault_of(name: &str) -> Option<(String, &'static str)> {
     let letters = || name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    let mut reserved = ["dashboard", "alerter", "summary", "bugs"].into_iter();
+    let initial = letters().next();
+    let mut reserved =
+        ["dashboard", "alerter", "summary", "bugs"].into_iter().filter(|it| it.bytes().next() == initial);
     if letters().nth(2).is_none() {
         Some(("the name is too short for TestGrid".to_owned(), "write a name with at least 3 letters or digits"))
     } else if name.len() > 2048 && letters().count() > 2048 {
@@ -64,8 +66,8 @@ const DUPLICATE_NAME: Rule = Rule {
     bad: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-node",
     good: "# in config/testgrids/otter.yaml\ndashboard_groups:\n- name: sig-otter",
     check: Check::Tree(|context, report| {
-        let groups = context.grid().groups.iter().filter(|group| group.name.is_filled());
-        for (first, group) in repeats(groups, |group| normalised(group.name.text())) {
+        let groups = context.grid().groups.iter().filter(|group| !group.key.name.is_empty());
+        for (first, group) in repeats(groups, |group| group.key) {
             let message = format!("another test group has {}", likeness(first.name, group.name));
             report
                 .add_for(group.job, group.name, message, "rename or remove one of them")
@@ -83,7 +85,7 @@ const DUPLICATE_NAME: Rule = Rule {
 
 /// The tabs of a dashboard whose name an earlier one has, as (first, repeat).
 pub fn repeated_tabs<'d, 'a>(dashboard: &'d Dashboard<'a>) -> Vec<(&'d Tab<'a>, &'d Tab<'a>)> {
-    repeats(&dashboard.tabs, |tab| normalised(tab.name.text()))
+    repeats(&dashboard.tabs, |tab| tab.key)
 }
 
 /// Whether two tabs clash only because their jobs do, which a rule about jobs reports.

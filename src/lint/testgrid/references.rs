@@ -45,13 +45,13 @@ const UNKNOWN_TEST_GROUP: Rule = Rule {
     good: "# in config/testgrids/otter.yaml\ndashboards:\n- name: sig-otter\n  dashboard_tab:\n  - {name: unit, test_group_name: ci-kubernetes-unit}",
     check: Check::Tree(|context, report| {
         let grid = context.grid();
-        for tab in grid.tabs().filter(|tab| tab.job.is_none()) {
+        for tab in grid.tabs().filter(|tab| tab.shows.is_none()) {
             let name = tab.group.text();
-            if grid.group(name).is_some() || grid.may_have_misread(name) {
+            if grid.may_have_misread(name) {
                 continue;
             }
             let (groups, is_job) =
-                (grid.groups.iter().map(|group| group.name.text()), grid.jobs.iter().any(|(job, _)| job.name == name));
+                (grid.groups.iter().map(|group| group.name.text()), grid.jobs.iter().any(|job| job.name == name));
             let meant = certainly_meant(name, groups.clone()).filter(|_| !is_job);
             let help = match nearest(name, groups) {
                 _ if is_job => "annotate that job with `testgrid-create-test-group: \"true\"`".to_owned(),
@@ -78,12 +78,13 @@ const UNUSED_TEST_GROUP: Rule = Rule {
     good: "# in a periodic\nannotations:\n  testgrid-dashboards: sig-testing-misc",
     check: Check::Tree(|context, report| {
         let grid = context.grid();
-        let shown: FxHashSet<&str> = grid.tabs().map(|tab| tab.group.text()).collect();
-        let dangling: Vec<&str> = shown.iter().copied().filter(|name| grid.group(name).is_none()).collect();
-        for group in &grid.groups {
+        let mut is_shown = vec![false; grid.groups.len()];
+        grid.tabs().filter_map(|tab| tab.shows).for_each(|group| is_shown[group] = true);
+        let dangling = FxHashSet::from_iter(grid.tabs().filter(|it| it.shows.is_none()).map(|tab| tab.group.text()));
+        for (group, _) in grid.groups.iter().zip(&is_shown).filter(|(_, is_shown)| !**is_shown) {
             let name = group.name.text();
             if name.is_empty()
-                || shown.contains(name)
+                || grid.place_of_group(name).is_some_and(|first| is_shown[first])
                 || grid.may_have_misread_definition(name)
                 || is_meant_by(name, dangling.iter().copied())
             {

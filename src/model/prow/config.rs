@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoration, Job, JobKind, Ref, defaults, schema};
 use crate::base::finding::JobId;
+use crate::base::scan;
 use crate::settings::Conventions;
 use crate::syntax::yaml::{Document, Kind, Node};
 
@@ -24,11 +25,21 @@ pub struct Config<'a> {
 
 impl<'a> Config<'a> {
     pub fn new(conventions: &'static Conventions, main: Option<&'a Document>, files: &'a [Arc<Document>]) -> Self {
+        Self::part(conventions, main, files, &|_| true)
+    }
+
+    /// With every preset, and only the jobs that `keeps` accepts.
+    pub fn part(
+        conventions: &'static Conventions,
+        main: Option<&'a Document>,
+        files: &'a [Arc<Document>],
+        keeps: &dyn Fn(Node) -> bool,
+    ) -> Self {
         let main = main.map(Document::root);
         let roots = || main.into_iter().chain(files.iter().map(|file| file.root()));
         let mut config = Self { main, presets: Vec::new(), jobs: Vec::new(), decorations: Vec::new(), conventions };
         config.presets.extend(roots().flat_map(|root| root.get("presets").items()));
-        config.add(roots().flat_map(JobKind::jobs_in).collect(), None);
+        config.add(roots().flat_map(JobKind::jobs_in).filter(|(.., job)| keeps(*job)).collect(), None);
         config
     }
 
@@ -41,16 +52,11 @@ impl<'a> Config<'a> {
 
     fn add(&mut self, written: Vec<(JobKind, Node<'a>, Node<'a>)>, in_repo: Option<&'a str>) {
         let (defaults, first) = (Defaults::new(self.conventions, self.main, &self.presets), self.jobs.len());
-        let jobs = written.into_par_iter().enumerate();
+        let jobs = written.into_par_iter().with_min_len(32).enumerate();
         self.jobs.par_extend(jobs.map(|(at, written)| defaults.apply(JobId(first + at), written, in_repo)));
         self.decorations = defaults.decorations;
-        // Nothing else could expand a variable in an image's or a repository's name.
-        let has_placeholder = |job: &Job| {
-            let images = job.containers().map(|container| container.image().text());
-            images.chain(job.refs().flat_map(|it| [it.org, it.repo])).any(|name| name.contains('$'))
-        };
-        for of_file in self.jobs[first..].chunk_by_mut(|a, b| std::ptr::eq(a.node.document(), b.node.document())) {
-            let is_substituted = of_file.iter().any(has_placeholder);
+        for of_file in self.jobs[first..].chunk_by_mut(Job::shares_file) {
+            let is_substituted = of_file.iter().any(|job| job.is_substituted);
             of_file.iter_mut().for_each(|job| job.is_substituted = is_substituted);
         }
     }
@@ -150,12 +156,14 @@ impl<'a, 'p> Defaults<'a, 'p> {
     }
 
     fn apply(&self, id: JobId, (kind, list, node): (JobKind, Node<'a>, Node<'a>), in_repo: Option<&'a str>) -> Job<'a> {
-        let decorate = node.get("decorate");
+        node.prefetch();
+        let (decorate, repo) =
+            (node.get("decorate"), (kind != JobKind::Periodic).then(|| in_repo.unwrap_or(list.key())));
         let mut job = Job {
             id,
             kind,
             name: node.get("name").text(),
-            repo: if kind == JobKind::Periodic { "" } else { in_repo.unwrap_or(list.key()) },
+            repo: repo.unwrap_or_default(),
             is_in_repo: in_repo.is_some(),
             is_substituted: false,
             node,
@@ -163,6 +171,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
             labels: node.get("labels"),
             annotations: node.get("annotations"),
             containers: node.get("spec").get("containers"),
+            refs: Ref::all(node, repo),
             decorate: if decorate.kind() == Kind::Bool { decorate.is_true() } else { self.decorate_all },
             decoration: Decoration { defaults: Vec::new(), own: node.get("decoration_config") },
             presets: if node.get("spec").is_set() { self.presets_for(node.get("labels")) } else { Vec::new() },
@@ -173,10 +182,14 @@ impl<'a, 'p> Defaults<'a, 'p> {
         };
         job.volumes = job.with_presets(node.get("spec"), "volumes").collect();
         job.mounts = job.containers().flat_map(|container| job.with_presets(container.node, "volumeMounts")).collect();
+        // Nothing else could expand a variable in an image's or a repository's name.
+        let names = job.containers().map(|it| it.image().text()).chain(job.refs().flat_map(|it| [it.org, it.repo]));
+        let is_substituted = { names }.any(|name| scan::find(name.as_bytes(), [b'$']).is_some());
         if job.decorate {
-            job.decoration.defaults = DecorationDefault::matching(&self.decorations, job.refs().next(), job.cluster());
+            job.decoration.defaults =
+                DecorationDefault::matching(&self.decorations, job.refs.first().copied(), job.cluster());
         }
-        job
+        Job { is_substituted, ..job }
     }
 
     fn presets_for(&self, labels: Node<'a>) -> Vec<Node<'a>> {

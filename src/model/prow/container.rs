@@ -29,4 +29,12 @@ impl<'a> Container<'a> {
     pub fn variables(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
         self.node.get("env").items().map(|entry| (entry.get("name"), entry.get("value")))
     }
+
+    /// The name and value in each `--env=NAME=VALUE`, and that item.
+    pub fn variables_in_args(self) -> impl Iterator<Item = (&'a str, &'a str, Node<'a>)> {
+        self.args().items().filter_map(|item| {
+            let (name, value) = item.text().strip_prefix("--env=")?.split_once('=')?;
+            Some((name, value, item))
+        })
+    }
 }

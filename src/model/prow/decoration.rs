@@ -33,13 +33,13 @@ impl<'a> Decoration<'a> {
 
     /// The effective value at `path`, from the highest layer that sets it.
     pub fn get(&self, path: &[&str]) -> Node<'a> {
-        let at = |layer: &Node<'a>| path.iter().fold(*layer, |node, field| node.get(field));
-        let empty_overrides = path.last().is_some_and(|field| EMPTY_OVERRIDES.contains(field));
-        let layers = std::iter::once(&self.own).chain(self.defaults.iter().rev());
-        layers
-            .map(at)
-            .find(|value| value.is_filled() || empty_overrides && value.is_set())
-            .unwrap_or_else(|| at(&self.own))
+        let at = |layer: &Node<'a>| {
+            path.iter().fold(*layer, |node, it| if node.is_set() { node.get(it) } else { node.absent() })
+        };
+        let empty_overrides = || path.last().is_some_and(|field| EMPTY_OVERRIDES.contains(field));
+        let counts = |value: &Node| value.is_filled() || value.is_set() && empty_overrides();
+        let own = at(&self.own);
+        if counts(&own) { own } else { self.defaults.iter().rev().map(at).find(counts).unwrap_or(own) }
     }
 
     /// The entries of `mediaTypes`: a union in which the lower layer wins.

@@ -13,7 +13,8 @@ pub fn job_files(source: &dyn Source, directory: &Path, files: &[PathBuf]) -> Ve
     if source.is_file(directory) {
         return vec![directory.to_owned()];
     }
-    let files = || files.iter().filter(|path| path.starts_with(directory));
+    let files = Vec::from_iter(files.iter().filter(|path| path.starts_with(directory)));
+    let files = || files.iter().copied();
     let mut ignores: Vec<Gitignore> =
         files().filter(|path| path.ends_with(".prowignore")).filter_map(|path| read_ignore(source, path)).collect();
     ignores.sort_by_cached_key(|ignore| std::cmp::Reverse(ignore.path().components().count()));
@@ -25,9 +26,10 @@ pub fn job_files(source: &dyn Source, directory: &Path, files: &[PathBuf]) -> Ve
         // A mounted ConfigMap keeps its own bookkeeping under `..` names.
         paths::file_name(part).starts_with("..") || verdict.is_some_and(|verdict| verdict.is_ignore())
     };
+    let may_be_skipped = |path: &Path| !ignores.is_empty() || path.to_string_lossy().contains("..");
     let is_read = |path: &&PathBuf| {
         let mut parts = path.ancestors().take_while(|part| part.as_os_str().len() > directory.as_os_str().len());
-        paths::is_yaml(path) && !parts.any(|part| is_skipped(part, part != *path))
+        paths::is_yaml(path) && !(may_be_skipped(path) && parts.any(|part| is_skipped(part, part != *path)))
     };
     files().filter(is_read).cloned().collect()
 }

@@ -13,7 +13,7 @@ pub trait Fields: Copy {
 }
 
 impl Fields for Node<'_> {
-    #[inline]
+    #[inline(always)]
     fn field(self, name: &str) -> Self {
         self.get(name)
     }

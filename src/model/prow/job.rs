@@ -4,14 +4,15 @@ use std::path::Path;
 
 use super::{Branches, Container, Decoration, Triggers, defaults};
 use crate::base::finding::{JobId, JobRef};
+use crate::base::scan;
 use crate::base::source::Location;
 use crate::base::words::nearest;
 use crate::settings::{Conventions, Track, Version};
 use crate::syntax::grammar::cron::Cron;
 use crate::syntax::grammar::duration::Duration;
 use crate::syntax::grammar::go_regex::GoRegex;
-use crate::syntax::yaml::Node;
 use crate::syntax::yaml::shape::{Mismatch, MismatchKind};
+use crate::syntax::yaml::{Kind, Node};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, strum::Display, strum::IntoStaticStr,
@@ -89,10 +90,11 @@ pub struct Job<'a> {
     pub node: Node<'a>,
     /// The list that holds the job; its key is the repository.
     pub list: Node<'a>,
-    /// These three are looked up once, since most rules look into them.
+    /// These four are looked up once, since most rules look into them.
     pub(super) labels: Node<'a>,
     pub(super) annotations: Node<'a>,
     pub(super) containers: Node<'a>,
+    pub(super) refs: Box<[Ref<'a>]>,
     /// `decorate`, after the main config's default.
     pub decorate: bool,
     pub decoration: Decoration<'a>,
@@ -139,6 +141,15 @@ pub struct Ref<'a> {
 }
 
 impl<'a> Ref<'a> {
+    /// `own` is the `org/repo` of a presubmit or postsubmit.
+    pub(super) fn all(job: Node<'a>, own: Option<&'a str>) -> Box<[Self]> {
+        let own = own.map(|own| own.rsplit_once(['/']).unwrap_or((own, "")));
+        let extra =
+            |node: Node<'a>| Self { org: node.get("org").text(), repo: node.get("repo").text(), node, is_own: false };
+        let own = own.map(|(org, repo)| Self { org, repo, node: job, is_own: true });
+        own.into_iter().chain(job.get("extra_refs").items().map(extra)).collect()
+    }
+
     /// The branch that is cloned. The job's own repository has none, since the event decides.
     pub fn base_ref(&self) -> Node<'a> {
         self.node.get("base_ref")
@@ -154,23 +165,57 @@ impl<'a> Ref<'a> {
 }
 
 impl<'a> Job<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, field: &str) -> Node<'a> {
         self.node.get(field)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn label(&self, key: &str) -> Node<'a> {
         self.labels.entry(key)
     }
 
-    #[inline]
+    pub fn labels(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.labels.entries()
+    }
+
+    #[inline(always)]
     pub fn annotation(&self, key: &str) -> Node<'a> {
         self.annotations.entry(key)
     }
 
     pub fn path(&self) -> &'a Path {
         self.node.document().path()
+    }
+
+    pub fn shares_file(&self, other: &Self) -> bool {
+        std::ptr::eq(self.node.document(), other.node.document())
+    }
+
+    /// Whether two jobs of one list run the same pod on the same checkouts, whatever command it is given.
+    pub fn has_setup_of(&self, other: &Self) -> bool {
+        #[rustfmt::skip]
+        const FIELDS: [&str; 9] = [
+            "labels", "spec", "extra_refs", "decoration_config", "decorate", "cluster", "agent", "path_alias", "interval",
+        ];
+        fn agree(a: Node, b: Node) -> bool {
+            let entries_agree = |(a, b): (Node, Node)| {
+                scan::is_same(a.key(), b.key())
+                    && (matches!(a.key(), "command" | "args") && a.kind() == Kind::List || agree(a, b))
+            };
+            match a.kind() {
+                kind if kind != b.kind() => false,
+                Kind::Map => a.entries().len() == b.entries().len() && a.entries().zip(b.entries()).all(entries_agree),
+                Kind::List => a.items().len() == b.items().len() && a.items().zip(b.items()).all(|(a, b)| agree(a, b)),
+                Kind::Text => scan::is_same(a.text(), b.text()),
+                _ => a.is_present() == b.is_present() && scan::is_same(a.spelling(), b.spelling()),
+            }
+        }
+        self.list.identity() == other.list.identity()
+            && self.kind == other.kind
+            && scan::is_same(self.repo, other.repo)
+            && [self, other].iter().all(|job| job.mismatches.is_empty())
+            && FIELDS.iter().all(|field| agree(self.get(field), other.get(field)))
     }
 
     /// At the job's name.
@@ -242,17 +287,15 @@ impl<'a> Job<'a> {
     }
 
     /// The job's own repository, then `extra_refs`.
-    pub fn refs(&self) -> impl Iterator<Item = Ref<'a>> + Clone + use<'a> {
-        let (org, repo) = self.repo.rsplit_once('/').unwrap_or((self.repo, ""));
-        let own = (self.kind != JobKind::Periodic).then_some(Ref { org, repo, node: self.node, is_own: true });
-        let extra =
-            |node: Node<'a>| Ref { org: node.get("org").text(), repo: node.get("repo").text(), node, is_own: false };
-        own.into_iter().chain(self.get("extra_refs").items().map(extra))
+    #[inline]
+    pub fn refs(&self) -> impl Iterator<Item = Ref<'a>> + Clone + use<'a, '_> {
+        self.refs.iter().copied()
     }
 
-    /// The repository that a periodic starts in.
-    fn first_ref(&self) -> Option<Ref<'a>> {
-        self.refs().find(|it| it.node.get("workdir").is_true()).or(self.refs().next())
+    /// The repository that it starts in.
+    pub fn first_ref(&self) -> Option<Ref<'a>> {
+        let chosen = self.refs().take_while(|_| self.refs.len() > 1).find(|it| it.node.get("workdir").is_true());
+        chosen.or_else(|| self.refs().next())
     }
 
     /// The `org/repo` that the job is for: the one that starts it, or that a periodic starts in.
@@ -304,7 +347,7 @@ impl<'a> Job<'a> {
 
     pub fn boards_in(annotations: Node<'a>) -> impl Iterator<Item = &'a str> + Clone {
         let annotation = annotations.entry("testgrid-dashboards");
-        annotation.text().split(',').map(str::trim).filter(move |_| annotation.is_present())
+        scan::split(annotation.text(), b',').map(trim).filter(move |_| annotation.is_present())
     }
 
     /// The releases whose branches are named in `branches`.
@@ -352,8 +395,9 @@ impl<'a> Job<'a> {
 
     /// The value of each of [`Schedule::FIELDS`] that is filled.
     pub fn schedules(&self) -> [Option<Node<'a>>; 3] {
-        Schedule::FIELDS
-            .map(|field| Some(self.get(field)).filter(|it| self.kind == JobKind::Periodic && it.is_filled()))
+        let [cron, interval, minimum] = Schedule::FIELDS;
+        let filled = |it: Node<'a>| Some(it).filter(|it| self.kind == JobKind::Periodic && it.is_filled());
+        [filled(self.get(cron)), filled(self.get(interval)), filled(self.get(minimum))]
     }
 
     /// A periodic's schedule, if it can be read, and the field that sets it.
@@ -363,6 +407,15 @@ impl<'a> Job<'a> {
             [_, Some(node), _] => (Schedule::Interval(node.text().parse().ok()?), node),
             [.., node] => (Schedule::MinimumInterval(node?.text().parse().ok()?), node?),
         })
+    }
+}
+
+/// `str::trim`, which is slow to see that there is nothing to do.
+#[inline]
+fn trim(text: &str) -> &str {
+    match text.trim_ascii() {
+        bare if matches!(bare.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) => bare,
+        bare => bare.trim(),
     }
 }
 

@@ -80,10 +80,10 @@ impl ContextPolicy {
     /// By a presubmit's own fields.
     pub fn of(job: Node, main: Option<Node>, repo: &str, branch: &str) -> Self {
         let triggers = Triggers::of(job);
-        let manual = main.is_some_and(|main| manual_jobs_setting(main, repo, branch).is_some());
+        let is_manual = || main.is_some_and(|main| manual_jobs_setting(main, repo, branch).is_some());
         if triggers.optional.is_true() || triggers.skip_report.is_true() {
             Self::Optional
-        } else if triggers.always_run.is_true() || manual && !triggers.starts_by_itself() {
+        } else if triggers.always_run.is_true() || !triggers.starts_by_itself() && is_manual() {
             Self::Required
         } else {
             Self::IfPresent

@@ -39,9 +39,15 @@ impl<F: Copy> Triggers<F> {
 
 impl<F: Fields> Triggers<F> {
     pub fn of(job: F) -> Self {
-        let [always_run, run_if_changed, skip_if_only_changed, optional, skip_report, run_before_merge] =
-            Triggers::FIELDS.map(|name| job.field(name));
-        Self { always_run, run_if_changed, skip_if_only_changed, optional, skip_report, run_before_merge }
+        let names = Triggers::NAMES;
+        Self {
+            always_run: job.field(names.always_run),
+            run_if_changed: job.field(names.run_if_changed),
+            skip_if_only_changed: job.field(names.skip_if_only_changed),
+            optional: job.field(names.optional),
+            skip_report: job.field(names.skip_report),
+            run_before_merge: job.field(names.run_before_merge),
+        }
     }
 
     /// Those of the three ways to start unasked that are in use.

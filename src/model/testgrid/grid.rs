@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::NameKey;
 use super::{Defaults, Written, schema};
 use crate::base::source::Location;
 use crate::model::prow::{Config, Job};
@@ -17,7 +18,9 @@ pub struct Grid<'a> {
     /// Those that are written, then those that only annotations name.
     pub dashboards: Vec<Dashboard<'a>>,
     /// Every job, in the configurator's order.
-    pub jobs: Vec<(&'a Job<'a>, Membership)>,
+    pub jobs: Vec<&'a Job<'a>>,
+    /// In the order of the jobs' ids.
+    pub(super) memberships: Vec<Membership>,
     /// Where the files depart from TestGrid's schema.
     pub mismatches: Vec<Mismatch>,
     /// The files that have such mismatches, or that hold a job with one.
@@ -39,6 +42,7 @@ pub enum Membership {
 
 pub struct Group<'a> {
     pub name: Node<'a>,
+    pub key: NameKey<'a>,
     /// The group as written; absent for one made from a job.
     pub node: Node<'a>,
     pub job: Option<&'a Job<'a>>,
@@ -67,8 +71,11 @@ pub struct Dashboard<'a> {
 
 pub struct Tab<'a> {
     pub name: Node<'a>,
+    pub key: NameKey<'a>,
     /// The name of its test group.
     pub group: Node<'a>,
+    /// The place of that among [`Grid::groups`], if there is such a group.
+    pub shows: Option<usize>,
     /// The tab as written; absent, and located at `testgrid-dashboards`, for one made from a job.
     pub node: Node<'a>,
     pub job: Option<&'a Job<'a>>,
@@ -95,22 +102,32 @@ impl<'a> Grid<'a> {
             garbled: garbled_jobs.map(|job| job.node.document()).collect(),
             mismatches: Vec::new(),
             jobs: Vec::new(),
+            memberships: vec![Membership::NoGroup; prow.jobs.len()],
             alerting: OnceLock::new(),
             defaults,
             groups,
             dashboards,
         };
         grid.garbled.dedup_by(|a, b| std::ptr::eq(*a, *b));
-        for file in files {
+        for &file in &written.files {
             let mismatches = schema::mismatches(file);
-            grid.garbled.extend((!mismatches.is_empty()).then_some(&**file));
+            grid.garbled.extend((!mismatches.is_empty()).then_some(file));
             grid.mismatches.extend(mismatches);
         }
         grid
     }
 
     pub fn group(&self, name: &str) -> Option<&Group<'a>> {
-        self.group_index.get(name).map(|&index| &self.groups[index])
+        self.place_of_group(name).map(|index| &self.groups[index])
+    }
+
+    /// Of namesakes, the first.
+    pub fn place_of_group(&self, name: &str) -> Option<usize> {
+        self.group_index.get(name).copied()
+    }
+
+    pub fn membership(&self, job: &Job) -> Membership {
+        self.memberships[job.id.0]
     }
 
     pub fn dashboard(&self, name: &str) -> Option<&Dashboard<'a>> {
@@ -167,6 +184,7 @@ impl<'a> Group<'a> {
         };
         Self {
             name: node.get("name"),
+            key: NameKey::of(node.get("name").text()),
             node,
             job: None,
             gcs_prefix: Some(node.get("gcs_prefix").text().to_owned()),
@@ -182,7 +200,9 @@ impl<'a> Dashboard<'a> {
         let defaults = defaults.of(Defaults::TAB, Some(node));
         let tab = |node: Node<'a>| Tab {
             name: node.get("name"),
+            key: NameKey::of(node.get("name").text()),
             group: node.get("test_group_name"),
+            shows: None,
             node,
             job: None,
             alert_addresses: alert_addresses(defaults.filter(|_| !node.get("alert_options").is_set()).unwrap_or(node)),

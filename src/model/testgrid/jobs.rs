@@ -8,6 +8,7 @@ use super::annotation::{
     TAB_NAME,
 };
 use super::grid::alert_addresses;
+use super::names::NameKey;
 use super::{Dashboard, Defaults, Grid, Group, Membership, Setting, Tab, Written, names};
 use crate::model::prow::{Config, Decoration, Job, JobKind};
 use crate::syntax::yaml::{Document, Node};
@@ -24,46 +25,58 @@ impl<'a> Grid<'a> {
     ) -> Self {
         let mut grid = Self::written(directory, files, written, prow);
         grid.add_jobs(prow);
+        for tab in grid.dashboards.iter_mut().flat_map(|it| &mut it.tabs).filter(|tab| tab.job.is_none()) {
+            tab.shows = grid.group_index.get(tab.group.text()).copied();
+        }
         grid
     }
 
     fn add_jobs(&mut self, prow: &'a Config<'a>) {
         // The configurator also sorts by name, which matters to nothing: jobs meet only if they share one.
         let mut jobs: Vec<&Job> = prow.jobs.iter().collect();
-        jobs.sort_by_key(|job| (job.kind == JobKind::Presubmit, job.kind, job.repo));
+        jobs.sort_by_key(|job| (job.kind == JobKind::Presubmit, job.kind, Some(job.repo).filter(|it| !it.is_empty())));
         self.groups.reserve(jobs.len());
         self.group_index.reserve(jobs.len());
-        let defaults = [Defaults::GROUP, Defaults::TAB].map(|key| self.defaults.of(key, None));
-        self.jobs = jobs.into_iter().map(|job| (job, self.add_job(job, prow, defaults))).collect();
+        let [of_groups, of_tabs] = [Defaults::GROUP, Defaults::TAB].map(|key| self.defaults.of(key, None));
+        let Some(blank) = jobs.first().map(|job| Group::new(job.node.absent(), of_groups)) else { return };
+        for &job in &jobs {
+            job.node.prefetch();
+            self.memberships[job.id.0] = self.add_job(job, prow, &blank, of_tabs);
+        }
+        self.jobs = jobs;
     }
 
+    /// `blank` is a group with nothing but the defaults.
     fn add_job(
         &mut self,
         job: &'a Job<'a>,
         prow: &Config<'a>,
-        [group_defaults, tab_defaults]: [Option<Node<'a>>; 2],
+        blank: &Group<'a>,
+        tab_defaults: Option<Node<'a>>,
     ) -> Membership {
         let (index, membership) = match self.group_index.get(job.name) {
             Some(&index) => (index, Membership::Joined),
             None if wants_group(job) => {
-                let blank = Group::new(job.node.absent(), group_defaults);
                 self.group_index.insert(job.name, self.groups.len());
                 self.groups.push(Group {
                     name: job.get("name"),
+                    key: NameKey::of(job.name),
+                    node: job.node.absent(),
                     job: Some(job),
                     gcs_prefix: gcs_prefix(job, prow),
-                    ..blank
+                    column_header: blank.column_header.or(job.node.absent()),
+                    ..*blank
                 });
                 (self.groups.len() - 1, Membership::Created)
             }
             None => return Membership::NoGroup,
         };
         annotate(&mut self.groups[index], job);
-        self.add_tabs(job, tab_defaults);
+        self.add_tabs(job, index, tab_defaults);
         membership
     }
 
-    fn add_tabs(&mut self, job: &'a Job<'a>, defaults: Option<Node<'a>>) {
+    fn add_tabs(&mut self, job: &'a Job<'a>, shows: usize, defaults: Option<Node<'a>>) {
         let annotations = job.get("annotations");
         let (node, group) = (annotations.entry(DASHBOARDS).absent(), job.get("name"));
         let name = Some(annotations.entry(TAB_NAME)).filter(|name| name.is_present()).unwrap_or(group);
@@ -71,13 +84,14 @@ impl<'a> Grid<'a> {
         let has_options = || [FAILURES_TO_ALERT, STALE_HOURS].iter().any(|key| annotations.entry(key).is_present());
         let fallback = defaults.map(alert_addresses).filter(|found| found.is_set() && !has_options()).unwrap_or(node);
         let mut for_first_board = Some(annotations.entry(ALERT_EMAIL)).filter(|addresses| addresses.is_present());
+        let (key, shows) = (NameKey::of(name.text()), Some(shows));
         for board in job.annotated_boards() {
             let index = *self.dashboard_index.entry(board).or_insert(self.dashboards.len());
             if index == self.dashboards.len() {
                 self.dashboards.push(Dashboard { name: board, node: None, tabs: Vec::new() });
             }
             let alert_addresses = for_first_board.take().unwrap_or(fallback);
-            self.dashboards[index].tabs.push(Tab { name, group, node, job: Some(job), alert_addresses });
+            self.dashboards[index].tabs.push(Tab { name, key, group, shows, node, job: Some(job), alert_addresses });
         }
     }
 }

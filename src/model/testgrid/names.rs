@@ -1,17 +1,53 @@
 //! How TestGrid compares names and joins paths.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use rustc_hash::FxBuildHasher;
+
+use crate::base::scan;
+
 /// A name as TestGrid compares it for uniqueness: its letters and digits, in lower case.
 pub fn normalised(name: &str) -> String {
-    let mut key = name.as_bytes().to_ascii_lowercase();
-    key.retain(u8::is_ascii_alphanumeric);
+    let (mut key, mut length) = (name.as_bytes().to_ascii_lowercase(), 0);
+    // `retain` branches on each byte, which takes twice as long.
+    for at in 0..key.len() {
+        key[length] = key[at];
+        length += usize::from(key[at].is_ascii_alphanumeric());
+    }
+    key.truncate(length);
     String::from_utf8(key).unwrap_or_default()
+}
+
+/// A name that equals another if TestGrid takes them for one. It is hashed once, while its text is at hand.
+#[derive(Clone, Copy, Eq)]
+pub struct NameKey<'a> {
+    pub name: &'a str,
+    hash: u64,
+}
+
+impl<'a> NameKey<'a> {
+    pub fn of(name: &'a str) -> Self {
+        Self { name, hash: FxBuildHasher.hash_one(normalised(name)) }
+    }
+}
+
+impl PartialEq for NameKey<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash && normalised(self.name) == normalised(other.name)
+    }
+}
+
+impl Hash for NameKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
 }
 
 /// Go's `path.Join`: empty parts, `.` and doubled slashes go, and `..` takes the part before it.
 pub fn join(parts: &[&str]) -> String {
     let is_rooted = parts.iter().find(|part| !part.is_empty()).is_some_and(|part| part.starts_with('/'));
     let mut kept: Vec<&str> = Vec::with_capacity(8);
-    for segment in parts.iter().flat_map(|part| part.split('/')) {
+    for segment in parts.iter().flat_map(|part| scan::split(part, b'/')) {
         match segment {
             "" | "." => {}
             ".." if is_rooted || kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),

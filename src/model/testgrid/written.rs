@@ -28,6 +28,7 @@ pub struct WrittenTab<'a> {
 /// The three lists, each joined over all files in walk order.
 #[derive(Default)]
 pub struct Written<'a> {
+    pub files: Vec<&'a Document>,
     pub test_groups: Vec<Node<'a>>,
     pub dashboards: Vec<Node<'a>>,
     pub dashboard_groups: Vec<Node<'a>>,
@@ -35,7 +36,8 @@ pub struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    pub fn new(files: &'a [Arc<Document>]) -> Self {
+    pub fn new(files: impl IntoIterator<Item = &'a Arc<Document>>) -> Self {
+        let files = Vec::from_iter(files.into_iter().map(|file| &**file));
         let joined = |list| {
             let configs = files.iter().filter(|file| !is_defaults_file(file.path()));
             configs.flat_map(|file| file.root().get(list).items()).collect::<Vec<_>>()
@@ -53,6 +55,7 @@ impl<'a> Written<'a> {
             dashboards,
             dashboard_groups: joined("dashboard_groups"),
             tabs_by_group,
+            files,
         }
     }
 

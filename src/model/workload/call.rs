@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Text;
+use crate::base::scan;
 use crate::model::flags::{self, Flag};
 
 /// Who reads a list of arguments.
@@ -74,44 +75,52 @@ pub enum Split {
     Unknown,
 }
 
+/// Most rules pass over most arguments by their names, so what that takes stands first, in one cache line.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Argument<'a> {
-    /// As the program receives it.
-    pub text: Text<'a>,
-    /// Before it was split off and unquoted.
-    pub written: Text<'a>,
-    /// A flag's value: what follows its `=`, or else the next argument.
-    pub value: Option<Text<'a>>,
     /// Whether it is the value of the flag before it.
     pub is_value: bool,
-    name: Range<usize>,
+    name: Range<u32>,
     /// Where its last slash ends.
-    base: usize,
+    base: u32,
+    /// As the program receives it.
+    pub text: Text<'a>,
+    /// A flag's value: what follows its `=`, or else the next argument.
+    pub value: Option<Text<'a>>,
+    /// Before it was split off and unquoted.
+    pub written: Text<'a>,
 }
 
 impl<'a> Argument<'a> {
+    #[inline(always)]
     pub(super) fn new(written: Text<'a>, unquoted: Option<String>) -> Self {
         let text = unquoted.map_or_else(|| written.clone(), |unquoted| written.read_as(unquoted));
         let flag = Flag::parse(&text);
-        let name = flag.map_or(0..0, |flag| flag.spelling.len() - flag.name.len()..flag.spelling.len());
-        let value = flag.and_then(|flag| Some(text.part(flag.value?)));
-        let base = memchr::memrchr(b'/', text.as_bytes()).map_or(0, |slash| slash + 1);
+        let name = flag.map_or(0..0, |it| (it.spelling.len() - it.name.len()) as u32..it.spelling.len() as u32);
+        let value = flag.and_then(|flag| Some(text.part_like(flag.value?, &written)));
+        let base = memchr::memrchr(b'/', text.as_bytes()).map_or(0, |slash| slash as u32 + 1);
         Self { text, written, value, is_value: false, name, base }
     }
 
     /// A flag's name without its dashes; empty for any other argument.
     #[inline]
     pub fn name(&self) -> &str {
-        self.text.get(self.name.clone()).unwrap_or_default()
+        self.text.get(self.name.start as usize..self.name.end as usize).unwrap_or_default()
     }
 
     pub fn is_flag(&self) -> bool {
         !self.name.is_empty()
     }
 
+    /// Whether a flag's value is part of its own text.
+    pub fn has_equals(&self) -> bool {
+        (self.name.end as usize) < self.text.len()
+    }
+
     /// A flag up to its `=`, dashes included.
     pub fn flag(&self) -> Text<'a> {
-        self.text.slice(0..self.name.end)
+        self.text.slice(0..self.name.end as usize)
     }
 
     /// Whether it is a flag whose value is itself a list of flags.
@@ -121,7 +130,7 @@ impl<'a> Argument<'a> {
 
     /// What follows the last slash.
     pub fn base_name(&self) -> &str {
-        &self.text[self.base..]
+        &self.text[self.base as usize..]
     }
 }
 
@@ -162,7 +171,7 @@ impl<'a> Call<'a> {
     /// The last flag of that name, which is the one that counts.
     #[inline]
     pub fn flag(&self, name: &str) -> Option<&Argument<'a>> {
-        self.flags().rfind(|flag| flag.name() == name)
+        self.flags().rfind(|flag| flag.name.len() == name.len() && flag.name() == name)
     }
 
     pub fn value(&self, name: &str) -> Option<&Text<'a>> {
@@ -206,6 +215,6 @@ impl<'a> Call<'a> {
 
     #[inline]
     pub fn runs(&self, names: &[&str]) -> bool {
-        self.executable().is_some_and(|executable| names.contains(&executable.base_name()))
+        self.executable().is_some_and(|executable| names.iter().any(|name| scan::is_same(name, executable.base_name())))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Text;
 use super::command::is_bootstrap;
+use crate::base::scan;
 use crate::model::flags::Flag;
 use crate::model::prow::{Container, Job, Ref};
 use crate::settings::Conventions;
@@ -30,7 +31,7 @@ pub struct Checkout<'a> {
 
 impl Checkout<'_> {
     pub fn is(&self, full_name: &str) -> bool {
-        full_name.split_once('/') == Some((self.org, self.repo))
+        scan::cut(full_name, b'/') == Some((self.org, self.repo))
     }
 }
 
@@ -100,11 +101,14 @@ pub fn within<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
 /// whatever system jobgen runs on.
 pub fn join(directory: &str, path: &str) -> String {
     let mut joined = String::with_capacity(directory.len() + path.len() + 1);
-    for part in (if path.starts_with('/') { "" } else { directory }).split('/').chain(path.split('/')) {
+    for part in scan::split(if path.starts_with('/') { "" } else { directory }, b'/').chain(scan::split(path, b'/')) {
         match part {
             "" | "." => {}
             ".." => joined.truncate(joined.rfind('/').unwrap_or(0)),
-            _ => joined.extend(["/", part]),
+            _ => {
+                joined.push('/');
+                joined.push_str(part);
+            }
         }
     }
     joined
@@ -112,10 +116,11 @@ pub fn join(directory: &str, path: &str) -> String {
 
 fn by_prow(cloned @ Ref { org, repo, node, is_own }: Ref) -> Checkout {
     let link = node.get("repo_link").text();
-    let directory = match cloned.path_alias().text_or(link.split_once("://").map_or(link, |(_, rest)| rest)) {
+    let linked = Some(link).filter(|it| !it.is_empty()).and_then(|it| it.split_once("://")).map_or(link, |it| it.1);
+    let directory = match cloned.path_alias().text_or(linked) {
         // In-repo config does not say whose it is.
         "" if is_own && org.is_empty() => format!("{PROW_SOURCES}/github.com/ORG/REPO"),
-        "" => format!("{PROW_SOURCES}/github.com/{org}/{repo}"),
+        "" => [PROW_SOURCES, "/github.com/", org, "/", repo].concat(),
 
         alias => join(PROW_SOURCES, alias.trim_start_matches('/')),
     };

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::tools::{KnownImage, TOOLS};
 use super::{Argument, Call, Program, Split, Text};
+use crate::base::scan;
 use crate::model::image::Image;
 use crate::model::prow::{Container, Job};
 use crate::model::script;
@@ -80,7 +81,7 @@ pub struct Commands<'a> {
 
 impl<'a> Commands<'a> {
     pub fn of(job: &Job<'a>) -> Self {
-        let mut commands = Self::default();
+        let mut commands = Self { variables: Vec::with_capacity(24), calls: Vec::with_capacity(8), ..Self::default() };
         for container in job.containers() {
             commands.container(job, container);
         }
@@ -258,9 +259,9 @@ impl<'a> Commands<'a> {
     }
 
     fn flags_in_variable(&mut self, index: usize) {
-        let Variable { name, value, preset, .. } = self.variables[index].clone();
+        let Variable { name, value, preset, .. } = &self.variables[index];
         let is_node_make = || self.calls.iter().any(|call| call.program == Program::NodeMake);
-        let (program, split) = match &*name {
+        let (program, split) = match &**name {
             _ if preset.is_some() => return,
             "TEST_ARGS" if is_node_make() || value.contains("-kubelet-flags") => {
                 (Program::NodeSuite, Split::RemoteShell)
@@ -270,7 +271,7 @@ impl<'a> Commands<'a> {
             _ if value.trim_start_matches(['"', '\'']).starts_with('-') => (Program::Other, Split::Unknown),
             _ => return,
         };
-        self.list(value, program, split);
+        self.list(value.clone(), program, split);
     }
 
     fn list(&mut self, text: Text<'a>, program: Program, split: Split) {
@@ -292,9 +293,9 @@ impl<'a> Commands<'a> {
             )
         } else {
             // Elsewhere than at an end of the list, a lone single quote is an apostrophe.
-            let is_odd = |mark: char| text.matches(mark).count() % 2 == 1;
-            let single = text.rfind('\'').filter(|at| is_odd('\'') && (*at == 0 || at + 1 == text.len()));
-            if let Some(at) = text.rfind('"').filter(|_| is_odd('"')).or(single) {
+            let unpaired = |mark: u8| scan::places(text.as_bytes(), mark).enumerate().last().filter(|it| it.0 % 2 == 0);
+            let single = unpaired(b'\'').filter(|(_, at)| *at == 0 || at + 1 == text.len());
+            if let Some((_, at)) = unpaired(b'"').or(single) {
                 self.open_quotes.push(text.slice(at..at + 1));
             }
             text.split_ascii_whitespace().map(|word| Argument::new(text.part(word), None)).collect()
@@ -313,7 +314,7 @@ impl<'a> Commands<'a> {
 
     /// Records `NAME=value`, and says whether `text` is such an assignment.
     fn assign(&mut self, text: &Text<'a>) -> bool {
-        let (name, rest) = text.split_at(text.len() - text.trim_start_matches(shell::is_in_name).len());
+        let (name, rest) = text.split_at(text.bytes().take_while(|it| shell::is_in_name(char::from(*it))).count());
         let Some(value) = rest.strip_prefix('=').filter(|_| !name.is_empty()) else { return false };
         self.variables.push(Variable { name: text.part(name), value: text.part(value), preset: None, is_local: false });
         true

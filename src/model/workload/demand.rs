@@ -9,8 +9,13 @@ use super::{Argument, Call, Commands, Program, Text};
 
 impl Marker {
     fn in_call<'c, 'a>(&self, call: &'c Call<'a>) -> Option<&'c Text<'a>> {
-        let is_it = |argument: &&Argument| match self.0.strip_prefix("--").or(self.0.strip_prefix('-')) {
-            Some(flag) => argument.is_flag() && is_setting(flag, argument.name(), argument.value.as_deref()),
+        let flag = self.0.strip_prefix("--").or(self.0.strip_prefix('-'));
+        let is_it = |argument: &&Argument| match flag {
+            Some(flag) => {
+                argument.is_flag()
+                    && starts_alike(flag, argument.name())
+                    && is_setting(flag, argument.name(), argument.value.as_deref())
+            }
             // A deployer may be started by its own name.
             None => {
                 !argument.is_flag()
@@ -23,9 +28,16 @@ impl Marker {
 
     fn find<'c, 'a>(&self, calls: &'c [Call<'a>], commands: &'c Commands<'a>) -> Option<&'c Text<'a>> {
         let Some(wanted) = self.0.strip_prefix('$') else { return calls.iter().find_map(|call| self.in_call(call)) };
-        let mut variables = commands.variables.iter().filter(|it| wanted.starts_with(&*it.name));
+        let mut variables =
+            commands.variables.iter().filter(|it| starts_alike(wanted, &it.name) && wanted.starts_with(&*it.name));
         variables.rfind(|it| is_setting(wanted, &it.name, Some(&it.value))).map(|it| &it.name)
     }
+}
+
+/// Rules out most names at their first byte.
+#[inline]
+fn starts_alike(pattern: &str, name: &str) -> bool {
+    pattern.bytes().next() == name.bytes().next() || pattern.starts_with('*')
 }
 
 fn fits(pattern: &str, text: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use super::checkout::{BOOTSTRAP_TEST_INFRA, WORKSPACE, join, within};
 use super::{Argument, Call, Checkouts, Cloner, Commands, Program, Split, Text};
+use crate::base::scan;
 use crate::syntax::yaml::Node;
 
 /// The last is what is left of the one before it where a text is cut at spaces.
@@ -12,7 +13,7 @@ const GOPATH_SOURCES: [&str; 6] =
 pub const HOME: &str = "/root";
 
 /// What makes a part of a path depend on the shell.
-const UNFIXED: [char; 6] = ['$', '*', '?', '{', '[', '`'];
+const UNFIXED: [u8; 6] = *b"$*?{[`";
 
 /// Commands whose arguments may be paths that do not exist yet.
 pub const MAKERS: [&str; 12] =
@@ -42,8 +43,8 @@ pub fn resolve(path: &str, directory: Option<&str>, checkouts: &Checkouts) -> Op
         None if path.starts_with(['$', '~', '-', '`']) => return None,
         None => (directory?, path),
     };
-    let is_fixed = |part: &&str| !part.contains(UNFIXED);
-    Some(join(directory, &path.split_inclusive('/').take_while(is_fixed).collect::<String>()))
+    let fixed = scan::find(path.as_bytes(), UNFIXED).map(|at| path[..at].rfind('/').map_or(0, |slash| slash + 1));
+    Some(join(directory, &path[..fixed.unwrap_or(path.len())]))
 }
 
 /// The same, but only if no part of the path depends on the shell.
@@ -93,7 +94,7 @@ fn clones(call: &Call) -> bool {
 
 /// Whether [`resolve`] keeps all of a path.
 fn is_exact(path: &str) -> bool {
-    !under_gopath(path).unwrap_or(path).contains(UNFIXED)
+    scan::find(under_gopath(path).unwrap_or(path).as_bytes(), UNFIXED).is_none()
 }
 
 fn under_gopath(path: &str) -> Option<&str> {
@@ -190,7 +191,7 @@ impl<'c, 'a> Finder<'c, 'a> {
                 || after.starts_with(b"/test-infra")
                 || after.starts_with(b"/workspace/")
         };
-        if !memchr::memchr_iter(b'/', bytes).any(is_telling) {
+        if !scan::places(bytes, b'/').any(is_telling) {
             return;
         }
         for piece in text.split(['=', ',', '<', ' ', '\n', ';', '"', '\'']) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
 use crate::base::remedy::Remedy;
+use crate::base::scan;
 use crate::base::source::Location;
 use crate::syntax::grammar::shell;
 use crate::syntax::yaml::Node;
@@ -18,10 +19,12 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
+    #[inline]
     pub fn of(node: Node<'a>) -> Self {
         Self { value: node.text().into(), node, offset: 0 }
     }
 
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> Self {
         let offset = self.offset + range.start;
         let value = match &self.value {
@@ -37,6 +40,16 @@ impl<'a> Text<'a> {
         self.slice(start..start + part.len())
     }
 
+    /// The same. If `written` ends in that part and a quote, as `--a="b"` does, it is not copied, nor are its own parts.
+    #[inline]
+    pub(super) fn part_like(&self, part: &str, written: &Self) -> Self {
+        let (Cow::Owned(_), Cow::Borrowed(written)) = (&self.value, &written.value) else { return self.part(part) };
+        match written.strip_suffix(['"', '\'']).and_then(|it| it.get(it.len().checked_sub(part.len())?..)) {
+            Some(end) if end == part => Self { value: end.into(), ..self.part(&part[..0]) },
+            _ => self.part(part),
+        }
+    }
+
     /// Another text at the same position, such as this one without its quotes.
     pub fn read_as(&self, value: String) -> Self {
         Self { value: value.into(), node: self.node, offset: self.offset }
@@ -45,7 +58,7 @@ impl<'a> Text<'a> {
     /// Whether it holds no variable or command substitution.
     pub fn is_literal(&self) -> bool {
         let expands = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "{(_@*".contains(c));
-        !self.contains('`') && !self.split('$').skip(1).any(expands)
+        scan::find(self.as_bytes(), [b'`']).is_none() && !scan::split(self, b'$').skip(1).any(expands)
     }
 
     /// What stands inside a pair of quotes around the whole text.
@@ -68,7 +81,7 @@ impl<'a> Text<'a> {
 
     /// Each variable that it reads, as its name and the bracket before that, if any.
     pub fn variables_read(&self) -> impl Iterator<Item = (&str, Option<char>)> {
-        memchr::memchr_iter(b'$', self.as_bytes()).filter(|at| !self[..*at].ends_with(['\\', '$'])).filter_map(|at| {
+        scan::places(self.as_bytes(), b'$').filter(|at| !self[..*at].ends_with(['\\', '$'])).filter_map(|at| {
             let rest = &self[at + 1..];
             let bracket = rest.chars().next().filter(|c| matches!(c, '{' | '('));
             let rest = &rest[usize::from(bracket.is_some())..];
@@ -105,6 +118,7 @@ fn written_offset(value: &str, spelling: &str, at: usize) -> usize {
 impl Deref for Text<'_> {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.value
     }
@@ -113,6 +127,12 @@ impl Deref for Text<'_> {
 impl std::fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(self)
+    }
+}
+
+impl<'a> From<Text<'a>> for Cow<'a, str> {
+    fn from(text: Text<'a>) -> Self {
+        text.value
     }
 }
 

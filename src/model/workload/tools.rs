@@ -1,12 +1,14 @@
 //! What is known of images and programs. `tools.yaml` holds the facts and their sources.
 
-use crate::model::image::Image;
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+
+use crate::base::scan;
+use crate::model::image::Image;
 
 pub static TOOLS: LazyLock<Tools> =
     LazyLock::new(|| serde_yaml::from_str(include_str!("tools.yaml")).expect("every check reads the built-in facts"));
@@ -155,8 +157,9 @@ pub struct Trait {
     pub settings: Words,
 }
 
+#[inline]
 pub fn is_among(word: &str, words: &[String]) -> bool {
-    words.iter().any(|known| known == word)
+    words.iter().any(|known| scan::is_same(known, word))
 }
 
 impl Tools {
@@ -178,8 +181,11 @@ impl Tools {
 
     /// The repositories, by name, one of which must be the working directory of a well-known script.
     pub fn repos_of_script(&self, path: &str) -> Option<&[String]> {
-        let (relative, name) = (path.strip_prefix("./").unwrap_or(path), path.rsplit('/').next()?);
-        let is_it = |it: &&KnownScript| if it.path.contains('/') { relative } else { name }.starts_with(&it.path);
+        let (relative, name) = (path.strip_prefix("./").unwrap_or(path), path.rsplit(['/']).next()?);
+        let starts =
+            |text: &str, it: &KnownScript| text.get(..it.path.len()).is_some_and(|head| scan::is_same(head, &it.path));
+        // A name has no slash, so it cannot start with a path.
+        let is_it = |it: &&KnownScript| starts(name, it) || starts(relative, it) && it.path.contains('/');
         self.scripts.iter().find(is_it).map(|it| &*it.repos)
     }
 }

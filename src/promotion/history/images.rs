@@ -1,6 +1,9 @@
 //! Most changes to a job file only give it other images. That moves no job, so the file need not be parsed.
 
-/// Whether two texts differ in nothing but the image that some `image:` lines name.
+/// A container's image, and those of Prow's own containers in its main config.
+const KEYS: [&str; 5] = ["image: ", "clonerefs: ", "initupload: ", "entrypoint: ", "sidecar: "];
+
+/// Whether two texts differ in nothing but the images that some lines name.
 pub fn differ_only_in_images(a: &str, b: &str) -> bool {
     let (mut a, mut b) = (a, b);
     while a != b {
@@ -24,7 +27,8 @@ fn shared_length(a: &[u8], b: &[u8]) -> usize {
 
 /// What a line has before and after the image that it names.
 fn around_image(line: &str) -> Option<(&str, &str)> {
-    let value = line.trim_start_matches([' ', '-']).strip_prefix("image: ")?.trim_start_matches(['"', '\'']);
+    let entry = line.trim_start_matches([' ', '-']);
+    let value = KEYS.iter().find_map(|key| entry.strip_prefix(key))?.trim_start_matches(['"', '\'']);
     let rest = value.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || "._-/:@".contains(it));
     (rest.len() < value.len()).then(|| (&line[..line.len() - value.len()], rest))
 }
@@ -37,6 +41,7 @@ mod tests {
     fn only_the_image_itself_may_differ() {
         assert!(differ_only_in_images("- name: a\n  - image: x:1\n", "- name: a\n  - image: x:22\n"));
         assert!(differ_only_in_images("image: 'x:1' # why\n", "image: 'x:2' # why\n"));
+        assert!(differ_only_in_images("  sidecar: \"x:1\"\n", "  sidecar: \"x:2\"\n"));
         for (a, b) in [
             ("- name: image-a\n", "- name: image-b\n"),
             ("image: x\n", "image: x\noptional: true\n"),

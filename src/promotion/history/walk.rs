@@ -86,7 +86,7 @@ impl<'a> Walk<'a> {
         let (boards, jobs): (Vec<&FileChange>, Vec<&FileChange>) = (commit.changes.iter())
             .filter(|change| paths::is_yaml(&change.path))
             .partition(|change| testgrids.as_ref().is_some_and(|top| change.path.starts_with(top)));
-        boards.into_iter().for_each(|change| self.undo_boards(change));
+        self.undo_boards(&boards);
         let main = self.view.tree.files.layout.prow_config.as_ref();
         jobs.iter().filter(|change| Some(&change.path) == main).for_each(|change| self.undo_main(change));
         let changed: FxHashMap<_, _> = jobs.iter().enumerate().map(|(at, it)| (it.path.as_os_str(), at)).collect();
@@ -129,15 +129,21 @@ impl<'a> Walk<'a> {
         self.repository.version(&change.path, blob.as_ref()).map_err(|_| Gap::MissingObject)
     }
 
-    fn undo_boards(&mut self, change: &FileChange) {
-        if !self.open().any(|trail| trail.standing.track == Some(Track::Periodic)) {
+    fn undo_boards(&mut self, changes: &[&FileChange]) {
+        if changes.is_empty() {
             return;
         }
-        match self.version(change, &change.before).map(|file| self.tabs.rewind(file)) {
-            Ok(has_changed) => self.open().for_each(|trail| trail.is_touched |= has_changed),
-            Err(gap) => (self.trails.iter_mut())
-                .filter(|trail| self.tabs.shows(&change.path, &trail.name))
-                .for_each(|trail| trail.lose(gap)),
+        changes.iter().for_each(|change| self.tabs.rewind(&change.path, change.before.clone()));
+        let periodics = self.open().map(|it| it.standing).filter(|it| it.track == Some(Track::Periodic));
+        let boards = periodics.flat_map(|it| [&*it.ladder.informing_board, &*it.ladder.blocking_board]);
+        let boards = Vec::from_iter(boards.filter(|board| !board.is_empty()));
+        while let Some((path, blob)) = self.tabs.next_unread(&boards).filter(|_| !boards.is_empty()) {
+            match self.repository.version(&path, blob.as_ref()).map(|file| self.tabs.read(file)) {
+                Ok(has_changed) => self.open().for_each(|trail| trail.is_touched |= has_changed),
+                Err(_) => (self.trails.iter_mut())
+                    .filter(|trail| self.tabs.shows(&path, &trail.name))
+                    .for_each(|trail| trail.lose(Gap::MissingObject)),
+            }
         }
     }
 

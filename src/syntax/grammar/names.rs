@@ -1,8 +1,12 @@
 //! Kubernetes' rules for names.
 
+use crate::base::scan;
+
 fn is_spelled_with(text: &str, edge: impl Fn(&u8) -> bool + Copy, inner: impl Fn(&u8) -> bool) -> bool {
     let bytes = text.as_bytes();
-    bytes.first().is_some_and(edge) && bytes.last().is_some_and(edge) && bytes.iter().all(|b| edge(b) || inner(b))
+    bytes.first().is_some_and(edge)
+        && bytes.last().is_some_and(edge)
+        && bytes.iter().fold(true, |all, b| all & (edge(b) | inner(b)))
 }
 
 /// Lower-case letters, digits and inner hyphens, of any length.
@@ -17,6 +21,6 @@ pub fn is_label_value(text: &str) -> bool {
 
 /// A label or annotation key: `name` or `dns.prefix/name`.
 pub fn is_qualified_name(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').unwrap_or(("a", text));
-    prefix.len() <= 253 && prefix.split('.').all(is_dns_label) && !name.is_empty() && is_label_value(name)
+    let (prefix, name) = scan::cut(text, b'/').unwrap_or(("a", text));
+    prefix.len() <= 253 && scan::split(prefix, b'.').all(is_dns_label) && !name.is_empty() && is_label_value(name)
 }

@@ -22,10 +22,11 @@ impl FromStr for Quantity {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.trim().is_empty() {
+        let text = text.trim();
+        if text.is_empty() {
             return Err("it is empty".to_owned());
         }
-        let (negative, rest) = split_sign(text.trim());
+        let (negative, rest) = split_sign(text);
         let (whole, fraction, suffix) = split_decimal(rest);
         let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix);
         let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix);

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{Id, Repeat, Slot, mark};
+use super::document::{Entry, Id, Repeat, Slot, Tag};
 use super::{Document, Fault, FaultKind, Kind, Style, dialect, scalar};
-use crate::base::limits;
 use crate::base::source::SourceFile;
+use crate::base::{limits, scan};
 
 pub fn syntax(offset: u32, message: impl Into<String>, help: &'static str) -> Fault {
     Fault { kind: FaultKind::Syntax, offset: offset as usize, message: message.into(), help }
@@ -16,6 +16,11 @@ pub fn syntax(offset: u32, message: impl Into<String>, help: &'static str) -> Fa
 fn past_limit(offset: u32, message: String) -> Fault {
     let help = "no real config comes near this limit; simplify or split the file";
     Fault { kind: FaultKind::Unreadable, offset: offset as usize, message, help }
+}
+
+#[cold]
+fn too_many_values(offset: u32) -> Fault {
+    past_limit(offset, format!("it holds more than jobgen's limit of {} values", limits::YAML_VALUES))
 }
 
 /// What a value amounts to with its aliases expanded.
@@ -47,16 +52,20 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(file: Arc<SourceFile>) -> Self {
-        // Most lines hold a key and a value, and every few a list or map begins.
-        let values = (memchr::memchr_iter(b'\n', file.text.as_bytes()).count() * 9 / 4).min(limits::YAML_VALUES);
+        // Room that is reserved and not used costs as much as any, so this is a close guess.
+        let count = |mark: u8| scan::count_pairs(file.text.as_bytes(), |a, b| (a == mark) & (b <= b' '));
+        let [entries, items] = [count(b':'), count(b'-')].map(|count| count.min(limits::YAML_VALUES / 3));
         let mut document = Document::empty(file, None);
-        document.slots.reserve(values);
-        document.children.reserve(values);
-        document.marks.reserve(values);
+        // The items of `[a, b]` are not counted.
+        let items = items + items / 16 + 8;
+        document.slots.reserve_exact(2 * entries + items);
+        document.entries.reserve_exact(entries);
+        document.items.reserve_exact(items);
         let (open, pending, anchors, aliased) = Default::default();
         Self { document, open, pending, anchors, aliased, last_end: 0 }
     }
 
+    #[inline(always)]
     pub fn scalar(
         &mut self,
         text: &str,
@@ -100,13 +109,11 @@ impl Builder {
         self.document.slots.len() - self.document.aliases.len()
     }
 
+    #[inline(always)]
     fn add(&mut self, slot: Slot, weight: Weight, anchor: usize) -> Result<(), Fault> {
         let id = self.document.slots.len();
         if self.written() > limits::YAML_VALUES {
-            return Err(past_limit(
-                slot.span.0,
-                format!("it holds more than jobgen's limit of {} values", limits::YAML_VALUES),
-            ));
+            return Err(too_many_values(slot.span.0));
         }
         self.document.slots.push(slot);
         if anchor != 0 {
@@ -116,6 +123,7 @@ impl Builder {
         Ok(())
     }
 
+    #[inline(always)]
     fn attach(&mut self, id: Id, weight: Weight) {
         let Some(parent) = self.open.last_mut() else {
             self.document.root = id;
@@ -131,6 +139,7 @@ impl Builder {
         self.open.last().is_some_and(|open| open.style == Style::Flow)
     }
 
+    #[inline]
     fn check_depth(&self, more: usize, offset: u32) -> Result<(), Fault> {
         if self.open.len() + more > limits::NESTING {
             return Err(past_limit(
@@ -141,6 +150,7 @@ impl Builder {
         Ok(())
     }
 
+    #[inline]
     pub fn begin(&mut self, kind: Kind, style: Style, start: u32, anchor: usize) -> Result<(), Fault> {
         self.check_depth(1, start)?;
         self.last_end = self.last_end.max(start);
@@ -177,18 +187,15 @@ impl Builder {
 
     pub fn end(&mut self) -> Result<(), Fault> {
         let Some(open) = self.open.pop() else { return Ok(()) };
-        let first = self.document.children.len();
+        let stored = |it: &Document| if open.kind == Kind::Map { it.entries.len() } else { it.items.len() } as u32;
+        let first = stored(&self.document);
         if open.kind == Kind::Map {
             self.fill_map(open.first_child)?;
         } else {
-            self.document.children.extend_from_slice(&self.pending[open.first_child..]);
+            self.document.items.extend_from_slice(&self.pending[open.first_child..]);
         }
         self.pending.truncate(open.first_child);
-        self.document.marks.resize(self.document.children.len() + 8, 0);
-        for entry in (0..(self.document.children.len() - first) / 2).filter(|_| open.kind == Kind::Map) {
-            self.document.marks[first + entry] = mark(self.document.text_of(self.document.children[first + 2 * entry]));
-        }
-        let content = (first as u32, self.document.children.len() as u32);
+        let content = (first, stored(&self.document));
         let span = (open.start, self.last_end);
         self.add(Slot::new(open.kind, open.style, span, content), open.weight, open.anchor)
     }
@@ -196,19 +203,20 @@ impl Builder {
     /// go-yaml applies `<<` where it stands, and lets any later key replace an earlier one.
     fn fill_map(&mut self, first_child: usize) -> Result<(), Fault> {
         let document = &mut self.document;
-        let mut map = MapUnderway { first: document.children.len(), index: FxHashMap::default(), merged: Vec::new() };
+        let mut map = MapUnderway { first: document.entries.len(), index: FxHashMap::default(), merged: Vec::new() };
         for &[key, value] in self.pending[first_child..].as_chunks().0 {
             let slot = document.slots[key as usize];
             if matches!(slot.kind, Kind::Null | Kind::List | Kind::Map) {
                 let help = "give the entry a plain key; quote a value that starts with `{` or holds `: `";
                 return Err(syntax(slot.span.0, "a key is empty, a list or a map", help));
             }
-            if !(slot.style == Style::Plain && document.text_of(key) == "<<") {
-                map.insert(document, key, value, false);
+            let tag = Tag::of(document.text_of(key));
+            if tag != Tag::of("<<") || slot.style != Style::Plain {
+                map.insert(document, Entry { tag, key, value }, false);
                 continue;
             }
             let is_list = document.slots[value as usize].kind == Kind::List;
-            let sources = if is_list { document.children_of(value).to_vec() } else { vec![value] };
+            let sources = if is_list { document.items_of(value).to_vec() } else { vec![value] };
             for &source in sources.iter().rev() {
                 if document.slots[source as usize].kind != Kind::Map {
                     return Err(syntax(
@@ -218,9 +226,9 @@ impl Builder {
                     ));
                 }
                 let alias = document.alias_of(value).or(document.alias_of(source));
-                for entry in document.children_of(source).to_vec().as_chunks().0 {
-                    let [key, value] = entry.map(|id| alias.map_or(id, |alias| bring_in(document, id, alias)));
-                    map.insert(document, key, value, true);
+                for Entry { tag, key, value } in document.entries_of(source).to_vec() {
+                    let [key, value] = [key, value].map(|id| alias.map_or(id, |it| bring_in(document, id, it)));
+                    map.insert(document, Entry { tag, key, value }, true);
                 }
             }
         }
@@ -247,27 +255,22 @@ struct MapUnderway {
 impl MapUnderway {
     const SEARCHED: usize = 32;
 
-    fn insert(&mut self, document: &mut Document, key: Id, value: Id, is_merged: bool) {
-        let text = document.text_of(key);
-        let entries = document.children[self.first..].as_chunks::<2>().0;
-        let is_same = |other: Id| {
-            let (start, end) = document.slots[other as usize].content;
-            (end - start) as usize == text.len() && document.text_of(other) == text
-        };
-        let searched = entries.iter().take(Self::SEARCHED).position(|&[other, _]| is_same(other));
+    #[inline(always)]
+    fn insert(&mut self, document: &mut Document, entry: Entry, is_merged: bool) {
+        let (entries, text) = (&document.entries[self.first..], |entry: &Entry| document.text_of(entry.key));
+        let is_same = |other: &Entry| other.tag == entry.tag && text(other) == text(&entry);
         let next = entries.len();
-        let position = match searched {
+        let position = match entries[..next.min(Self::SEARCHED)].iter().position(is_same) {
             Some(position) => position,
             None if next < Self::SEARCHED => next,
-            None => *self.index.entry(text.to_owned()).or_insert(next),
+            None => *self.index.entry(text(&entry).to_owned()).or_insert(next),
         };
         if position == next {
-            document.children.extend([key, value]);
+            document.entries.push(entry);
         } else {
-            let at = self.first + 2 * position;
+            let earlier = std::mem::replace(&mut document.entries[self.first + position], entry).key;
             let through_merge = is_merged || self.merged.get(position) == Some(&true);
-            document.repeats.push(Repeat { key, earlier: document.children[at], through_merge });
-            document.children[at..at + 2].copy_from_slice(&[key, value]);
+            document.repeats.push(Repeat { key: entry.key, earlier, through_merge });
         }
         if is_merged || position < self.merged.len() {
             self.merged.resize(self.merged.len().max(position + 1), false);

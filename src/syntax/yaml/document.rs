@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use rustc_hash::FxHashMap;
 
+use crate::base::scan;
 use crate::base::source::{Location, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,7 @@ pub(super) struct Slot {
     pub is_verbatim: bool,
     /// Where it is written.
     pub span: (u32, u32),
-    /// For a scalar a range of the file's text or of `Document::texts`, otherwise of `Document::children`.
+    /// For a scalar a range of the file's text or of `Document::texts`, otherwise of `Document::items` or `entries`.
     pub content: (u32, u32),
 }
 
@@ -78,25 +79,38 @@ pub(super) fn range((start, end): (u32, u32)) -> Range<usize> {
     start as usize..end as usize
 }
 
-/// A digest of a key that is the same in any letter case.
-#[inline]
-pub(super) fn mark(key: &str) -> u8 {
-    let [first, last] = [key.bytes().next(), key.bytes().next_back()].map(|byte| byte.unwrap_or_default() | 0x20);
-    first.wrapping_mul(29).wrapping_add(last.wrapping_mul(11)).wrapping_add(key.len() as u8)
+/// A key's length, its first four bytes and its last three. That is all of a short key, so finding one reads no text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Tag(u64);
+
+impl Tag {
+    pub const WHOLE: usize = 7;
+
+    #[inline(always)]
+    pub fn of(key: &str) -> Self {
+        let bytes = key.as_bytes();
+        let ends = match (bytes.first_chunk(), bytes.last_chunk(), bytes) {
+            (Some(first), Some(last), _) => {
+                u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last) >> 8) << 32
+            }
+            (.., []) => 0,
+            _ => u64::from_le_bytes([bytes[0], bytes[bytes.len() / 2], bytes[bytes.len() - 1], 0, 0, 0, 0, 0]),
+        };
+        Self(ends | (bytes.len().min(255) as u64) << 56)
+    }
+
+    /// Whether the two keys may be the same but for their letter case.
+    #[inline(always)]
+    pub fn is_like(self, other: Self) -> bool {
+        (self.0 ^ other.0) & !0x0020_2020_2020_2020 == 0
+    }
 }
 
-/// `a == b`, without a call for the short texts that most keys are.
-#[inline]
-fn is_same(a: &[u8], b: &[u8]) -> bool {
-    fn ends<const N: usize>(text: &[u8]) -> [Option<&[u8; N]>; 2] {
-        [text.first_chunk(), text.last_chunk()]
-    }
-    match a.len() {
-        length if length != b.len() => false,
-        4..8 => ends::<4>(a) == ends::<4>(b),
-        8..=16 => ends::<8>(a) == ends::<8>(b),
-        _ => a == b,
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Entry {
+    pub tag: Tag,
+    pub key: Id,
+    pub value: Id,
 }
 
 /// A key that replaces an earlier one in its map.
@@ -119,11 +133,10 @@ pub struct Document {
     pub(super) has_not_finite: bool,
     pub(super) root: Id,
     pub(super) slots: Vec<Slot>,
-    /// A list's items, or a map's keys and values in turn.
-    pub(super) children: Vec<Id>,
-    /// Where a map starts in `children`, the [`mark`] of each of its keys in a row, so that a lookup
-    /// tests eight at once. Eight bytes longer than `children`.
-    pub(super) marks: Vec<u8>,
+    /// Those of each list in a row.
+    pub(super) items: Vec<Id>,
+    /// Those of each map in a row.
+    pub(super) entries: Vec<Entry>,
     pub(super) texts: String,
     pub(super) repeats: Vec<Repeat>,
     /// Each slot that an alias brought in, in order, and where that alias is written.
@@ -135,7 +148,7 @@ pub struct Document {
 impl Document {
     pub(super) fn empty(file: Arc<SourceFile>, fault: Option<Fault>) -> Self {
         let null = Slot::new(Kind::Null, Style::Plain, (0, 0), (0, 0));
-        let (children, marks, texts, repeats, aliases, later_scalars) = Default::default();
+        let (items, entries, texts, repeats, aliases, later_scalars) = Default::default();
         Self {
             file,
             fault,
@@ -144,8 +157,8 @@ impl Document {
             has_not_finite: false,
             root: 0,
             slots: vec![null],
-            children,
-            marks,
+            items,
+            entries,
             texts,
             repeats,
             aliases,
@@ -207,49 +220,55 @@ impl Document {
         &(if slot.is_verbatim { &self.file.text } else { &self.texts })[range(slot.content)]
     }
 
-    /// The key and value of an entry of the map `id`. `check` asks this millions of times, so the key's [`mark`] is
-    /// worked out by the caller, where it is a constant, and only a key with that mark is looked at.
-    pub(super) fn search(&self, id: Id, key: &str, mark: u8, in_any_case: bool) -> Option<[Id; 2]> {
-        const EACH_BYTE: u64 = u64::MAX / 255;
+    /// An entry of the map `id`. `check` asks this millions of times, so the key's tag is worked out by the caller,
+    /// where it is a constant.
+    pub(super) fn search(&self, id: Id, key: &str, tag: Tag, in_any_case: bool) -> Option<&Entry> {
         let slot = self.slots.get(id as usize).filter(|slot| slot.kind == Kind::Map)?;
-        let (start, end) = (slot.content.0 as usize, slot.content.1 as usize);
-        // The top bit is set in each byte that is zero, and perhaps in later ones.
-        let hits_in = |marks: &[u8; 8]| {
-            let difference = u64::from_le_bytes(*marks) ^ (u64::from(mark) * EACH_BYTE);
-            difference.wrapping_sub(EACH_BYTE) & !difference & EACH_BYTE << 7
-        };
-        let mut first = 0;
-        while start + 2 * first < end {
-            let hits = hits_in(self.marks.get(start + first..)?.first_chunk()?);
-            if hits != 0 {
-                let at = start + 2 * (first + hits.trailing_zeros() as usize / 8);
-                let entry = *self.children.get(at..end)?.first_chunk::<2>()?;
-                let is_it = is_same(self.bytes_of(entry[0])?, key.as_bytes());
-                return if is_it { Some(entry) } else { self.search_on(at..end, key, in_any_case) };
-            }
-            first += 8;
+        let entry = self.entries.get(range(slot.content))?.iter().find(|entry| entry.tag.is_like(tag))?;
+        if entry.tag == tag && key.len() <= Tag::WHOLE {
+            Some(entry)
+        } else {
+            self.confirm(id, key, entry, in_any_case)
         }
-        None
     }
 
-    /// The same among some of `children`, where the first key with the right mark is another.
+    /// The same, given the first entry that may be the one.
+    #[inline(never)]
+    fn confirm<'d>(&'d self, id: Id, key: &str, first: &'d Entry, in_any_case: bool) -> Option<&'d Entry> {
+        if scan::is_same(self.text_of(first.key), key) { Some(first) } else { self.search_on(id, key, in_any_case) }
+    }
+
     #[cold]
-    fn search_on(&self, children: Range<usize>, key: &str, in_any_case: bool) -> Option<[Id; 2]> {
-        let entries = self.children[children].as_chunks::<2>().0.iter();
-        let alike = entries.filter(|entry| self.text_of(entry[0]).eq_ignore_ascii_case(key));
-        let exact = alike.clone().find(|entry| self.text_of(entry[0]) == key);
-        exact.or_else(|| alike.filter(|_| in_any_case).max_by_key(|entry| self.text_of(entry[0]))).copied()
+    fn search_on(&self, id: Id, key: &str, in_any_case: bool) -> Option<&Entry> {
+        let (tag, text) = (Tag::of(key), |entry: &Entry| self.text_of(entry.key));
+        let alike = self.entries_of(id).iter().filter(|it| it.tag.is_like(tag) && text(it).eq_ignore_ascii_case(key));
+        let exact = alike.clone().find(|entry| text(entry) == key);
+        exact.or_else(|| alike.filter(|_| in_any_case).max_by_key(|entry| text(entry)))
+    }
+
+    /// Reads one byte of each cache line that a map and its content fill. In a row they come several times as fast as
+    /// lookups would fetch them.
+    pub(super) fn prefetch(&self, map: Id) {
+        const MOST_SLOTS: usize = 512;
+        let (slot, Some(first)) = (&self.slots[map as usize], self.entries_of(map).first()) else { return };
+        // Values are stored as they end, and a map has two for each entry.
+        let slots = self.slots.get(first.key as usize..map as usize).filter(|it| it.len() < MOST_SLOTS);
+        let (slots, end) = (slots.unwrap_or_default(), slot.content.1 as usize);
+        let entries = &self.entries[end.saturating_sub(slots.len() / 2)..end];
+        let text = self.file.text.as_bytes().get(range(slot.span)).filter(|_| !slots.is_empty()).unwrap_or_default();
+        let read = slots.iter().step_by(3).fold(0, |read, it| read ^ it.span.0);
+        let read = entries.iter().step_by(4).fold(read, |read, it| read ^ it.key);
+        std::hint::black_box(text.iter().step_by(64).fold(read, |read, it| read ^ u32::from(*it)));
     }
 
     #[inline]
-    fn bytes_of(&self, id: Id) -> Option<&[u8]> {
-        let slot = self.slots.get(id as usize)?;
-        (if slot.is_verbatim { &self.file.text } else { &self.texts }).as_bytes().get(range(slot.content))
+    pub(super) fn items_of(&self, list: Id) -> &[Id] {
+        &self.items[range(self.slots[list as usize].content)]
     }
 
     #[inline]
-    pub(super) fn children_of(&self, id: Id) -> &[Id] {
-        &self.children[range(self.slots[id as usize].content)]
+    pub(super) fn entries_of(&self, map: Id) -> &[Entry] {
+        &self.entries[range(self.slots[map as usize].content)]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::document::{Document, Id, Kind, NO_ID, Slot, Style, mark, range};
+use super::document::{Document, Entry, Id, Kind, NO_ID, Slot, Style, Tag, range};
 use crate::base::source::Location;
 
 impl Document {
@@ -44,6 +44,18 @@ impl<'a> Node<'a> {
     fn child(self, id: Id, key: Id) -> Node<'a> {
         let within = if self.within == NO_ID && self.slot().is_aliased { self.id } else { self.within };
         Node { id, key, within, ..self }
+    }
+
+    /// Brings a map into the processor's cache, ahead of many lookups.
+    pub fn prefetch(self) {
+        if self.kind() == Kind::Map {
+            self.document.prefetch(self.id);
+        }
+    }
+
+    /// Tells it from every other value, for as long as its document is kept.
+    pub fn identity(self) -> (usize, u32) {
+        (std::ptr::from_ref(self.document).addr(), self.id)
     }
 
     pub fn document(self) -> &'a Document {
@@ -109,13 +121,18 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    fn ids(self, kind: Kind) -> &'a [Id] {
-        if self.kind() == kind { self.document.children_of(self.id) } else { &[] }
+    fn stored_items(self) -> &'a [Id] {
+        if self.kind() == Kind::List { self.document.items_of(self.id) } else { &[] }
+    }
+
+    #[inline]
+    fn stored_entries(self) -> &'a [Entry] {
+        if self.kind() == Kind::Map { self.document.entries_of(self.id) } else { &[] }
     }
 
     #[inline]
     pub fn items(self) -> impl DoubleEndedIterator<Item = Node<'a>> + ExactSizeIterator + Clone + use<'a> {
-        self.ids(Kind::List).iter().map(move |&id| self.child(id, NO_ID))
+        self.stored_items().iter().map(move |&id| self.child(id, NO_ID))
     }
 
     pub fn texts(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone + use<'a> {
@@ -130,7 +147,7 @@ impl<'a> Node<'a> {
     /// A map's values; each knows its [`key`](Self::key).
     #[inline]
     pub fn entries(self) -> impl DoubleEndedIterator<Item = Node<'a>> + ExactSizeIterator + Clone + use<'a> {
-        self.ids(Kind::Map).as_chunks().0.iter().map(move |&[key, id]| self.child(id, key))
+        self.stored_entries().iter().map(move |entry| self.child(entry.value, entry.key))
     }
 
     /// A list's items, or a map's values.
@@ -151,15 +168,15 @@ impl<'a> Node<'a> {
     }
 
     /// An entry of a Go map, such as a label, matched exactly.
-    #[inline]
+    #[inline(always)]
     pub fn entry(self, key: &str) -> Node<'a> {
         self.find(key, false)
     }
 
     #[inline(always)]
     fn find(self, key: &str, in_any_case: bool) -> Node<'a> {
-        match if self.is_absent { None } else { self.document.search(self.id, key, mark(key), in_any_case) } {
-            Some([key, id]) => self.child(id, key),
+        match if self.is_absent { None } else { self.document.search(self.id, key, Tag::of(key), in_any_case) } {
+            Some(entry) => self.child(entry.value, entry.key),
             None => self.absent(),
         }
     }
@@ -187,10 +204,10 @@ impl<'a> Node<'a> {
     /// At the key; for a list item, at the start of the item.
     pub fn key_location(self) -> Location {
         let written = Node { is_absent: false, ..self };
-        let span = match written.ids(Kind::Map).first() {
+        let span = match written.stored_entries().first().map(|entry| entry.key) {
             _ if self.key != NO_ID => self.document.slots[self.key as usize].span,
             // A key brought in by `<<` is written elsewhere.
-            Some(&first) if self.document.slots[first as usize].span.0 >= self.slot().span.0 => {
+            Some(first) if self.document.slots[first as usize].span.0 >= self.slot().span.0 => {
                 self.document.slots[first as usize].span
             }
             _ if written.kind() == Kind::Map => (self.slot().span.0, self.slot().span.0),
@@ -226,12 +243,12 @@ impl<'a> Node<'a> {
 
     /// One of its [`children`](Self::children), without passing the items before it.
     pub fn nth(self, index: usize) -> Option<Node<'a>> {
-        self.ids(Kind::List).get(index).map(|&id| self.child(id, NO_ID)).or_else(|| self.entries().nth(index))
+        self.stored_items().get(index).map(|&id| self.child(id, NO_ID)).or_else(|| self.entries().nth(index))
     }
 
     /// The children that are written at an offset, with their positions. An entry starts at its key.
     pub fn children_at(self, offset: usize) -> impl Iterator<Item = (usize, Node<'a>)> {
-        let first = self.ids(Kind::List).partition_point(|&id| self.child(id, NO_ID).written().end < offset);
+        let first = self.stored_items().partition_point(|&id| self.child(id, NO_ID).written().end < offset);
         let items = (first..self.items().len()).filter_map(move |index| Some((index, self.nth(index)?)));
         let is_here = move |(_, entry): &(usize, Node)| {
             (entry.key_location().range().start.min(entry.written().start)..=entry.written().end).contains(&offset)

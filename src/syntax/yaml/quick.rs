@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use super::{Document, Kind, Style};
+use crate::base::scan;
 use crate::base::source::{Encoding, SourceFile};
 
 /// YAML gives up on a key of 1024 characters.
@@ -39,19 +40,19 @@ pub fn agrees(quick: &Document, full: &Document) -> bool {
         });
         slots.collect::<Vec<_>>()
     };
-    quick.fault.is_some() == full.fault.is_some() && quick.children == full.children && slots(quick) == slots(full)
+    quick.fault.is_some() == full.fault.is_some()
+        && (&quick.items, &quick.entries) == (&full.items, &full.entries)
+        && slots(quick) == slots(full)
 }
 
 /// No tabs, no control characters, and no line break but `\n`.
 fn is_ordinary(text: &str) -> bool {
-    // No early exit, so that the compiler can test many bytes at once.
-    let has_control =
-        text.bytes().fold(0, |found, byte| found | u8::from((byte < b' ') & (byte != b'\n') | (byte == 0x7f))) != 0;
-    !has_control
-        && (text.is_ascii()
-            || !text.contains(|c| {
-                matches!(c, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-            }))
+    // Printable ASCII is found in one sum, with no early exit, so that the compiler can test many bytes at once.
+    let is_rare = |byte: u8| (byte.wrapping_add(1).cast_signed() <= 0x20) & (byte != b'\n');
+    let is_odd = |c: char| {
+        c != '\n' && c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    !text.bytes().fold(false, |found, byte| found | is_rare(byte)) || !text.contains(is_odd)
 }
 
 /// What ends an unquoted stretch of a line.
@@ -79,8 +80,9 @@ impl<'t> Reader<'t> {
         self.text.as_bytes().get(at).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
     fn after_spaces(&self, at: usize) -> usize {
-        at + self.text.as_bytes().get(at..).unwrap_or_default().iter().take_while(|byte| **byte == b' ').count()
+        at + scan::spaces(self.text.as_bytes().get(at..).unwrap_or_default())
     }
 
     fn line_end(&self, at: usize) -> usize {
@@ -97,6 +99,7 @@ impl<'t> Reader<'t> {
     }
 
     /// Moves to the next content, and says whether that is on a later line.
+    #[inline(always)]
     fn advance(&mut self) -> bool {
         let line = self.line_start;
         loop {
@@ -111,6 +114,7 @@ impl<'t> Reader<'t> {
         }
     }
 
+    #[inline(always)]
     fn built(&mut self, outcome: Result<(), super::Fault>) -> Option<()> {
         outcome
             .map_err(|fault| self.limit = Some(fault).filter(|fault| fault.kind == super::FaultKind::Unreadable))
@@ -126,6 +130,7 @@ impl<'t> Reader<'t> {
         }
     }
 
+    #[inline(always)]
     fn scalar(&mut self, text: &str, style: Style, span: Range<usize>) -> Option<()> {
         let outcome = self.builder.scalar(text, style, None, (span.start as u32, span.end as u32), 0);
         self.built(outcome)
@@ -154,8 +159,8 @@ impl<'t> Reader<'t> {
         let column = self.column()?;
         if self.is_at_hyphen() {
             self.collection(Kind::List, Style::Block, |reader| reader.items(column))
-        } else if self.key().is_some() {
-            self.collection(Kind::Map, Style::Block, |reader| reader.entries(column))
+        } else if let Some(first) = self.key() {
+            self.collection(Kind::Map, Style::Block, |reader| reader.entries(column, first))
         } else {
             self.value(parent?)
         }
@@ -171,9 +176,8 @@ impl<'t> Reader<'t> {
         (self.column() <= Some(column)).then_some(())
     }
 
-    fn entries(&mut self, column: usize) -> Option<()> {
-        while self.column() == Some(column) {
-            let (key, colon) = self.key()?;
+    fn entries(&mut self, column: usize, (mut key, mut colon): (&'t str, usize)) -> Option<()> {
+        loop {
             self.scalar(key, self.style(self.at), self.at..colon)?;
             self.at = colon + 1;
             if !self.advance() {
@@ -183,18 +187,23 @@ impl<'t> Reader<'t> {
             } else {
                 self.scalar("", Style::Plain, colon..colon)?;
             }
+            if self.column() != Some(column) {
+                return (self.column() < Some(column)).then_some(());
+            }
+            (key, colon) = self.key()?;
         }
-        (self.column() < Some(column)).then_some(())
     }
 
     /// The key that starts here, and where its colon is.
+    #[inline(always)]
     fn key(&self) -> Option<(&'t str, usize)> {
         let (key, colon) = match self.byte(self.at) {
             b'"' | b'\'' => self.simply_quoted(self.at)?,
-            _ => self
-                .can_start_plain(self.at)
-                .then(|| self.stretch(self.at))
-                .map(|(end, _)| (&self.text[self.at..end], end))?,
+            _ if self.can_start_plain(self.at) => {
+                let (end, _) = self.stretch(self.at);
+                (&self.text[self.at..end], end)
+            }
+            _ => return None,
         };
         (self.byte(colon) == b':' && matches!(self.byte(colon + 1), b' ' | b'\n') && key.len() < LONGEST_KEY)
             .then_some((key, colon))
@@ -204,27 +213,34 @@ impl<'t> Reader<'t> {
     fn simply_quoted(&self, start: usize) -> Option<(&'t str, usize)> {
         let quote = self.byte(start);
         let escape = if quote == b'"' { b'\\' } else { quote };
-        let end = start + 1 + memchr::memchr3(quote, escape, b'\n', &self.text.as_bytes()[start + 1..])?;
+        let end = start + 1 + scan::find(&self.text.as_bytes()[start + 1..], [quote, escape, b'\n'])?;
         (self.byte(end) == quote && self.byte(end + 1) != quote).then(|| (&self.text[start + 1..end], end + 1))
     }
 
+    #[inline(always)]
     fn can_start_plain(&self, at: usize) -> bool {
         match self.byte(at) {
-            b'-' | b'.' => !matches!(self.byte(at + 1), b' ' | b'\n') && at > self.line_start,
-            first => first.is_ascii_alphanumeric() || !b"\0?:,[]{}#&*!|>'\"%@`".contains(&first),
+            b'-' => !matches!(self.byte(at + 1), b' ' | b'\n') && at > self.line_start,
+            b'.' => at > self.line_start,
+            b'a'..=b'z' | b'A'..=b'Z' | b'/'..=b'9' => true,
+            first => !b"\0?:,[]{}#&*!|>'\"%@`".contains(&first),
         }
     }
 
     /// Where unquoted text that starts at `start` ends on its line, without trailing spaces.
+    #[inline(always)]
     fn stretch(&self, start: usize) -> (usize, End) {
-        let marks = memchr::memchr3_iter(b':', b'#', b'\n', &self.text.as_bytes()[start..]).map(|at| start + at);
-        let ending = |at: usize| match self.byte(at) {
-            b':' => matches!(self.byte(at + 1), b' ' | b'\n').then_some((at, End::Colon)),
-            b'#' => (self.byte(at - 1) == b' ').then_some((at, End::Comment)),
-            _ => Some((at, End::Line)),
+        let mut at = start;
+        let end = loop {
+            at += scan::find(&self.text.as_bytes()[at..], [b':', b'#', b'\n']).unwrap_or(self.text.len() - at);
+            match self.byte(at) {
+                b':' if matches!(self.byte(at + 1), b' ' | b'\n') => break End::Colon,
+                b'#' if self.byte(at - 1) == b' ' => break End::Comment,
+                b':' | b'#' => at += 1,
+                _ => break End::Line,
+            }
         };
-        let (at, end) = marks.into_iter().find_map(ending).unwrap_or((self.text.len(), End::Line));
-        (start + self.text[start..at].trim_end_matches(' ').len(), end)
+        (start + self.text.as_bytes()[start..at].trim_ascii_end().len(), end)
     }
 
     fn value(&mut self, parent: usize) -> Option<()> {
@@ -236,13 +252,14 @@ impl<'t> Reader<'t> {
                 self.collection(Kind::Map, Style::Flow, |_| Some(()))?;
                 self.at += 2;
             }
-            _ => self.plain(parent)?,
+            _ => return self.plain(parent),
         }
         self.advance().then_some(())
     }
 
     /// From the end of a line to the next text, if that is indented past `parent`: where it starts,
     /// and how many blank lines lie between.
+    #[inline(always)]
     fn continuation(&self, mut line_end: usize, parent: usize) -> Option<(usize, usize)> {
         for blank_lines in 0.. {
             let start = self.after_spaces(line_end + 1);
@@ -257,6 +274,12 @@ impl<'t> Reader<'t> {
     fn plain(&mut self, parent: usize) -> Option<()> {
         let start = Some(self.at).filter(|start| self.can_start_plain(*start))?;
         let (mut end, mut ending) = self.stretch(start);
+        // Most end with their line, and the next line is indented no further than their key.
+        let next = self.after_spaces(end + 1);
+        if self.byte(end) == b'\n' && next - (end + 1) <= parent && !matches!(self.byte(next), b'\n' | b'#') {
+            (self.at, self.line_start) = (next, end + 1);
+            return self.scalar(&self.text[start..end], Style::Plain, start..end);
+        }
         let mut text = std::borrow::Cow::Borrowed(&self.text[start..end]);
         while ending == End::Line
             && let Some((next, blank_lines)) =
@@ -267,7 +290,8 @@ impl<'t> Reader<'t> {
             text.to_mut().push_str(&self.text[next..end]);
         }
         self.at = end;
-        (ending != End::Colon).then(|| self.scalar(&text, Style::Plain, start..end))?
+        (ending != End::Colon).then(|| self.scalar(&text, Style::Plain, start..end))??;
+        self.advance().then_some(())
     }
 
     fn quoted(&mut self, parent: usize) -> Option<()> {
@@ -305,6 +329,7 @@ impl<'t> Reader<'t> {
     }
 
     /// `[a, "b"]`, on one line.
+    #[inline(never)]
     fn flow_items(&mut self) -> Option<()> {
         let mut at = self.after_spaces(self.at + 1);
         while self.byte(at) != b']' {
@@ -319,6 +344,7 @@ impl<'t> Reader<'t> {
                 self.simply_quoted(at)?
             };
             self.scalar(text, style, at..end)?;
+            let end = self.after_spaces(end);
             at = match self.byte(end) {
                 b',' => self.after_spaces(end + 1),
                 b']' => end,
@@ -330,12 +356,14 @@ impl<'t> Reader<'t> {
     }
 
     /// `|`, `|-`, `>` or `>-`, whose first line gives the indentation.
+    #[inline(never)]
     fn block_scalar(&mut self, parent: usize) -> Option<()> {
         let (is_folded, is_stripped) = (self.byte(self.at) == b'>', self.byte(self.at + 1) == b'-');
         let header_end =
             Some(self.after_spaces(self.at + 1 + usize::from(is_stripped))).filter(|end| self.byte(*end) == b'\n')?;
         let (start, _) = self.continuation(header_end, parent).filter(|(_, blank_lines)| *blank_lines == 0)?;
-        let (indent, mut text, mut blank_lines, mut was_text) = (start - header_end - 1, String::new(), None, false);
+        let (indent, mut blank_lines, mut was_text) = (start - header_end - 1, None, false);
+        let mut text = String::with_capacity(1024);
         self.line_start = header_end + 1;
         loop {
             self.at = self.after_spaces(self.line_start).min(self.line_start + indent);
@@ -383,7 +411,7 @@ mod tests {
 
     #[test]
     fn reads_everyday_yaml() {
-        let text = "# c\n---\na:\n- x\n  y # c\n- 'k': \"1\\\"\n\n   2\"\n  l:\n- - [b, 'c d']\nm: {}\nn1: |\n  p\n\n   q\n # c\no: >-\n  r\n  s\n\n  t\n";
+        let text = "# c\n---\na:\n- x\n  y # c\n- 'k': \"1\\\"\n\n   2\"\n  l:\n- - [ b , 'c d' ]\nm: {}\nn1: |\n  p\n\n   q\n # c\no: >-\n  r\n  s\n\n  t\n";
         assert_eq!(
             read(text).unwrap(),
             r#"{"a":["x y",{"k":"1\"\n2","l":null},[["b","c d"]]],"m":{},"n1":"p\n\n q\n","o":"r s\nt"}"#

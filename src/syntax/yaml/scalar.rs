@@ -5,7 +5,14 @@ use std::borrow::Cow;
 use super::Kind;
 
 /// The type of a plain scalar, and the text that it becomes where Prow converts it to a string.
+#[inline(always)]
 pub fn resolve(text: &str) -> (Kind, Cow<'_, str>) {
+    // No word that means something is longer than `false`.
+    let is_word = text.len() > "false".len() && text.as_bytes()[0] > b'9';
+    if is_word { (Kind::Text, Cow::Borrowed(text)) } else { resolve_in_full(text) }
+}
+
+fn resolve_in_full(text: &str) -> (Kind, Cow<'_, str>) {
     let known = |kind, text| (kind, Cow::Borrowed(text));
     match text {
         "" | "~" | "null" | "Null" | "NULL" => known(Kind::Null, ""),

@@ -4,9 +4,10 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::document::mark;
+use super::document::Tag;
 use super::{Kind, Node};
 use crate::base::remedy::Remedy;
+use crate::base::scan;
 use crate::base::source::Location;
 use crate::base::words::{certainly_meant, nearest, shorten, suggest};
 use crate::syntax::grammar::duration::Duration;
@@ -30,10 +31,10 @@ enum Definition {
     Scalar(Scalar),
     List(usize),
     Map(usize),
-    /// `marks` has the [`mark`] of each field's name.
+    /// `tags` has that of each field's name.
     Struct {
         fields: Vec<(String, usize)>,
-        marks: Vec<u8>,
+        tags: Vec<Tag>,
         is_open: bool,
     },
 }
@@ -83,8 +84,8 @@ impl Schema {
                     return Definition::Map(self.add(&schema["additionalProperties"]));
                 };
                 let fields = properties.iter().map(|(name, field)| (name.clone(), self.add(field))).collect();
-                let marks = properties.keys().map(|name| mark(name)).collect();
-                return Definition::Struct { fields, marks, is_open: schema["additionalProperties"] == true };
+                let tags = properties.keys().map(|name| Tag::of(name)).collect();
+                return Definition::Struct { fields, tags, is_open: schema["additionalProperties"] == true };
             }
             _ => return Definition::Any,
         })
@@ -151,11 +152,11 @@ impl<'s> Shape<'s> {
 
     /// A struct's field, with its proper spelling.
     pub fn field(self, key: &str) -> Option<(&'s str, Self)> {
-        let Definition::Struct { fields, marks, .. } = self.definition() else { return None };
-        let wanted = mark(key);
-        let alike = || marks.iter().zip(fields).filter(|(mark, _)| **mark == wanted).map(|(_, field)| field);
-        let found =
-            alike().find(|(name, _)| name == key).or_else(|| alike().find(|(name, _)| name.eq_ignore_ascii_case(key)));
+        let Definition::Struct { fields, tags, .. } = self.definition() else { return None };
+        let wanted = Tag::of(key);
+        let is_it = |(name, _): &&(String, _)| key.len() <= Tag::WHOLE || scan::is_same(name, key);
+        let exact = tags.iter().position(|tag| *tag == wanted).map(|at| &fields[at]).filter(is_it);
+        let found = exact.or_else(|| fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)));
         found.map(|(name, id)| (name.as_str(), self.with(*id)))
     }
 
@@ -173,7 +174,7 @@ impl<'s> Shape<'s> {
     }
 
     pub fn check(self, node: Node, converts: Converts) -> Vec<Mismatch> {
-        let mut checker = Checker { keys: Vec::new(), converts, found: Vec::new() };
+        let mut checker = Checker { keys: Vec::with_capacity(8), converts, found: Vec::new() };
         checker.check(self, node);
         checker.found
     }
@@ -245,7 +246,12 @@ impl<'a> Checker<'a> {
         }
     }
 
+    #[inline(always)]
     fn descend(&mut self, shape: Shape, key: &'a str, node: Node<'a>) {
+        // Most values are text, and are meant to be.
+        if node.kind() == Kind::Text && shape.scalar() == Some(Scalar::Text) {
+            return;
+        }
         self.keys.push(key);
         self.check(shape, node);
         self.keys.pop();

@@ -1,11 +1,15 @@
 //! yamllint's checks of whole lines, which also apply inside scalars and comments.
 
 use super::problem::Problem;
+use crate::base::scan;
 
 const MOST_BLANK_LINES: usize = 2;
 
 pub fn problems(text: &str, has_bom: bool) -> Vec<Problem> {
     let mut found = Vec::new();
+    if is_plainly_sound(text.as_bytes()) {
+        return found;
+    }
     let (mut start, mut blanks) = (0, 0);
     let mut is_at_top = !has_bom;
     for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
@@ -57,6 +61,13 @@ pub fn problems(text: &str, has_bom: bool) -> Vec<Problem> {
         });
     }
     found
+}
+
+/// Spares most files the walk through their lines.
+fn is_plainly_sound(text: &[u8]) -> bool {
+    matches!(text, [first, .., last, b'\n'] if *first > b' ' && *last > b' ')
+        && !scan::has_pair(text, |last, end| (end == b'\n') & (last <= b' ') & (last != b'\n'))
+        && memchr::memmem::find(text, &[b'\n'; MOST_BLANK_LINES + 2]).is_none()
 }
 
 fn trailing_spaces(line: &str, start: usize) -> Option<Problem> {

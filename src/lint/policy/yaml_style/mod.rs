@@ -61,7 +61,8 @@ fn ignored_files(context: &Context) -> Vec<Arc<Document>> {
         files.prow_documents().map(|document| document.path().as_os_str()).collect();
     let is_linted =
         |path: &Path| (paths::is_yaml(path) || path.ends_with(".yamllint")) && path.starts_with(&files.layout.jobs);
-    let ignored = files.walk.files.iter().filter(|path| !read.contains(path.as_os_str()) && is_linted(path));
+    let wanted = files.walk.files.iter().filter(|path| (context.wants_file)(path));
+    let ignored = wanted.filter(|path| !read.contains(path.as_os_str()) && is_linted(path));
     ignored.filter_map(|path| context.tree.source.read(path).ok()).map(|file| Arc::new(Document::parse(file))).collect()
 }
 

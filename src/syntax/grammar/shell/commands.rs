@@ -248,7 +248,7 @@ impl<'t> Parser<'t> {
         let start = self.at;
         self.skip_while(|byte| byte.is_ascii_digit());
         let may_be_one = matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.sees_word();
-        let Some(operator) = REDIRECTIONS.into_iter().find(|operator| may_be_one && self.eat(operator)) else {
+        let Some(operator) = may_be_one.then(|| REDIRECTIONS.into_iter().find(|it| self.eat(it))).flatten() else {
             self.at = start;
             return Ok(false);
         };

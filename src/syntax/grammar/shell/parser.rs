@@ -53,7 +53,7 @@ pub struct Parser<'t> {
     pub suspect_quote: Option<usize>,
 }
 
-pub fn ends_word(byte: u8) -> bool {
+pub const fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
@@ -66,10 +66,12 @@ impl<'t> Parser<'t> {
         self.rest().first().copied()
     }
 
+    #[inline(always)]
     pub fn sees(&self, token: &str) -> bool {
         self.rest().starts_with(token.as_bytes())
     }
 
+    #[inline(always)]
     pub fn eat(&mut self, token: &str) -> bool {
         let is_next = self.sees(token);
         self.at += if is_next { token.len() } else { 0 };

@@ -1,6 +1,17 @@
 //! One word: its quotes, escapes and expansions.
 
 use super::parser::{Fault, FaultKind, Parsed, Parser, Word, ends_word};
+use crate::base::scan;
+
+/// Whether each byte stands for itself in an unquoted word.
+static IS_LITERAL: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = !ends_word(byte as u8) && !matches!(byte as u8, b'\\' | b'\'' | b'"' | b'$' | b'`');
+        byte += 1;
+    }
+    table
+};
 
 impl Parser<'_> {
     pub(super) fn sees_word(&self) -> bool {
@@ -15,14 +26,14 @@ impl Parser<'_> {
             match self.rest() {
                 [b'\\' | b'\'' | b'"', ..] | [b'$', b'\'', ..] => {
                     let before = self.since(start);
-                    self.quoted(unquoted.get_or_insert_with(|| before.to_owned()))?;
+                    self.quoted(unquoted.get_or_insert_with(|| String::with_capacity(128) + before))?;
                     continue;
                 }
                 [b'$' | b'`', ..] => self.expansion()?,
                 [b'<' | b'>', b'(', ..] => self.substitution()?,
                 [b'(', ..] if self.since(start).ends_with(['@', '!', '+', '*', '?']) => self.balanced(b'(', ")")?,
                 [byte, ..] if !ends_word(*byte) => {
-                    self.skip_while(|byte| !ends_word(byte) && !matches!(byte, b'\\' | b'\'' | b'"' | b'$' | b'`'));
+                    self.skip_while(|byte| IS_LITERAL[usize::from(byte)]);
                 }
                 _ => return Ok(Word { range: start..self.at, unquoted }),
             }
@@ -57,7 +68,7 @@ impl Parser<'_> {
                 }
                 _ => {
                     self.at += 1;
-                    self.skip_while(|byte| !matches!(byte, b'\\' | b'\'' | b'"' | b'$' | b'`'));
+                    self.at += scan::find(self.rest(), *b"\\'\"$`").unwrap_or(self.rest().len());
                     content.push_str(self.since(piece));
                 }
             }
