@@ -37,8 +37,9 @@ fn find_far(text: &[u8], marks: &[u8]) -> Option<usize> {
 #[inline]
 pub fn contains(text: &str, part: &str) -> bool {
     let (text, Some(&first)) = (text.as_bytes(), part.as_bytes().first()) else { return true };
-    places(&text[..(text.len() + 1).saturating_sub(part.len())], first)
-        .any(|at| text[at..].starts_with(part.as_bytes()))
+    places(&text[..(text.len() + 1).saturating_sub(part.len())], first).any(|at| {
+        text[at + part.len() - 1] == part.as_bytes()[part.len() - 1] && text[at..].starts_with(part.as_bytes())
+    })
 }
 
 /// `a == b`, without a call for the lengths that most words have.
@@ -104,6 +105,12 @@ pub fn cut(text: &str, mark: u8) -> Option<(&str, &str)> {
     find(text.as_bytes(), [mark]).map(|at| (&text[..at], &text[at + 1..]))
 }
 
+/// What follows the last of an ASCII mark, or else the whole text.
+#[inline]
+pub fn last_part(text: &str, mark: u8) -> &str {
+    &text[text.bytes().rposition(|byte| byte == mark).map_or(0, |at| at + 1)..]
+}
+
 /// `str::split`, for an ASCII mark.
 #[inline]
 pub fn split(text: &str, mark: u8) -> impl Iterator<Item = &str> + Clone {
@@ -146,6 +153,7 @@ mod tests {
             prop_assert_eq!(count_pairs(bytes.repeat(9).as_slice(), |a, b| [a, b] == *b" a"), text.repeat(9).matches(" a").count());
             prop_assert_eq!(is_same(&text, &text.replacen('a', "b", 1)), !text.contains('a'));
             prop_assert_eq!(contains(&text, "a/"), text.contains("a/"));
+            prop_assert_eq!(Some(last_part(&text, b'/')), text.rsplit('/').next());
             prop_assert!(split(&text, b'/').eq(text.split('/')));
             prop_assert!(words(&text).eq(text.split(|c: char| !c.is_ascii_alphanumeric())));
         }

@@ -14,7 +14,12 @@ pub fn print(text: &str) -> Result<()> {
 /// Prints a result that jobgen has coloured, and in which it has made all other text `printable`.
 /// Colour is dropped unless the output is a terminal.
 pub fn print_coloured(text: &str) -> Result<()> {
-    write(anstream::stdout(), &harmless(text, true))
+    let text = harmless(text, true);
+    match anstream::AutoStream::choice(&std::io::stdout()) {
+        // The stream would write each stretch between two colours alone.
+        anstream::ColorChoice::Never => print_verbatim(&anstream::adapter::strip_str(&text).to_string()),
+        _ => write(anstream::stdout(), &text),
+    }
 }
 
 /// Prints commands that are meant to be obeyed. Whoever wrote them has escaped their values.

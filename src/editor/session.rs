@@ -15,8 +15,8 @@ use crate::base::limits;
 use crate::base::sequence::sets_by;
 use crate::base::source::{Encoding, Here, Location, SourceFile};
 use crate::generate::manifest::FILE_NAME;
-use crate::lint::{Audit, Background};
-use crate::tree::{Loaded, Options, Search, Snapshot, State, View};
+use crate::lint::Background;
+use crate::tree::{Loaded, Options, Search, Snapshot, State};
 
 pub struct Buffer {
     /// As the editor spells it, links unresolved.
@@ -32,8 +32,8 @@ struct Project {
     loaded: Rc<Loaded>,
     /// The last load whose manifests could be read. A half-typed one still has its names here.
     readable: Rc<Loaded>,
-    /// One for each tree whose open files allow it.
-    backgrounds: Vec<Option<Arc<Background>>>,
+    /// One for each tree.
+    backgrounds: Vec<Option<Background>>,
     /// Those in open files.
     findings: Vec<Finding>,
 }
@@ -92,9 +92,9 @@ impl Session {
                 open.entry(directory).or_default().push(path.clone());
             }
         }
-        let (before, mut failures) = (std::mem::take(&mut self.projects), Vec::new());
+        let (mut before, mut failures) = (std::mem::take(&mut self.projects), Vec::new());
         for (directory, files) in open {
-            match self.check(&directory, &files, before.get(&directory), today) {
+            match self.check(&directory, &files, before.remove(&directory), today) {
                 Ok(project) => drop(self.projects.insert(directory, project)),
                 Err(error) => failures.push(format!("jobgen cannot check `{}`: {error:#}", directory.display())),
             }
@@ -107,7 +107,10 @@ impl Session {
         state.with_buffers(self.buffers.values().map(|buffer| buffer.file.clone()))
     }
 
-    fn check(&self, directory: &Path, files: &[PathBuf], before: Option<&Project>, today: Date) -> Result<Project> {
+    fn check(&self, directory: &Path, files: &[PathBuf], mut before: Option<Project>, today: Date) -> Result<Project> {
+        let kept = before.as_mut().filter(|_| !self.has_disk_changed);
+        let (mut backgrounds, before) =
+            (kept.map(|it| std::mem::take(&mut it.backgrounds)).unwrap_or_default(), before.as_ref());
         // A manifest in the editor's workspace may render into a tree below it, as with `check DIRECTORY` run there.
         let is_below = directory != self.here.path() && directory.starts_with(self.here.path());
         let has_manifest_above = is_below && self.here.path().join(FILE_NAME).is_file();
@@ -128,14 +131,10 @@ impl Session {
             (None, None) => load(State::around(directory, &Here::new(start)?))?,
         };
         let loaded = Rc::new(loaded);
-        let (mut findings, mut backgrounds) = (loaded.faults.clone(), Vec::new());
-        for (at, snapshot) in loaded.snapshots.iter().enumerate() {
-            let known = before.filter(|_| !self.has_disk_changed).and_then(|it| it.backgrounds.get(at)?.as_ref());
-            let background = Background::of(snapshot, files, known);
-            let view = background.as_ref().map_or_else(|| View::of(snapshot), |it| it.view(snapshot, files));
-            let audit = Audit { only_in: Some(files), background: background.as_deref(), ..Audit::of(&view, today) };
-            findings.extend(audit.verdict()?.findings);
-            backgrounds.push(background);
+        let mut findings = loaded.faults.clone();
+        backgrounds.resize_with(loaded.snapshots.len(), || None);
+        for (snapshot, background) in loaded.snapshots.iter().zip(&mut backgrounds) {
+            findings.extend(Background::findings(background, snapshot, files, today)?);
         }
         let readable = before.filter(|_| !loaded.faults.is_empty()).map_or(&loaded, |before| &before.readable).clone();
         Ok(Project { state, loaded, readable, backgrounds, findings })

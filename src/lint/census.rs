@@ -1,7 +1,7 @@
 //! What rules count in all jobs before they judge any. The counts hold no job, so an editor keeps those of the files
 //! that are not open.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -13,14 +13,14 @@ use crate::model::prow::Job;
 /// How many jobs a thread takes at a time.
 const BATCH: usize = 32;
 
-/// How often a word was met, and how often each word after it. A copy shares each part until it counts there.
-#[derive(Clone, Default)]
+/// How often a word was met, and how often each word after it.
+#[derive(Default)]
 pub struct Tally {
     pub count: usize,
-    parts: Vec<(Arc<str>, Arc<Tally>)>,
+    parts: Vec<(Box<str>, Tally)>,
     /// Where each word stands, once they are too many to search.
-    index: FxHashMap<Arc<str>, usize>,
-    /// These two are for a tally that the job being judged has counted in, which no other census shares.
+    index: FxHashMap<Box<str>, usize>,
+    /// These two are for a tally that the job being judged has counted in, so [`Self::remove`] resets them.
     is_odd: OnceLock<bool>,
     by_count: OnceLock<Box<[usize]>>,
 }
@@ -35,8 +35,7 @@ impl Tally {
 
     /// Counts a word, and returns the tally of what follows it.
     pub fn add(&mut self, word: &str) -> &mut Self {
-        let at = self.place_of(word).unwrap_or_else(|| self.push(word.into(), Arc::default()));
-        let part = Arc::make_mut(&mut self.parts[at].1);
+        let part = self.part(word);
         part.count += 1;
         part
     }
@@ -47,7 +46,7 @@ impl Tally {
 
     /// In no order.
     pub fn parts(&self) -> impl ExactSizeIterator<Item = (&str, &Self)> + Clone {
-        self.parts.iter().map(|(word, part)| (&**word, &**part))
+        self.parts.iter().map(|(word, part)| (&**word, part))
     }
 
     /// The words that were met at least so often.
@@ -73,9 +72,15 @@ impl Tally {
         }
     }
 
-    fn push(&mut self, word: Arc<str>, part: Arc<Self>) -> usize {
+    #[inline]
+    fn part(&mut self, word: &str) -> &mut Self {
+        let at = self.place_of(word).unwrap_or_else(|| self.push(word));
+        &mut self.parts[at].1
+    }
+
+    fn push(&mut self, word: &str) -> usize {
         self.parts.reserve_exact(usize::from(self.parts.is_empty()));
-        self.parts.push((word, part));
+        self.parts.push((word.into(), Self::default()));
         if self.parts.len() > Self::SEARCHED {
             let unindexed = self.parts.iter().enumerate().skip(self.index.len());
             self.index.extend(unindexed.map(|(at, (word, _))| (word.clone(), at)));
@@ -83,13 +88,17 @@ impl Tally {
         self.parts.len() - 1
     }
 
-    fn merge(&mut self, other: Self) {
+    fn merge(&mut self, other: &Self) {
         self.count += other.count;
-        for (word, part) in other.parts {
-            match self.place_of(&word) {
-                Some(at) => Arc::make_mut(&mut self.parts[at].1).merge(Arc::unwrap_or_clone(part)),
-                None => _ = self.push(word, part),
-            }
+        other.parts().for_each(|(word, more)| self.part(word).merge(more));
+    }
+
+    /// Undoes the last merge, whose new words are the last ones.
+    fn remove(&mut self, other: &Self) {
+        (self.count, self.is_odd, self.by_count) = (self.count - other.count, OnceLock::new(), OnceLock::new());
+        other.parts().for_each(|(word, more)| self.part(word).remove(more));
+        while let Some((word, _)) = self.parts.pop_if(|(_, part)| part.count == 0) {
+            self.index.remove(&word);
         }
     }
 }
@@ -98,16 +107,13 @@ impl Tally {
 pub type Count = fn(&Job, &mut Tally);
 
 /// A tally for each rule that counts.
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Census(Vec<(RuleName, Count, Tally)>);
 
 impl Census {
-    pub fn new(rules: impl Iterator<Item = (RuleName, Count)>) -> Self {
-        Self(rules.map(|(rule, count)| (rule, count, Tally::default())).collect())
-    }
-
     /// Every rule sees a job in turn, while its text is in the processor's cache.
-    pub fn with(self, jobs: &[&Job]) -> Self {
+    pub fn new(rules: &[(RuleName, Count)], jobs: &[&Job]) -> Self {
+        let empty = || Self(rules.iter().map(|&(rule, count)| (rule, count, Tally::default())).collect());
         let count_in = |mut census: Self, jobs: &[&Job]| {
             for job in jobs {
                 job.node.prefetch();
@@ -115,18 +121,29 @@ impl Census {
             }
             census
         };
-        if jobs.len() < 8 * BATCH {
-            return count_in(self, jobs);
+        let merged = |mut census: Self, other: Self| {
+            census.pair(&other, Tally::merge);
+            rayon::spawn(move || drop(other));
+            census
+        };
+        match jobs.len() {
+            _ if rules.is_empty() => empty(),
+            ..256 => count_in(empty(), jobs),
+            // A bridge gives each thread one census, so there are few to merge.
+            _ => jobs.chunks(BATCH).par_bridge().fold(empty, count_in).reduce_with(merged).unwrap_or_default(),
         }
-        // A bridge gives each thread one census, so there are few to merge.
-        let empty = || Self::new(self.0.iter().map(|(rule, count, _)| (*rule, *count)));
-        let counted: Vec<Self> = jobs.chunks(BATCH).par_bridge().fold(empty, count_in).collect();
-        counted.into_iter().fold(self, Self::merged)
     }
 
-    fn merged(mut self, other: Self) -> Self {
-        self.0.iter_mut().zip(other.0).for_each(|((.., tally), (.., more))| tally.merge(more));
-        self
+    /// Lends this census with another's counts in it.
+    pub fn with<T>(&mut self, other: &Self, judge: impl FnOnce(&Self) -> T) -> T {
+        self.pair(other, Tally::merge);
+        let verdict = judge(self);
+        self.pair(other, Tally::remove);
+        verdict
+    }
+
+    fn pair(&mut self, other: &Self, join: fn(&mut Tally, &Tally)) {
+        self.0.iter_mut().for_each(|(rule, _, tally)| join(tally, other.of(*rule)));
     }
 
     pub fn of(&self, rule: RuleName) -> &Tally {

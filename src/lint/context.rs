@@ -77,10 +77,7 @@ pub struct Context<'a> {
     pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
     pub today: Date,
-    has_every_job_file: bool,
-    /// Where the view is a part of its tree: the count of all jobs but the wanted ones.
-    pub census_of_others: Option<&'a Census>,
-    pub(super) census: OnceLock<Census>,
+    pub census: Option<&'a Census>,
     places: OnceLock<Vec<Place>>,
     preset_variables: OnceLock<Vec<&'a str>>,
     /// For each file that is asked about, its jobs by the stems of their names.
@@ -93,9 +90,6 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(view: &'a View<'a>, settings: &'a Settings, today: Date) -> Self {
         let (tree, policy) = (&view.tree, &settings.tree.policy);
-        // A misspelt `periodics` loses jobs just as a syntax error does.
-        let has_every_job_file = tree.files.prow_documents().all(|file| file.fault.is_none())
-            && tree.files.outline_mismatches(&|_| true).all(|mismatch| tree.files.is_anchor_store(&mismatch.at));
         Self {
             tree,
             view,
@@ -108,9 +102,7 @@ impl<'a> Context<'a> {
             wants_file: &|_| true,
             wants_job: &|_| true,
             today,
-            has_every_job_file,
-            census_of_others: None,
-            census: OnceLock::new(),
+            census: None,
             places: OnceLock::new(),
             preset_variables: OnceLock::new(),
             stems: Memo::default(),
@@ -131,7 +123,7 @@ impl<'a> Context<'a> {
 
     /// What a rule has counted in all jobs.
     pub fn tally(&self, rule: RuleName) -> &Tally {
-        self.census.get().map_or(Tally::none(), |census| census.of(rule))
+        self.census.map_or_else(|| Tally::none(), |census| census.of(rule))
     }
 
     /// The name of each variable that a preset sets.
@@ -214,7 +206,7 @@ impl<'a> Context<'a> {
                     && !files.testgrid.is_empty()
                     && files.testgrid.iter().all(|file| file.fault.is_none())
             }
-            Input::EveryJobFile => self.has_every_job_file,
+            Input::EveryJobFile => self.tree.has_every_job_file,
             Input::History => self.change.is_some(),
             Input::Outside => self.facts.is_some(),
             Input::Suite => !self.suites.is_empty(),

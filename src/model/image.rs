@@ -51,7 +51,7 @@ impl<'t> Image<'t> {
 
     /// The repository, cut at its last slash: `gcr.io/k8s-staging-test-infra` and `krte`.
     pub fn owner_and_name(self) -> (&'t str, &'t str) {
-        self.repository.rsplit_once('/').unwrap_or(("", self.repository))
+        self.repository.rsplit_once(['/']).unwrap_or(("", self.repository))
     }
 
     /// The `v20260810` of a tag such as `v20260810-7619858115-master`.
@@ -66,7 +66,7 @@ impl<'t> Image<'t> {
 
     /// What follows the tag's last dash: `master` or `1.30`.
     pub fn variant(self) -> Option<&'t str> {
-        self.tag.rsplit_once('-').map(|(_, variant)| variant)
+        self.tag.rsplit_once(['-']).map(|(_, variant)| variant)
     }
 }
 

@@ -1,12 +1,14 @@
 //! Where the script of `bash [OPTIONS] -c SCRIPT` stands among a command's words. The linter reads jobs by
 //! this, and the generator edits them by it.
 
+use crate::base::scan;
+
 const SHELLS: [&str; 6] = ["bash", "sh", "ash", "dash", "ksh", "zsh"];
 
 /// The position of the script, in a command that starts with its shell.
 pub fn position<'w>(words: impl Iterator<Item = &'w str>) -> Option<usize> {
     let (mut words, mut takes_script) = (words.enumerate(), false);
-    words.next().filter(|(_, program)| program.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name)))?;
+    words.next().filter(|(_, program)| SHELLS.contains(&scan::last_part(program, b'/')))?;
     loop {
         let (at, word) = words.next()?;
         match word.strip_prefix('-').filter(|_| !word.contains(char::is_whitespace)) {

@@ -129,17 +129,23 @@ pub struct Tree<'a> {
     pub files: &'a Files,
     pub prow: prow::Config<'a>,
     pub testgrid: testgrid::Written<'a>,
+    /// Whether all of Prow's files can be read. A misspelt `periodics` loses jobs just as a syntax error does.
+    pub has_every_job_file: bool,
 }
 
 impl<'a> Tree<'a> {
     /// `keeps` is asked about each central job, and about the root of each of TestGrid's files.
     pub fn new(source: &'a dyn Source, files: &'a Files, keeps: &(dyn Fn(Node) -> bool + Sync)) -> Self {
         let central = || prow::Config::part(files.layout.conventions, files.main.as_deref(), &files.jobs, keeps);
-        let (prow, testgrid) = rayon::join(
+        let has_every_job_file = || {
+            files.prow_documents().all(|file| file.fault.is_none())
+                && files.outline_mismatches(&|_| true).all(|mismatch| files.is_anchor_store(&mismatch.at))
+        };
+        let (prow, (testgrid, has_every_job_file)) = rayon::join(
             || central().with_in_repo(&files.repo, &files.in_repo),
-            || testgrid::Written::new(files.testgrid.iter().filter(|it| keeps(it.root()))),
+            || (testgrid::Written::new(files.testgrid.iter().filter(|it| keeps(it.root()))), has_every_job_file()),
         );
-        Self { source, files, prow, testgrid }
+        Self { source, files, prow, testgrid, has_every_job_file }
     }
 
     pub fn conventions(&self) -> &'static Conventions {

@@ -89,6 +89,7 @@ impl Releases {
 
     /// The release of `release-1.36`, or of a pattern that names only that branch, as `^release-1\.36$` does.
     pub fn of_branch(&self, branch: &str) -> Option<Version> {
+        let branch = Some(branch).filter(|it| it.bytes().any(|byte| byte.is_ascii_digit()))?;
         self.parse(branch.trim_matches(['^', '$']).replace('\\', "").strip_prefix(&self.branch_prefix)?)
     }
 

@@ -66,12 +66,10 @@ impl Boundary {
     }
 
     /// Where `path` leads, unless that is out of its tree or into git's own directory.
-    pub fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        let is_plain = path.parent().filter(|_| path.file_name().is_some()).and_then(|it| self.checkout_of_plain(it));
-        let real = match is_plain {
-            Some(_) if !path.symlink_metadata()?.is_symlink() => path.to_owned(),
-            _ => path.canonicalize()?,
-        };
+    pub fn resolve(&self, path: &Path, is_link: bool) -> io::Result<PathBuf> {
+        let parent = path.parent().filter(|_| !is_link && path.file_name().is_some());
+        let is_plain = parent.is_some_and(|parent| self.checkout_of_plain(parent).is_some());
+        let real = if is_plain { path.to_owned() } else { path.canonicalize()? };
         if real.as_os_str() != path.as_os_str()
             && real != path
             && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree))

@@ -53,9 +53,8 @@ struct Stamp {
 impl Stamp {
     /// `None` for a file that changed so lately that its next change might get the same time.
     #[cfg(unix)]
-    fn of(path: &Path) -> Option<Self> {
+    fn of(found: &fs::Metadata) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
-        let found = fs::metadata(path).ok()?;
         let changed =
             SystemTime::UNIX_EPOCH + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
         let tick = Duration::from_millis(if found.ctime_nsec() == 0 { 3000 } else { 50 });
@@ -63,7 +62,7 @@ impl Stamp {
     }
 
     #[cfg(not(unix))]
-    fn of(_: &Path) -> Option<Self> {
+    fn of(_: &fs::Metadata) -> Option<Self> {
         None
     }
 }
@@ -92,12 +91,33 @@ impl Disk {
     fn holds_output(&self, path: &Path) -> bool {
         let is_output =
             |bytes: Vec<u8>| (self.is_output)(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
-        paths::is_yaml(path) && read(path, limits::FILE_BYTES).is_ok_and(is_output)
+        paths::is_yaml(path)
+            && fs::metadata(path).and_then(|it| read(path, &it, limits::FILE_BYTES)).is_ok_and(is_output)
+    }
+
+    fn content(&self, path: &Path, found: &Found, limit: usize) -> io::Result<Vec<u8>> {
+        let real = self.boundary.resolve(path, found.is_link)?;
+        match self.boundary.why_private(&real) {
+            Some(reason) if !self.holds_output(&real) => Err(io::Error::other(reason)),
+            _ => read(&real, &found.metadata, limit),
+        }
     }
 }
 
-fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(path)?;
+/// What a path leads to.
+struct Found {
+    metadata: fs::Metadata,
+    is_link: bool,
+}
+
+impl Found {
+    fn at(path: &Path) -> io::Result<Self> {
+        let own = fs::symlink_metadata(path)?;
+        Ok(Self { is_link: own.is_symlink(), metadata: if own.is_symlink() { fs::metadata(path)? } else { own } })
+    }
+}
+
+fn read(path: &Path, metadata: &fs::Metadata, limit: usize) -> io::Result<Vec<u8>> {
     if !metadata.is_file() {
         // Opening a pipe or a device could wait for ever.
         return Err(io::Error::other("it is not a regular file"));
@@ -120,11 +140,12 @@ impl Source for Disk {
     }
 
     fn entries(&self, directory: &Path) -> io::Result<Vec<(PathBuf, EntryKind)>> {
-        let mut stamp = Stamp::of(directory);
+        let found = Found::at(directory)?;
+        let mut stamp = Stamp::of(&found.metadata);
         if let Some(entries) = self.directories.get(directory, stamp) {
             return Ok(entries);
         }
-        let real = self.boundary.resolve(directory)?;
+        let real = self.boundary.resolve(directory, found.is_link)?;
         let (is_ignored, mut entries) = (self.boundary.ignored_in(&real), Vec::new());
         for entry in fs::read_dir(&real)? {
             let entry = entry?;
@@ -142,20 +163,17 @@ impl Source for Disk {
     }
 
     fn bytes(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        let real = self.boundary.resolve(path)?;
-        match self.boundary.why_private(&real) {
-            Some(reason) if !self.holds_output(&real) => Err(io::Error::other(reason)),
-            _ => read(&real, limit),
-        }
+        self.content(path, &Found::at(path)?, limit)
     }
 
     fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
-        let stamp = Stamp::of(path);
+        let found = Found::at(path)?;
+        let stamp = Stamp::of(&found.metadata);
         let kept = self.files.get(path, stamp).and_then(|file| file.upgrade());
         if let Some(file) = kept.filter(|file| file.text.len() < limit) {
             return Ok(file);
         }
-        let file = Arc::new(SourceFile::decode(path, self.bytes(path, limit)?, limit)?);
+        let file = Arc::new(SourceFile::decode(path, self.content(path, &found, limit)?, limit)?);
         self.files.keep(path, stamp, Arc::downgrade(&file));
         Ok(file)
     }

@@ -1,5 +1,6 @@
 //! What a job expects of its image and of the daemon that the image can start.
 
+use crate::base::scan;
 use crate::lint::prelude::*;
 use crate::model::image::Image;
 use crate::model::workload::tools::{TOOLS, is_among};
@@ -35,7 +36,7 @@ fn not_in_image(workload: &Workload, launch: &Launch, report: &mut Report) -> Op
     for (at, path) in
         shell.filter(|it| it.node().text().len() == it.len()).map(|it| (0, it)).into_iter().chain(programs)
     {
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = scan::last_part(path, b'/');
         let is_of_image =
             path.len() == name.len() || ["/usr/", "/bin/", "/workspace/s"].iter().any(|it| path.starts_with(it));
         let meant = match name {
@@ -192,7 +193,8 @@ fn image_tag(job: &Job, context: &Context, report: &mut Report) {
 
 fn misnamed(image: &str) -> Option<(String, Option<String>)> {
     let repository = Image::parse(image).repository;
-    let name = repository.rsplit_once('/').filter(|it| it.0.ends_with("library")).map_or(repository, |(_, name)| name);
+    let name = scan::last_part(repository, b'/');
+    let name = if repository[..repository.len() - name.len()].ends_with("library/") { name } else { repository };
     let meant =
         [&repository[..repository.len() - name.len()], TOOLS.misnamed_images.get(name)?, &image[repository.len()..]];
     Some((format!("no official image is named `{name}`"), Some(meant.concat())))

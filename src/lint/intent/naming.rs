@@ -55,12 +55,10 @@ fn choices<'w>(known: usize, words: impl IntoIterator<Item = &'w str>) -> u32 {
 }
 
 fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
-    let mut stated: Vec<_> = name.iter().filter_map(|word| Some(Trait::stated_by(word)?.0)).collect();
-    stated.sort_unstable();
-    stated.dedup();
+    let mut stated = vec![0; TOOLS.traits.len()];
+    name.iter().filter_map(|word| Trait::stated_by(word)).for_each(|(at, choice)| stated[at] |= choice);
     let has_own_tab = !workload.job.name.ends_with(&**tab);
-    for (at, known) in stated.into_iter().map(|at| (at, &TOOLS.traits[at])) {
-        let named = choices(at, name.iter().copied());
+    for (at, (known, named)) in TOOLS.traits.iter().zip(stated).enumerate().filter(|(_, (_, named))| *named != 0) {
         let deployers = workload
             .calls_to(Program::Kubetest2)
             .filter_map(|it| it.arguments.get(1))
@@ -142,6 +140,9 @@ fn builds(workload: &Workload, name: &[&str], report: &mut Report) {
         [] => branch,
         _ => None,
     };
+    if expected.is_none() && !job.is_main_presubmit() {
+        return;
+    }
     for (setting, value, build) in workload.builds() {
         if job.is_main_presubmit() && setting == "extract" && value.starts_with("ci/") {
             let message = format!("the presubmit tests the build `{value}`, not the pull request");
@@ -207,9 +208,11 @@ fn is_other_version(one: &str, other: &str) -> bool {
 /// A job named for Arm in which nothing chooses an Arm machine.
 fn unplaced(workload: &Workload, name: &[&str], report: &mut Report) {
     // Compiling for Arm is all that a build needs.
-    let runs_tests = name.iter().any(|word| matches!(*word, "test" | "unit" | "integration" | "robustness"))
-        && !name.contains(&"build");
-    let is_placed = || ["spec", "labels", "cluster"].iter().any(|it| may_choose_arm(workload.job.get(it), runs_tests));
+    let runs_tests = || {
+        name.iter().any(|it| matches!(*it, "test" | "unit" | "integration" | "robustness")) && !name.contains(&"build")
+    };
+    let is_placed =
+        || ["spec", "labels", "cluster"].iter().any(|it| may_choose_arm(workload.job.get(it), runs_tests()));
     if name.contains(&"arm64")
         && !is_placed()
         && !workload.job.get("spec").get("nodeSelector").entry("kubernetes.io/arch").is_filled()
@@ -250,7 +253,7 @@ fn implied_traits(workload: &Workload, report: &mut Report) {
 
 fn echoes(workload: &Workload, report: &mut Report) {
     for (setting, value) in workload.settings() {
-        for echo in TOOLS.echoes.iter().filter(|echo| echo.setting == setting && value.is_literal()) {
+        for echo in TOOLS.echoes.iter().filter(|echo| scan::is_same(&echo.setting, setting) && value.is_literal()) {
             let is_its_kind = |text: &&str| echo.starts.iter().any(|start| text.starts_with(start));
             let source = match &echo.repeats {
                 Some(other) => workload.settings().find(|it| it.0 == other).map(|it| &**it.1).filter(is_its_kind),
@@ -292,9 +295,12 @@ fn boards_and_upgrades(workload: &Workload, report: &mut Report) {
 
 /// A job that is named after the very tests that each of its runs skips.
 fn skipped_namesakes(workload: &Workload, name: &[&str], report: &mut Report) {
-    let is_negated = name.iter().any(|word| matches!(*word, "no" | "non" | "not" | "skip" | "without"));
+    if workload.selections.is_empty() {
+        return;
+    }
+    let is_negated = || name.iter().any(|word| matches!(*word, "no" | "non" | "not" | "skip" | "without"));
     for tag in ["Serial", "Slow", "Disruptive", "Flaky", "Conformance"] {
-        if is_negated || !name.iter().any(|word| word.eq_ignore_ascii_case(tag)) {
+        if !name.iter().any(|word| word.eq_ignore_ascii_case(tag)) || is_negated() {
             continue;
         }
         let is_tag = |it: &&str| it.strip_prefix(r"\[").and_then(|it| it.strip_suffix(r"\]")) == Some(tag);

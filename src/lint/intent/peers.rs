@@ -285,7 +285,7 @@ fn entry_of<'a>(job: &Job<'a>) -> Option<(Entry<'a>, Node<'a>)> {
     let is_preamble = |word: &str| {
         WRAPPERS.contains(&word.strip_prefix("/usr/local/bin/").unwrap_or(word))
             || matches!(word.strip_prefix("/bin/").unwrap_or(word), "bash" | "sh" | "-c" | "env")
-            || word.contains('=') && !word.contains(' ')
+            || scan::find(word.as_bytes(), [b' ']).is_none() && scan::cut(word, b'=').is_some()
     };
     let mut items = job.first_container().words().skip_while(|item| is_preamble(item.text()));
     let at = items.next().filter(|_| job.decorate)?;

@@ -7,14 +7,11 @@ use rustc_hash::FxHashMap;
 use crate::base::words::{certainly_meant, misspelling_of, nearest, quoted};
 use crate::lint::prelude::*;
 use crate::model::workload::checkout::bootstrap_timeout;
-use crate::model::workload::{Cloner, Facility, Need, Program, Text, Workload};
+use crate::model::workload::{Cloner, Facility, Need, TimeLimit, Workload};
 use crate::syntax::grammar::duration::Duration;
 
 pub const RULES: &[Rule] =
     &[TIMEOUT_EXCEEDS_JOB, TIMEOUT_EQUALS_JOB, TIMEOUT_NEAR_JOB, DIND_NOT_PRIVILEGED, UNDEFINED_PRESET];
-
-/// Given to Ginkgo, a limit this long is a way to switch its limit off.
-const NO_LIMIT: Duration = Duration::minutes(24 * 60);
 
 const TIMEOUT_EXCEEDS_JOB: Rule = Rule {
     name: RuleName("intent/timeout-exceeds-job"),
@@ -64,11 +61,11 @@ enum Margin {
 
 /// Reports the inner limits that leave this margin.
 fn timeouts(margin: Margin, workload: &Workload, report: &mut Report) {
-    let mut limits = inner_limits(workload).peekable();
-    let Some(outer) = limits.peek().and_then(|_| job_limit(workload)) else { return };
+    let limits = &workload.time_limits;
+    let Some(outer) = limits.first().and_then(|_| job_limit(workload)) else { return };
     let JobLimit { duration, setting, written } = outer;
     let default = if written.is_some() { "" } else { "default " };
-    for (name, value, inner) in limits {
+    for TimeLimit { name, value, duration: inner } in limits {
         let left = Duration(duration.0.saturating_sub(inner.0));
         let message = match (&margin, left.0) {
             (Margin::Negative, ..0) => {
@@ -110,28 +107,6 @@ fn job_limit<'a>(workload: &Workload<'a>) -> Option<JobLimit<'a>> {
         && (own.is_some() || !decoration.defaults.is_empty() || workload.repository.is_checkout());
     let duration = decoration.timeout().filter(|duration| is_known && duration.0 > 0)?;
     Some(JobLimit { duration, setting: "`decoration_config.timeout`", written: own })
-}
-
-fn inner_limits<'w, 'a>(workload: &'w Workload<'a>) -> impl Iterator<Item = (Text<'a>, &'w Text<'a>, Duration)> {
-    let in_flags = workload.commands.calls.iter().flat_map(|call| {
-        let limits = call.flags().filter(|flag| {
-            matches!(flag.name(), "timeout" | "ginkgo.timeout" | "ginkgo-timeout" | "test.timeout" | "test-timeout")
-        });
-        limits.filter_map(|flag| Some((call.program, flag.flag(), flag.value.as_ref()?)))
-    });
-    let variables = workload.own_variables().filter(|variable| {
-        let family = variable.name.strip_suffix("TIMEOUT");
-        family.is_some_and(|it| it.is_empty() || ["GINKGO_", "TEST_", "E2E_"].iter().any(|end| it.ends_with(end)))
-    });
-    let in_variables = variables.map(|variable| (Program::Other, variable.name.clone(), &variable.value));
-    let in_commands = workload.commands.calls.iter().filter(|call| call.runs(&["timeout"])).filter_map(|call| {
-        let limit = call.arguments.iter().skip(1).find(|argument| !argument.is_flag() && !argument.is_value)?;
-        Some((Program::Other, call.executable()?.text.clone(), &limit.text))
-    });
-    in_flags.chain(in_variables).chain(in_commands).filter_map(|(program, name, value)| {
-        let duration = value.trim_matches(['"', '\'']).parse().ok()?;
-        (duration < NO_LIMIT || program == Program::Kubetest).then_some((name, value, duration))
-    })
 }
 
 const DIND_NOT_PRIVILEGED: Rule = Rule {

@@ -44,7 +44,7 @@ fn tag_typos(workload: &Workload, report: &mut Report) {
         let tags = if *role == Role::Labels { labels_in(text) } else { tags_in(text) };
         for tag in tags {
             let known = if tag.starts_with("sig-") { &SIGS[..] } else { &COMMON_TAGS };
-            let edits = if tag.trim_start_matches("sig-").len() > 5 { 2 } else { 1 };
+            let edits = if tag.strip_prefix("sig-").unwrap_or(tag).len() > 5 { 2 } else { 1 };
             let Some(meant) = misspelling_of(tag, known.iter().copied(), edits) else { continue };
             let may_be_own = tag.eq_ignore_ascii_case(meant) && (*role == Role::Labels || !selection.is_standard);
             if meant.len() > 3 && !may_be_own {

@@ -30,7 +30,7 @@ fn prow_prefix<'g>(group: &'g Group, context: &Context) -> Option<&'g str> {
 /// A group's name, if it shows a job of this Prow. `mismatched-gcs-prefix` sees to it that this is
 /// also the end of its prefix.
 fn shown_job<'a>(group: &Group<'a>, context: &Context) -> Option<&'a str> {
-    prow_prefix(group, context).map(|_| group.name.text())
+    prow_prefix(group, context).map(|_| group.key.name)
 }
 
 fn last_segment(path: &str) -> &str {
@@ -51,7 +51,8 @@ const JOB_NOT_ON_TESTGRID: Rule = Rule {
 
 fn jobs_not_on_testgrid(context: &Context, report: &mut Report) {
     let grid = context.grid();
-    let mut accounted_for: FxHashSet<&str> = grid.groups.iter().filter_map(|group| shown_job(group, context)).collect();
+    let mut accounted_for = FxHashSet::with_capacity_and_hasher(grid.groups.len(), Default::default());
+    accounted_for.extend(grid.groups.iter().filter_map(|group| shown_job(group, context)));
     for &job in &grid.jobs {
         let is_exempt =
             || job.kind == JobKind::Presubmit && starts_with_any(job.repo, &context.policy.repos_without_testgrid);

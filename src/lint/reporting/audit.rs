@@ -10,10 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::linter::{Linter, Outcome};
 use super::scope::{Narrowing, Scope};
 use super::waivers::{Tracked, Waivers};
-use super::{Background, Verdict, baseline, fixes, questions};
+use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
 use crate::base::source::Location;
 use crate::base::words::{count, quoted, some_of};
+use crate::lint::census::Census;
 use crate::lint::intent::suite::SELECTS_NOTHING;
 use crate::lint::manifest::exceptions::UNUSED_WAIVER;
 use crate::lint::promotion::criteria;
@@ -45,8 +46,8 @@ pub struct Audit<'a> {
     pub search: Option<&'a Search>,
     /// Only findings that stand in these files are wanted, which spares most jobs their rules.
     pub only_in: Option<&'a [PathBuf]>,
-    /// Stands in for the jobs outside those files, where `view` is [`Background::view`].
-    pub background: Option<&'a Background>,
+    /// That of the whole tree, where `view` holds only what bears on those files.
+    pub census: Option<&'a Census>,
     pub wants_rule: fn(&Rule) -> bool,
 }
 
@@ -64,7 +65,7 @@ impl<'a> Audit<'a> {
             suites: None,
             search: None,
             only_in: None,
-            background: None,
+            census: None,
             wants_rule: |_| true,
         }
     }
@@ -77,14 +78,13 @@ impl<'a> Audit<'a> {
             (None, scope) => scope.as_ref().map(|scope| scope.narrowing(view.snapshot)).unwrap_or_default(),
         };
         let (wants_job, wants_file) = (|job: &Job| narrowing.holds_job(job), |path: &Path| narrowing.holds(path));
-        let census_of_others = self.background.map(|it| &it.census);
         let own = Linter {
             change,
-            census_of_others,
+            census: self.census,
             wants_file: &wants_file,
             ..self.linter(view, &self.wants_rule, &wants_job)
         };
-        let written = view.waivers_in(&|path| self.background.is_none() || wants_file(path));
+        let written = view.waivers_in(&|path| self.census.is_none() || wants_file(path));
         let (mut verdict, mut waivers) = (Verdict::default(), Waivers::among(written, view, change));
         let is_in_scope = |job: &Job| scope.as_ref().is_none_or(|scope| scope.holds_job(job));
         let facts = self.inquire(&own, is_in_scope, &mut verdict.extent)?;
@@ -149,7 +149,7 @@ impl<'a> Audit<'a> {
             today,
             facts: None,
             suites: Suites::NONE,
-            census_of_others: None,
+            census: None,
             wants_rule,
             wants_job,
             wants_file: &|_| true,

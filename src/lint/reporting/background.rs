@@ -7,9 +7,13 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
+use jiff::civil::Date;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::Audit;
 use super::scope::Narrowing;
+use crate::base::finding::Finding;
 use crate::lint::census::Census;
 use crate::lint::intent::siblings::series_of;
 use crate::lint::{Context, registry};
@@ -62,25 +66,35 @@ fn ties_of(job: &Job) -> Vec<Key> {
 pub struct Background {
     /// What all this was taken from, and is true of. It keeps the identities from being used again.
     documents: Vec<Arc<Document>>,
-    pub(super) census: Census,
+    census: Census,
     with_tie: FxHashMap<Key, Vec<Item>>,
     /// The names that decide whether an item's tabs exist, and what they show.
     names_in: FxHashMap<Item, Vec<Key>>,
 }
 
 impl Background {
-    /// `known`, if it is still true of the files that are not `open`, and else a new one. `None` where an open file is no
-    /// job file or has presets, since it may then reach any job.
-    pub fn of(snapshot: &Snapshot, open: &[PathBuf], known: Option<&Arc<Self>>) -> Option<Arc<Self>> {
-        let narrowing = Some(Narrowing::to(open, snapshot)).filter(Narrowing::is_narrow)?;
-        let (own, others): (Vec<_>, Vec<_>) = snapshot.files.documents().partition(|it| narrowing.holds(it.path()));
-        if own.iter().any(|file| file.root().get("presets").is_present()) {
-            return None;
+    /// The findings in the `open` files. `kept` is used if it is still true of the others, and else replaced.
+    pub fn findings(
+        kept: &mut Option<Self>,
+        snapshot: &Snapshot,
+        open: &[PathBuf],
+        today: Date,
+    ) -> Result<Vec<Finding>> {
+        let audit = |view: &View, census: Option<&Census>| {
+            Ok(Audit { only_in: Some(open), census, ..Audit::of(view, today) }.verdict()?.findings)
+        };
+        let narrowing = Narrowing::to(open, snapshot);
+        let (own, others): (Vec<_>, Vec<_>) =
+            snapshot.files.documents().cloned().partition(|it| narrowing.holds(it.path()));
+        // What is no job file, or has presets, may reach any job.
+        if !narrowing.is_narrow() || own.iter().any(|file| file.root().get("presets").is_present()) {
+            return audit(&View::of(snapshot), None);
         }
-        let is_true =
-            |known: &&Arc<Self>| known.documents.iter().map(Arc::as_ptr).eq(others.iter().copied().map(Arc::as_ptr));
-        let new = || Arc::new(Self::new(snapshot, others.iter().copied().cloned().collect(), &narrowing));
-        Some(known.filter(is_true).cloned().unwrap_or_else(new))
+        kept.take_if(|it| it.documents.iter().map(Arc::as_ptr).ne(others.iter().map(Arc::as_ptr)));
+        let background = kept.get_or_insert_with(|| Self::new(snapshot, others, &narrowing));
+        let view = background.view(snapshot, &own);
+        let counted = registry::census(registry::rules(), view.jobs().iter().filter(|job| narrowing.holds(job.path())));
+        background.census.with(&counted, |census| audit(&view, Some(census)))
     }
 
     fn new(snapshot: &Snapshot, documents: Vec<Arc<Document>>, open: &Narrowing) -> Self {
@@ -96,7 +110,7 @@ impl Background {
             let ties = ties_of(job).into_iter().chain(is_always.then(|| Tie::Always.key()));
             background.add(job.node, ties, vec![name_key(job.name)]);
         }
-        let context = Context::new(&view, &snapshot.settings, jiff::civil::Date::ZERO);
+        let context = Context::new(&view, &snapshot.settings, Date::ZERO);
         for file in &snapshot.files.testgrid {
             let (grid, boards) = (context.grid(), file.root().get("dashboards").items());
             let shown =
@@ -117,16 +131,15 @@ impl Background {
     }
 
     /// The open files' jobs, and all that is tied to them.
-    pub fn view<'s>(&self, snapshot: &'s Snapshot, open: &[PathBuf]) -> View<'s> {
-        let files = Vec::from_iter(open_files(snapshot, &Narrowing::to(open, snapshot)).cloned());
-        let own = Config::new(snapshot.files.layout.conventions, None, &files).jobs;
+    fn view<'s>(&self, snapshot: &'s Snapshot, open: &[Arc<Document>]) -> View<'s> {
+        let own = Config::new(snapshot.files.layout.conventions, None, open).jobs;
         let boards = own.iter().flat_map(Job::annotated_boards).map(|board| Tie::Board(board).key());
         let required = Tie::Board(&snapshot.settings.tree.policy.merge_blocking_dashboard);
         let mut sought = Vec::from_iter(own.iter().flat_map(ties_of).chain(boards.clone()));
         sought.extend([required.key(), Tie::Always.key()]);
         // The help for a board that is unknown chooses among all the others.
         if boards.clone().any(|board| !self.with_tie.contains_key(&board)) && !snapshot.files.testgrid.is_empty() {
-            return View::part(snapshot, &|_| true);
+            return View::of(snapshot);
         }
         let mut kept = FxHashSet::from_iter(own.iter().map(|job| job.node.identity()));
         let mut seen = FxHashSet::default();
@@ -136,8 +149,4 @@ impl Background {
         }
         View::part(snapshot, &|node| kept.contains(&node.identity()))
     }
-}
-
-fn open_files<'s>(snapshot: &'s Snapshot, open: &Narrowing) -> impl Iterator<Item = &'s Arc<Document>> {
-    snapshot.files.jobs.iter().filter(|file| open.holds(file.path()))
 }

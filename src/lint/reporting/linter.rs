@@ -28,7 +28,8 @@ pub struct Linter<'a> {
     pub today: Date,
     pub facts: Option<&'a Facts>,
     pub suites: &'a Suites,
-    pub census_of_others: Option<&'a Census>,
+    /// Of the whole tree, where the view holds only a part.
+    pub census: Option<&'a Census>,
     pub wants_rule: &'a (dyn Fn(&Rule) -> bool + Sync),
     pub wants_job: &'a (dyn Fn(&Job) -> bool + Sync),
     pub wants_file: &'a (dyn Fn(&Path) -> bool + Sync),
@@ -110,18 +111,27 @@ impl<'a> Linter<'a> {
         Some(finding)
     }
 
+    fn context<'c>(
+        &self,
+        effective: &'c EffectiveSettings,
+        moves: &'c [Move<'c>],
+        census: Option<&'c Census>,
+    ) -> Context<'c>
+    where
+        'a: 'c,
+    {
+        let mut context = Context::new(self.view, self.settings, self.today);
+        (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
+        (context.facts, context.suites, context.census) = (self.facts, self.suites, census);
+        (context.wants_file, context.wants_job) = (self.wants_file, self.wants_job);
+        context
+    }
+
     /// Once under the tree's policy, and again for each manifest that has a policy of its own.
     fn run_rules(&self, moves: &'a [Move<'a>], outcome: &mut Outcome) -> Vec<Finding> {
         let (view, tree) = (self.view, &self.settings.tree);
         let own = || view.snapshot.manifests.iter().map(|rendered| self.settings.of(&rendered.manifest.name));
-        let context = |effective: &'a EffectiveSettings| {
-            let mut context = Context::new(view, self.settings, self.today);
-            (context.policy, context.change, context.moves) = (&effective.policy, self.change, moves);
-            (context.facts, context.suites, context.wants_file) = (self.facts, self.suites, self.wants_file);
-            (context.wants_job, context.census_of_others) = (self.wants_job, self.census_of_others);
-            context
-        };
-        let whole = context(tree);
+        let whole = self.context(tree, moves, None);
         let is_on = |rule: &Rule, effective| self.applies(rule, effective) && !levels::is_off(rule, effective);
         for rule in lint::rules().filter(|rule| own().chain([tree]).any(|effective| is_on(rule, effective))) {
             match rule.needs.iter().find(|input| !whole.has(**input)) {
@@ -129,16 +139,20 @@ impl<'a> Linter<'a> {
                 None => outcome.ran.push(rule),
             }
         }
-        let mut findings = registry::run(&whole, &outcome.ran, |_| true);
+        let counted = self.census.is_none().then(|| registry::census(outcome.ran.iter().copied(), view.jobs().iter()));
+        let run = |effective, is_due: &dyn Fn(&Job) -> bool| {
+            let context = self.context(effective, moves, self.census.or(counted.as_ref()));
+            registry::run(&context, &outcome.ran, is_due)
+        };
+        let mut findings = run(tree, &|_| true);
         for effective in own().filter(|effective| effective.written.get("policy") != tree.written.get("policy")) {
             let is_own = |finding: &Finding| settings_for(finding, view, self.settings) == effective;
             let is_generated = |job: &Job| view.generator(job.id).is_some();
             findings.retain(|finding| !is_own(finding));
-            findings.extend(registry::run(&context(effective), &outcome.ran, is_generated).into_iter().filter(is_own));
+            findings.extend(run(effective, &is_generated).into_iter().filter(is_own));
         }
         // Nothing need wait for its many parts to be freed.
-        let census = whole.census.into_inner();
-        rayon::spawn(move || drop(census));
+        rayon::spawn(move || drop(counted));
         findings
     }
 }

@@ -3,7 +3,7 @@
 use crate::lint::prelude::*;
 use crate::lint::prow::conflict::repeats;
 use crate::model::testgrid::annotation::TAB_NAME;
-use crate::model::testgrid::names::normalised;
+use crate::model::testgrid::names::{NameKey, letters, normalised};
 use crate::model::testgrid::{Dashboard, Tab};
 
 pub const RULES: &[Rule] = &[INVALID_NAME, DUPLICATE_NAME, DUPLICATE_TAB];
@@ -23,14 +23,15 @@ const INVALID_NAME: Rule = Rule {
     good: "# in a periodic\nannotations:\n  testgrid-tab-name: api-summary",
     check: Check::Tree(|context, report| {
         let grid = context.grid();
-        let groups = grid.groups.iter().filter(|it| fault_of(it.key.name).is_some()).map(|it| (it.name, it.job));
-        let tabs = grid.tabs().filter(|tab| fault_of(tab.key.name).is_some()).map(|tab| (tab.name, tab.job));
-        for (name, job) in groups.chain(tabs).chain(board_names(context).map(|name| (name, None))) {
+        let groups = grid.groups.iter().map(|group| (group.key, group.name, group.job));
+        let tabs = grid.tabs().map(|tab| (tab.key, tab.name, tab.job));
+        let boards = board_names(context).map(|name| (NameKey::of(name.text()), name, None));
+        for (key, name, job) in groups.chain(tabs).chain(boards) {
             let is_misread = || match job {
                 Some(job) => job.name.is_empty() || job.is_malformed(),
                 None => !name.is_filled() && !grid.mismatches.is_empty(),
             };
-            if let Some((message, help)) = fault_of(name.text()).filter(|_| !is_misread()) {
+            if let Some((message, help)) = fault_of(key).filter(|_| !is_misread()) {
                 report.add_for(job, name, message, help);
             }
         }
@@ -38,17 +39,14 @@ const INVALID_NAME: Rule = Rule {
     ..Rule::WAIVABLE
 };
 
-fn fault_of(name: &str) -> Option<(String, &'static str)> {
-    let letters = || name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-    let initial = letters().next();
-    let mut reserved =
-        ["dashboard", "alerter", "summary", "bugs"].into_iter().filter(|it| it.bytes().next() == initial);
-    if letters().nth(2).is_none() {
+fn fault_of(NameKey { name, head, .. }: NameKey) -> Option<(String, &'static str)> {
+    if head.contains(&0) {
         Some(("the name is too short for TestGrid".to_owned(), "write a name with at least 3 letters or digits"))
-    } else if name.len() > 2048 && letters().count() > 2048 {
+    } else if name.len() > 2048 && letters(name).count() > 2048 {
         Some(("the name is too long for TestGrid".to_owned(), "keep to 2048 letters and digits"))
     } else {
-        let word = reserved.find(|word| letters().take(word.len()).eq(word.bytes()))?;
+        let starts = |word: &&str| word.as_bytes()[..3] == head && letters(name).take(word.len()).eq(word.bytes());
+        let word = ["dashboard", "alerter", "summary", "bugs"].into_iter().find(starts)?;
         Some((format!("TestGrid reserves names that start with `{word}`"), "put another word first"))
     }
 }

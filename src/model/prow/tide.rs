@@ -138,7 +138,7 @@ impl<'a> Levels<'a> {
     }
 
     fn of(top: Node<'a>, repo: &str, branch: &str) -> Self {
-        let (org, repo) = repo.rsplit_once('/').unwrap_or((repo, ""));
+        let (org, repo) = repo.rsplit_once(['/']).unwrap_or((repo, ""));
         let org = top.get("orgs").entry(org);
         let repo = org.get("repos").entry(repo);
         Self([top, org, repo, repo.get("branches").entry(branch)])

@@ -1,45 +1,45 @@
 //! How TestGrid compares names and joins paths.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-
-use rustc_hash::FxBuildHasher;
+use std::hash::{Hash, Hasher};
 
 use crate::base::scan;
 
 /// A name as TestGrid compares it for uniqueness: its letters and digits, in lower case.
 pub fn normalised(name: &str) -> String {
-    let (mut key, mut length) = (name.as_bytes().to_ascii_lowercase(), 0);
-    // `retain` branches on each byte, which takes twice as long.
-    for at in 0..key.len() {
-        key[length] = key[at];
-        length += usize::from(key[at].is_ascii_alphanumeric());
-    }
-    key.truncate(length);
-    String::from_utf8(key).unwrap_or_default()
+    String::from_iter(letters(name).map(char::from))
+}
+
+pub fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
 }
 
 /// A name that equals another if TestGrid takes them for one. It is hashed once, while its text is at hand.
 #[derive(Clone, Copy, Eq)]
 pub struct NameKey<'a> {
     pub name: &'a str,
-    hash: u64,
+    /// Its first three letters, or zeros.
+    pub head: [u8; 3],
+    hash: u32,
 }
 
 impl<'a> NameKey<'a> {
     pub fn of(name: &'a str) -> Self {
-        Self { name, hash: FxBuildHasher.hash_one(normalised(name)) }
+        let mix = |hash: u32, byte: u8| hash.wrapping_mul(33) ^ u32::from(byte | 0x20);
+        let hash = name.bytes().fold(0, |hash, byte| if byte.is_ascii_alphanumeric() { mix(hash, byte) } else { hash });
+        let mut letters = letters(name);
+        Self { name, head: [(); 3].map(|()| letters.next().unwrap_or_default()), hash }
     }
 }
 
 impl PartialEq for NameKey<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && normalised(self.name) == normalised(other.name)
+        self.hash == other.hash && letters(self.name).eq(letters(other.name))
     }
 }
 
 impl Hash for NameKey<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
+        state.write_u32(self.hash);
     }
 }
 

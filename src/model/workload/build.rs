@@ -2,6 +2,7 @@
 
 use super::tools::{TOOLS, is_among};
 use super::{Program, Text, Workload};
+use crate::base::scan;
 use crate::settings::Version;
 
 /// What a version, a version marker or the URL of one leads to.
@@ -15,7 +16,8 @@ pub enum Build {
 
 impl Build {
     fn named(value: &str) -> Self {
-        let name = value.rsplit('/').next().unwrap_or_default().trim_end_matches(".txt");
+        let name = scan::last_part(value, b'/');
+        let name = name.strip_suffix(".txt").unwrap_or(name);
         let mut versions = Version::all_in(name).filter(|it| it.major == 1);
         match (versions.next(), versions.next()) {
             (Some(version), None) => Self::Release(version),

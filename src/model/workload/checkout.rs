@@ -62,7 +62,10 @@ impl<'a> Checkouts<'a> {
 
     /// The checkout in which the job starts.
     pub fn first(&self) -> Option<&Checkout<'a>> {
-        self.list.iter().find(|checkout| checkout.node.get("workdir").is_true()).or(self.list.first())
+        self.list
+            .iter()
+            .find(|checkout| self.list.len() == 1 || checkout.node.get("workdir").is_true())
+            .or(self.list.first())
     }
 
     /// `$GOPATH/src`. Prow's value overrides one in the job's `env`.

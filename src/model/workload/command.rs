@@ -81,7 +81,7 @@ pub struct Commands<'a> {
 
 impl<'a> Commands<'a> {
     pub fn of(job: &Job<'a>) -> Self {
-        let mut commands = Self { variables: Vec::with_capacity(24), calls: Vec::with_capacity(8), ..Self::default() };
+        let mut commands = Self { variables: Vec::with_capacity(16), calls: Vec::with_capacity(6), ..Self::default() };
         for container in job.containers() {
             commands.container(job, container);
         }
@@ -93,9 +93,10 @@ impl<'a> Commands<'a> {
 
     fn container(&mut self, job: &Job<'a>, container: Container<'a>) {
         for preset in job.presets.iter().copied().map(Some).chain([None]) {
-            let text = |entry: Node<'a>, field| Text::of(entry.get(field));
-            let variable =
-                |entry| Variable { name: text(entry, "name"), value: text(entry, "value"), preset, is_local: false };
+            let variable = |entry: Node<'a>| {
+                let (name, value) = (Text::of(entry.get("name")), Text::of(entry.get("value")));
+                Variable { name, value, preset, is_local: false }
+            };
             self.variables.extend(preset.unwrap_or(container.node).get("env").items().map(variable));
         }
         let arguments: Vec<_> = container.words().map(|item| Argument::new(Text::of(item), None)).collect();
@@ -298,7 +299,8 @@ impl<'a> Commands<'a> {
             if let Some((_, at)) = unpaired(b'"').or(single) {
                 self.open_quotes.push(text.slice(at..at + 1));
             }
-            text.split_ascii_whitespace().map(|word| Argument::new(text.part(word), None)).collect()
+            let words = Vec::from_iter(text.split_ascii_whitespace());
+            words.into_iter().map(|word| Argument::new(text.part(word), None)).collect()
         };
         let call = Call::new(program, split, arguments);
         self.add(Call { is_whole: is_whole && call.is_whole, ..call });

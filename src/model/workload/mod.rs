@@ -16,6 +16,7 @@ mod repository;
 mod runner;
 pub mod selection;
 mod text;
+mod time_limit;
 pub mod tools;
 
 use std::collections::BTreeSet;
@@ -35,8 +36,10 @@ pub use repository::{Flaw, Repository, meant_path};
 pub use runner::{TestRun, Tested, Unknown};
 pub use selection::{Filter, Selection};
 pub use text::Text;
+pub use time_limit::TimeLimit;
 pub use tools::{Facility, Need};
 
+use crate::base::scan;
 use crate::model::image::Image;
 use crate::model::prow::Job;
 use crate::settings::Releases;
@@ -50,6 +53,7 @@ pub struct Workload<'a> {
     pub paths: Vec<NamedPath<'a>>,
     pub demands: Vec<Demand<'a>>,
     pub image_config: Option<ImageConfig<'a>>,
+    pub time_limits: Vec<TimeLimit<'a>>,
 }
 
 /// The file that lists the machines of a node test.
@@ -68,9 +72,19 @@ impl<'a> Workload<'a> {
         let (commands, checkouts) = (Commands::of(job), Checkouts::of(job));
         let (selections, paths) = (Selection::all(&commands), paths::named(&commands, &checkouts));
         let demands = Demand::all(&commands);
-        let mut workload =
-            Self { job, repository, commands, selections, checkouts, paths, demands, image_config: None };
+        let mut workload = Self {
+            job,
+            repository,
+            commands,
+            selections,
+            checkouts,
+            paths,
+            demands,
+            image_config: None,
+            time_limits: Vec::new(),
+        };
         workload.image_config = workload.find_image_config();
+        workload.time_limits = time_limit::limits_in(&workload);
         workload
     }
 
@@ -91,7 +105,11 @@ impl<'a> Workload<'a> {
     /// The last value that the job or a preset gives a variable.
     #[inline]
     pub fn variable(&self, name: &str) -> Option<&Text<'a>> {
-        self.commands.variables.iter().rfind(|variable| &*variable.name == name).map(|variable| &variable.value)
+        self.commands
+            .variables
+            .iter()
+            .rfind(|variable| scan::is_same(&variable.name, name))
+            .map(|variable| &variable.value)
     }
 
     /// Every flag that has a value, and every variable that the job itself sets, as a name and a value.

@@ -181,7 +181,7 @@ impl Tools {
 
     /// The repositories, by name, one of which must be the working directory of a well-known script.
     pub fn repos_of_script(&self, path: &str) -> Option<&[String]> {
-        let (relative, name) = (path.strip_prefix("./").unwrap_or(path), path.rsplit(['/']).next()?);
+        let (relative, name) = (path.strip_prefix("./").unwrap_or(path), scan::last_part(path, b'/'));
         let starts =
             |text: &str, it: &KnownScript| text.get(..it.path.len()).is_some_and(|head| scan::is_same(head, &it.path));
         // A name has no slash, so it cannot start with a path.

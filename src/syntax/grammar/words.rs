@@ -22,7 +22,7 @@ pub fn split(text: &str) -> Result<Vec<Word>, OpenQuote> {
             characters.next();
             continue;
         }
-        let mut word = String::new();
+        let mut word = String::with_capacity((text.len() - start).min(64));
         let mut quote: Option<(usize, char)> = None;
         while let Some((at, c)) = characters.next_if(|(_, c)| quote.is_some() || !c.is_ascii_whitespace()) {
             match (quote.map(|(_, mark)| mark), c) {

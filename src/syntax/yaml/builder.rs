@@ -65,7 +65,19 @@ impl Builder {
         Self { document, open, pending, anchors, aliased, last_end: 0 }
     }
 
+    /// Text that stands in the file as it is, inside a list or map. It gets no weight, so the file may have no anchors.
     #[inline(always)]
+    pub fn verbatim(&mut self, style: Style, span: (u32, u32), content: (u32, u32)) -> Result<(), Fault> {
+        let id = self.document.slots.len();
+        if id > limits::YAML_VALUES {
+            return Err(too_many_values(span.0));
+        }
+        self.document.slots.push(Slot { is_verbatim: true, ..Slot::new(Kind::Text, style, span, content) });
+        self.pending.push(id as Id);
+        self.last_end = span.1;
+        Ok(())
+    }
+
     pub fn scalar(
         &mut self,
         text: &str,

@@ -129,6 +129,8 @@ pub struct Document {
     pub ignored_from: Option<usize>,
     /// A syntax error past the first document.
     pub later_fault: Option<Fault>,
+    /// Set only if it has no tab, no flow syntax that holds anything, and one space after each colon and hyphen.
+    pub is_evenly_spaced: bool,
     /// Whether any value is [`Kind::NotFinite`], which spares searching for one.
     pub(super) has_not_finite: bool,
     pub(super) root: Id,
@@ -154,6 +156,7 @@ impl Document {
             fault,
             ignored_from: None,
             later_fault: None,
+            is_evenly_spaced: false,
             has_not_finite: false,
             root: 0,
             slots: vec![null],

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::{Document, Kind, Style};
+use super::{Document, Kind, Style, scalar};
 use crate::base::scan;
 use crate::base::source::{Encoding, SourceFile};
 
@@ -22,6 +22,7 @@ pub fn parse(file: &Arc<SourceFile>) -> Option<Document> {
         return None;
     }
     let mut reader = Reader { text, at: 0, line_start: 0, builder: Builder::new(file.clone()), limit: None };
+    reader.builder.document.is_evenly_spaced = true;
     match (reader.document(), reader.limit) {
         (Some(()), _) => Some(reader.builder.document),
         (None, limit) => limit.map(|fault| Document::empty(file.clone(), Some(fault))),
@@ -130,10 +131,37 @@ impl<'t> Reader<'t> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn scalar(&mut self, text: &str, style: Style, span: Range<usize>) -> Option<()> {
         let outcome = self.builder.scalar(text, style, None, (span.start as u32, span.end as u32), 0);
         self.built(outcome)
+    }
+
+    /// A scalar on one line, whose `text` is all of its span or all between its quotes.
+    #[inline(always)]
+    fn simple_scalar(&mut self, text: &str, span: Range<usize>) -> Option<()> {
+        let (start, end) = (span.start as u32, span.end as u32);
+        let outcome = match self.style(span.start) {
+            Style::Plain if scalar::is_surely_text(text) => {
+                self.builder.verbatim(Style::Plain, (start, end), (start, end))
+            }
+            Style::Plain => return self.scalar(text, Style::Plain, span),
+            quoted => self.builder.verbatim(quoted, (start, end), (start + 1, end - 1)),
+        };
+        self.built(outcome)
+    }
+
+    /// The same as [`Self::advance`], after a colon or a hyphen.
+    #[inline(always)]
+    fn pass_mark(&mut self, mark: usize) -> bool {
+        if let Some([b' ', b'$'..=u8::MAX | b'"']) = self.text.as_bytes().get(mark + 1..mark + 3) {
+            self.at = mark + 2;
+            return false;
+        }
+        self.at = mark + 1;
+        let is_on_later_line = self.advance();
+        self.builder.document.is_evenly_spaced &= is_on_later_line;
+        is_on_later_line
     }
 
     fn collection(&mut self, kind: Kind, style: Style, items: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
@@ -168,8 +196,7 @@ impl<'t> Reader<'t> {
 
     fn items(&mut self, column: usize) -> Option<()> {
         while self.column() == Some(column) && self.is_at_hyphen() {
-            self.at += 1;
-            self.advance();
+            self.pass_mark(self.at);
             self.column().filter(|inner| *inner > column)?;
             self.block(Some(column))?;
         }
@@ -178,9 +205,8 @@ impl<'t> Reader<'t> {
 
     fn entries(&mut self, column: usize, (mut key, mut colon): (&'t str, usize)) -> Option<()> {
         loop {
-            self.scalar(key, self.style(self.at), self.at..colon)?;
-            self.at = colon + 1;
-            if !self.advance() {
+            self.simple_scalar(key, self.at..colon)?;
+            if !self.pass_mark(colon) {
                 self.value(column)?;
             } else if self.column() > Some(column) || self.column() == Some(column) && self.is_at_hyphen() {
                 self.block(Some(column))?;
@@ -240,9 +266,13 @@ impl<'t> Reader<'t> {
                 _ => break End::Line,
             }
         };
-        (start + self.text.as_bytes()[start..at].trim_ascii_end().len(), end)
+        while at > start && self.byte(at - 1) == b' ' {
+            at -= 1;
+        }
+        (at, end)
     }
 
+    #[inline(always)]
     fn value(&mut self, parent: usize) -> Option<()> {
         match self.byte(self.at) {
             b'|' | b'>' => return self.block_scalar(parent),
@@ -259,7 +289,6 @@ impl<'t> Reader<'t> {
 
     /// From the end of a line to the next text, if that is indented past `parent`: where it starts,
     /// and how many blank lines lie between.
-    #[inline(always)]
     fn continuation(&self, mut line_end: usize, parent: usize) -> Option<(usize, usize)> {
         for blank_lines in 0.. {
             let start = self.after_spaces(line_end + 1);
@@ -271,15 +300,22 @@ impl<'t> Reader<'t> {
         None
     }
 
+    #[inline(always)]
     fn plain(&mut self, parent: usize) -> Option<()> {
         let start = Some(self.at).filter(|start| self.can_start_plain(*start))?;
-        let (mut end, mut ending) = self.stretch(start);
+        let (end, ending) = self.stretch(start);
         // Most end with their line, and the next line is indented no further than their key.
         let next = self.after_spaces(end + 1);
         if self.byte(end) == b'\n' && next - (end + 1) <= parent && !matches!(self.byte(next), b'\n' | b'#') {
             (self.at, self.line_start) = (next, end + 1);
-            return self.scalar(&self.text[start..end], Style::Plain, start..end);
+            return self.simple_scalar(&self.text[start..end], start..end);
         }
+        self.folded_plain(start..end, ending, parent)
+    }
+
+    /// One whose first line is known, and which may go on.
+    #[inline(never)]
+    fn folded_plain(&mut self, Range { start, mut end }: Range<usize>, mut ending: End, parent: usize) -> Option<()> {
         let mut text = std::borrow::Cow::Borrowed(&self.text[start..end]);
         while ending == End::Line
             && let Some((next, blank_lines)) =
@@ -294,11 +330,12 @@ impl<'t> Reader<'t> {
         self.advance().then_some(())
     }
 
+    #[inline(never)]
     fn quoted(&mut self, parent: usize) -> Option<()> {
         let (start, quote) = (self.at, self.byte(self.at));
         if let Some((text, end)) = self.simply_quoted(start) {
             self.at = end;
-            return self.scalar(text, self.style(start), start..end);
+            return self.simple_scalar(text, start..end);
         }
         let (mut text, mut at) = (String::new(), start + 1);
         loop {
@@ -332,6 +369,7 @@ impl<'t> Reader<'t> {
     #[inline(never)]
     fn flow_items(&mut self) -> Option<()> {
         let mut at = self.after_spaces(self.at + 1);
+        self.builder.document.is_evenly_spaced &= self.byte(self.at + 1) == b']';
         while self.byte(at) != b']' {
             let style = self.style(at);
             let length = self.text[at..]

@@ -5,26 +5,29 @@ use std::borrow::Cow;
 use super::Kind;
 
 /// The type of a plain scalar, and the text that it becomes where Prow converts it to a string.
-#[inline(always)]
 pub fn resolve(text: &str) -> (Kind, Cow<'_, str>) {
-    // No word that means something is longer than `false`.
-    let is_word = text.len() > "false".len() && text.as_bytes()[0] > b'9';
-    if is_word { (Kind::Text, Cow::Borrowed(text)) } else { resolve_in_full(text) }
+    let word = word(text).map(|(kind, meaning)| (kind, meaning.into()));
+    word.or_else(|| number(text).map(|(kind, meaning)| (kind, meaning.into()))).unwrap_or((Kind::Text, text.into()))
 }
 
-fn resolve_in_full(text: &str) -> (Kind, Cow<'_, str>) {
-    let known = |kind, text| (kind, Cow::Borrowed(text));
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => known(Kind::Null, ""),
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => known(Kind::Bool, "true"),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
-            known(Kind::Bool, "false")
-        }
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => known(Kind::NotFinite, ".inf"),
-        "-.inf" | "-.Inf" | "-.INF" => known(Kind::NotFinite, "-.inf"),
-        ".nan" | ".NaN" | ".NAN" => known(Kind::NotFinite, ".nan"),
-        _ => number(text).map_or(known(Kind::Text, text), |(kind, text)| (kind, Cow::Owned(text))),
-    }
+/// A quick test that most plain scalars pass, and that none passes which is no text.
+#[inline(always)]
+pub fn is_surely_text(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'-', b'-', ..] | [b'/' | b':'..=u8::MAX, ..]) && word(text).is_none()
+}
+
+#[inline(always)]
+fn word(text: &str) -> Option<(Kind, &'static str)> {
+    Some(match text {
+        _ if text.len() > "false".len() => return None,
+        "" | "~" | "null" | "Null" | "NULL" => (Kind::Null, ""),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => (Kind::Bool, "true"),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => (Kind::Bool, "false"),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => (Kind::NotFinite, ".inf"),
+        "-.inf" | "-.Inf" | "-.INF" => (Kind::NotFinite, "-.inf"),
+        ".nan" | ".NaN" | ".NAN" => (Kind::NotFinite, ".nan"),
+        _ => return None,
+    })
 }
 
 fn number(text: &str) -> Option<(Kind, String)> {

@@ -8,17 +8,15 @@ use crate::base::scan;
 use crate::syntax::yaml::{Document, Style};
 
 pub fn problems(document: &Document) -> Vec<Problem> {
+    if document.is_evenly_spaced {
+        return Vec::new();
+    }
     let text = document.file.text.as_bytes();
     let mut scanner = Scanner { text, found: Vec::new() };
     let has_tab = memchr::memchr(b'\t', text).is_some();
     let mut start = 0;
     for (span, style) in document.scalar_spans().chain([(text.len()..text.len(), Style::Plain)]) {
-        // Most gaps lead from a key to its value, or from there to the next key.
-        match text.get(start..span.start).unwrap_or_default() {
-            b": " if text[start.saturating_sub(1)] != b' ' && text.get(span.start) != Some(&b' ') => {}
-            [b'\n', ..] if start + 1 + scan::spaces(&text[start + 1..]) == span.start => {}
-            _ => scanner.gap(start..span.start),
-        }
+        scanner.gap(start..span.start);
         if has_tab
             && style == Style::Plain
             && let Some(at) = memchr::memchr(b'\t', &text[span.clone()])
@@ -45,7 +43,6 @@ impl Scanner<'_> {
             match self.text[at] {
                 b'\n' => at += scan::spaces(&self.text[at + 1..]),
                 b' ' | b'\r' => {}
-                b':' | b'-' if self.is_spaced_as_usual(at) => at += 1,
                 b'\t' => self.tab(at),
                 b'#' | b'%' => at += memchr::memchr(b'\n', &self.text[at + 1..]).unwrap_or(self.text.len()),
                 b':' => {
@@ -63,14 +60,6 @@ impl Scanner<'_> {
                 _ => at += self.run(at + 1, |byte| !byte.is_ascii_whitespace() && !b",:[]{}".contains(&byte)),
             }
             at += 1;
-        }
-    }
-
-    /// Whether a colon or hyphen is followed by one space, and a colon led by none.
-    fn is_spaced_as_usual(&self, at: usize) -> bool {
-        match self.text.get(at.wrapping_sub(1)..at + 3) {
-            Some([before, mark, b' ', next]) => *next != b' ' && (*mark == b'-' || *before != b' '),
-            _ => false,
         }
     }
 

@@ -191,7 +191,7 @@ impl<'t> Parser<'t> {
 
     fn simple_command(&mut self) -> Parsed {
         let start = self.at;
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity(16);
         let read = self.words(&mut words);
         if read.is_ok() && words.len() == 1 && self.eat_empty_brackets() {
             return self.function_body();
