@@ -22,6 +22,10 @@ mod settings;
 mod syntax;
 mod tree;
 
+// Parsing and rendering make many small allocations on several threads. Here, unlike in `main.rs`, its calls are inlined.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn run() -> std::process::ExitCode {
     cli::run()

@@ -30,10 +30,18 @@ pub fn pair<'n>(
     formerly: impl Fn(usize) -> &'n [String],
 ) -> Vec<Option<usize>> {
     let mut pairs = Pairs { old, new, partner: vec![None; new.len()], taken: vec![false; old.len()] };
+    // Two revisions share each file that is the same in both, and its jobs are simply themselves.
+    let by_identity = FxHashMap::from_iter(old.iter().enumerate().rev().map(|(at, job)| (job.node.identity(), at)));
+    for (index, job) in new.iter().enumerate() {
+        if let Some(&same) = by_identity.get(&job.node.identity()).filter(|same| !pairs.taken[**same]) {
+            pairs.join(same, index);
+        }
+    }
+    let unpaired = Vec::from_iter(new.iter().enumerate().filter(|(index, _)| pairs.partner[*index].is_none()));
     let mut by_name = FxHashMap::<_, Vec<usize>>::default();
-    old.iter()
-        .enumerate()
-        .for_each(|(index, job)| by_name.entry((job.kind, job.repo, job.name)).or_default().push(index));
+    for (index, job) in old.iter().enumerate().filter(|(index, _)| !pairs.taken[*index]) {
+        by_name.entry((job.kind, job.repo, job.name)).or_default().push(index);
+    }
 
     let same_branches = |a: &Job, b: &Job| {
         a.branches().only.texts().eq(b.branches().only.texts())
@@ -42,7 +50,7 @@ pub fn pair<'n>(
     let both_on_branch = |a: &Job, b: &Job| a.branches().runs_on(branch) && b.branches().runs_on(branch);
     let tests: [VariantTest; 2] = [&same_branches, &both_on_branch];
     for test in tests {
-        for (index, job) in new.iter().enumerate() {
+        for &(index, job) in &unpaired {
             let names = std::iter::once(job.name).chain(formerly(index).iter().map(String::as_str));
             let mut variants = names.filter_map(|name| by_name.get(&(job.kind, job.repo, name))).flatten().copied();
             if pairs.partner[index].is_none()
@@ -54,8 +62,9 @@ pub fn pair<'n>(
     }
     // A lone job whose branches changed is still that job. Among variants, that is one fork retired and another made.
     let mut left = FxHashMap::<_, usize>::default();
-    new.iter().for_each(|job| *left.entry((job.kind, job.repo, job.name)).or_default() += 1);
-    for (index, job) in new.iter().enumerate() {
+    let counted = if pairs.partner.contains(&None) { new } else { &[] };
+    counted.iter().for_each(|job| *left.entry((job.kind, job.repo, job.name)).or_default() += 1);
+    for &(index, job) in &unpaired {
         let key = (job.kind, job.repo, job.name);
         if let (None, Some([only]), Some(1)) =
             (pairs.partner[index], by_name.get(&key).map(Vec::as_slice), left.get(&key))
@@ -181,7 +190,8 @@ impl Pairs<'_, '_, '_> {
             let text = |job: &Job| {
                 job.node.document().file.text.get(job.node.extent()).map(|text| FxBuildHasher.hash_one(text))
             };
-            let features = (text(namesake) != text(job)).then(|| Features::of(job))?;
+            let is_edited = namesake.node.identity() != job.node.identity() && text(namesake) != text(job);
+            let features = is_edited.then(|| Features::of(job))?;
             let before = Features::of(namesake);
             let (likeness, source) = vanished.matches(&features).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
             let kept = before.likeness(&features);

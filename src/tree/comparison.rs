@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::View;
@@ -33,7 +34,8 @@ impl<'a> Comparison<'a> {
         let settings = if old.jobs().is_empty() { own.clone() } else { old.snapshot.settings.carried_to(own) };
         let partners =
             pairing::pair(old.jobs(), new.jobs(), &settings.tree.ladder.branch, |at| new.former_names(JobId(at)));
-        let names = partners.iter().zip(new.jobs()).filter_map(|(at, job)| Some((old.jobs()[(*at)?].name, job.name)));
+        let names = partners.iter().zip(new.jobs()).filter_map(|(at, job)| Some((&old.jobs()[(*at)?], job)));
+        let names = names.filter(|(old, new)| !old.shares_file(new)).map(|(old, new)| (old.name, new.name));
         let (renames, releases) =
             (names.filter(|(old, new)| old != new).collect(), releases([old, new], &settings.tree.ladder));
         Self { old, new, settings, renames, releases, onward: None, merged: Some(old), partners }
@@ -105,14 +107,16 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn releases(views: [&View; 2], master: &Ladder) -> Vec<Ladder> {
+fn releases<'a>(views: [&'a View<'a>; 2], master: &Ladder) -> Vec<Ladder> {
     let (naming, mut releases) = (&views[0].tree.conventions().release, std::collections::BTreeSet::new());
-    for (view, job) in views.into_iter().flat_map(|view| view.jobs().iter().map(move |job| (view, job))) {
-        releases.extend(view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0)));
-        if master.repos.iter().any(|repo| repo == job.repo) {
-            releases.extend(job.release_branches());
-        }
-    }
+    let of_view = |view: &'a View<'a>| {
+        view.jobs().par_iter().flat_map_iter(move |job| {
+            let listed = view.tree.boards_of(job).filter_map(|board| Some(naming.of_board(board)?.0));
+            let is_on_ladder = master.repos.iter().any(|repo| repo == job.repo);
+            listed.chain(is_on_ladder.then(|| job.release_branches()).into_iter().flatten())
+        })
+    };
+    releases.par_extend(of_view(views[0]).chain(of_view(views[1])));
     // Any release will do to try a pattern such as `release-.*` on.
     releases.extend(releases.is_empty().then_some(naming.version(99)));
     releases.into_iter().map(|release| naming.ladder(release, master)).collect()

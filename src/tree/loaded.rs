@@ -18,11 +18,16 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn find(search: &Search, here: &Here, options: &Options) -> Result<Self> {
+        Self::in_state(&Self::state_for(search, here)?, search, options)
+    }
+
+    /// The files that a search starts from.
+    pub fn state_for(search: &Search, here: &Here) -> Result<State> {
         let state = State::around(search.anchor(here), here);
         for path in search.paths.iter().chain(&search.prow_config) {
             ensure!(state.source.kind(path).is_some(), "`{}` does not exist", here.shown(path));
         }
-        Self::in_state(&state, search, options)
+        Ok(state)
     }
 
     pub fn in_state(state: &State, search: &Search, options: &Options) -> Result<Self> {

@@ -165,7 +165,16 @@ impl Repository {
 
     /// The tracked files whose content differs from HEAD's.
     pub fn uncommitted(&self) -> Result<BTreeSet<PathBuf>> {
-        let listing = self.output(&["status", "--porcelain=v1", "-z", "--untracked-files=no", "--no-renames"])?;
+        self.status("--untracked-files=no")
+    }
+
+    /// Those and the untracked ones.
+    pub fn uncommitted_or_untracked(&self) -> Result<BTreeSet<PathBuf>> {
+        self.status("--untracked-files=all")
+    }
+
+    fn status(&self, untracked: &str) -> Result<BTreeSet<PathBuf>> {
+        let listing = self.output(&["status", "--porcelain=v1", "-z", untracked, "--no-renames"])?;
         Ok(listing.split('\0').filter_map(|line| Some(self.root.join(line.get(3..)?))).collect())
     }
 
@@ -270,11 +279,6 @@ impl Repository {
         Timestamp::from_second(line.split(' ').next()?.parse().ok()?).ok()
     }
 
-    /// The files that HEAD has changed since it left `branch`.
-    pub fn changed_on_branch(&self, branch: &str) -> Result<BTreeSet<PathBuf>> {
-        self.paths(&["diff", "--name-only", "-z", "--no-renames", &format!("{branch}...HEAD"), "--"])
-    }
-
     fn paths(&self, arguments: &[&str]) -> Result<BTreeSet<PathBuf>> {
         Ok(self.output(arguments)?.split_terminator('\0').map(|path| self.root.join(path)).collect())
     }
@@ -352,7 +356,9 @@ impl Repository {
     /// Has a partial clone fetch in one go what it lacks of `blobs`, where reading would fetch each alone.
     /// `pack-objects` does that on git's own terms. Its pack is thrown away, and a failure shows on reading.
     pub(super) fn prefetch<'b>(&self, blobs: impl Iterator<Item = &'b Blob>) {
-        let ids: BTreeSet<&str> = blobs.take_while(|_| self.is_partial()).map(|blob| &*blob.id.0).collect();
+        // One alone is not worth asking git about.
+        let blobs = blobs.enumerate().take_while(|(at, _)| *at == 0 || self.is_partial());
+        let ids: BTreeSet<&str> = blobs.map(|(_, blob)| &*blob.id.0).collect();
         if ids.len() < 2 {
             return;
         }

@@ -59,6 +59,13 @@ pub struct Log<'a> {
     batch: usize,
 }
 
+impl Log<'_> {
+    /// The next commits, as far as git has been asked for them. A partial clone has their files already.
+    pub fn ahead(&self) -> impl ExactSizeIterator<Item = &Commit> {
+        self.ahead.iter()
+    }
+}
+
 impl Iterator for Log<'_> {
     type Item = Commit;
 

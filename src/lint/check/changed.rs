@@ -1,11 +1,11 @@
 //! What the reader is working on: where their branch began, and which files it changes.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use crate::base::source::git::Repository;
+use crate::compare::OldNew;
 use crate::lint::Changed;
 use crate::tree::Commit;
 
@@ -21,26 +21,43 @@ const TRUNKS: [&str; 8] = [
     "main",
 ];
 
-/// The trunk that HEAD left most recently, or else HEAD. `None` where there is no commit.
-pub fn natural_base(directory: &Path) -> Result<Option<&'static str>> {
-    let Some(Commit { repository, .. }) = Commit::head(directory)? else { return Ok(None) };
-    let mut nearest = None;
-    for (trunk, tip) in repository.other_branches(&TRUNKS)? {
-        let Some(fork) = repository.merge_base(&tip, "HEAD")? else { continue };
-        match &nearest {
-            Some((_, known)) if repository.is_ancestor(&fork, known)? => {}
-            _ => nearest = Some((trunk, fork)),
-        }
-    }
-    Ok(Some(nearest.map_or("HEAD", |(trunk, _)| trunk)))
+/// The trunk that HEAD left most recently, or else HEAD itself.
+pub struct Trunk {
+    pub name: &'static str,
+    /// Where HEAD left it, and its tip.
+    pub span: OldNew<Commit>,
+    is_at_head: bool,
 }
 
-/// Since the natural base. This only orders the findings, so git may fail.
+impl Trunk {
+    /// `None` where there is no commit.
+    pub fn of(directory: &Path) -> Result<Option<Self>> {
+        let Some(Commit { repository, id: head }) = Commit::head(directory)? else { return Ok(None) };
+        let mut nearest = None;
+        for (name, tip) in repository.other_branches(&TRUNKS)? {
+            let fork = match &nearest {
+                Some((_, _, known)) if *known == tip => continue,
+                _ if tip == head => Some(head.clone()),
+                _ => repository.merge_base(&tip, "HEAD")?,
+            };
+            match (fork, &nearest) {
+                (Some(fork), Some((_, known, _))) if repository.is_ancestor(&fork, known)? => {}
+                (Some(fork), _) => nearest = Some((name, fork, tip)),
+                (None, _) => {}
+            }
+        }
+        let (name, old, new) = nearest.unwrap_or_else(|| ("HEAD", head.clone(), head.clone()));
+        let (is_at_head, commit) = (old == head, |id| Commit { repository: repository.clone(), id });
+        Ok(Some(Self { name, span: OldNew { old, new }.map(commit), is_at_head }))
+    }
+}
+
+/// Since HEAD left its trunk. This only orders the findings, so git may fail.
 pub fn changed_files(directory: &Path) -> Option<Changed> {
     let repository = Repository::containing(directory)?;
-    let base = natural_base(directory).ok()?.unwrap_or("HEAD");
-    let mut files: BTreeSet<_> = repository.uncommitted().ok()?;
-    files.extend(repository.untracked().ok()?);
-    files.extend(repository.changed_on_branch(base).unwrap_or_default());
-    Some(Changed { base, files })
+    let (mut files, trunk) = (repository.uncommitted_or_untracked().ok()?, Trunk::of(directory).ok()?);
+    if let Some(Trunk { span, is_at_head: false, .. }) = &trunk {
+        files.extend(repository.changed_between(&span.old.id, &repository.commit("HEAD").ok()?).ok()?);
+    }
+    Some(Changed { base: trunk.map_or("HEAD", |it| it.name), files })
 }

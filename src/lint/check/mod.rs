@@ -1,7 +1,9 @@
 //! `jobgen check`: the trees at hand, each against its base.
 
+mod base;
 mod changed;
 mod run;
 
+pub use base::Base;
 pub use changed::changed_files;
-pub use run::{Base, Request, judge, run};
+pub use run::{Request, judge, run};

@@ -1,12 +1,12 @@
 //! Judges each tree at hand, against its base if it has one.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::civil::Date;
 
-use super::changed::natural_base;
+use super::base::{Base, MERGE_HEAD, Start};
 use crate::base::finding;
 use crate::base::source::{Here, paths};
 use crate::lint::{Audit, Verdict, offer_fixes, registry};
@@ -15,42 +15,6 @@ use crate::promotion::{Move, evidence};
 use crate::select::SuiteSources;
 use crate::settings::Profile;
 use crate::tree::{Commit, Comparison, Loaded, Options, Search, Sides, Snapshot, State, View};
-
-#[derive(Clone)]
-pub enum Base {
-    /// From `--base`: moves are judged, and findings that it had already are hidden.
-    Named(String),
-    /// From `PULL_BASE_SHA`: moves are judged, and nothing is hidden.
-    OfPull(String),
-    /// Nothing names one: as `OfPull`, with the branch that the work left, or else HEAD.
-    Natural,
-    /// A merge is being concluded. Only what is new to both of its sides is reported.
-    Merging,
-    /// Exactly this commit, and not its merge base.
-    Exactly(&'static str),
-}
-
-impl Base {
-    /// What a pre-commit hook is asked about: a range, a merge, a commit, or with `--all-files` everything.
-    pub fn of_hook(
-        from_ref: Option<String>,
-        is_committing: bool,
-        files: &[PathBuf],
-        here: &Here,
-    ) -> Result<Option<Self>> {
-        let Some(head) = Commit::head(here.path())? else { return Ok(None) };
-        let changed = head.repository.uncommitted()?;
-        let wants_all = files.iter().any(|file| !changed.contains(file)) || changed.is_empty();
-        Ok(Some(match from_ref {
-            Some(revision) => Self::Named(revision),
-            None if head.repository.find(MERGE_HEAD)?.is_some() => Self::Merging,
-            None if wants_all && !is_committing => Self::OfPull("HEAD".to_owned()),
-            None => Self::Exactly("HEAD"),
-        }))
-    }
-}
-
-const MERGE_HEAD: &str = "MERGE_HEAD";
 
 pub struct Request {
     pub search: Search,
@@ -66,8 +30,15 @@ pub struct Request {
 pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
     // Finding the files leaves a core idle.
     rayon::spawn(registry::read_built_in_facts);
-    let loaded = Loaded::find(&request.search, here, &Options::default())?;
-    let verdict = judge(&loaded, request, Some(&request.search), here)?;
+    let state = Loaded::state_for(&request.search, here)?;
+    // Git is asked while the files are read. If that fails, it is asked again where the failure can be told.
+    let root = paths::git_root(request.search.anchor(here)).filter(|_| request.profile != Some(Profile::Prow));
+    let (loaded, start) = std::thread::scope(|threads| {
+        let start = root.map(|root| threads.spawn(|| Start::of(&request.base, root, &state)));
+        (Loaded::in_state(&state, &request.search, &Options::default()), start.and_then(|it| it.join().ok()?.ok()))
+    });
+    let loaded = loaded?;
+    let verdict = judge_from(root.zip(start.as_ref()), &loaded, request, Some(&request.search), here)?;
     if verdict.jobs == 0 && verdict.findings.is_empty() {
         return loaded.or_fail().map(|_| verdict);
     }
@@ -78,6 +49,17 @@ pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
 
 /// Without a `scope`, findings anywhere in the trees are reported.
 pub fn judge(loaded: &Loaded, request: &Request, scope: Option<&Search>, here: &Here) -> Result<Verdict> {
+    judge_from(None, loaded, request, scope, here)
+}
+
+/// `known` is the root of one checkout, and the request's base there.
+fn judge_from(
+    known: Option<(&Path, &Start)>,
+    loaded: &Loaded,
+    request: &Request,
+    scope: Option<&Search>,
+    here: &Here,
+) -> Result<Verdict> {
     let Loaded { state, snapshots, faults } = loaded;
     let mut verdict = Verdict { findings: faults.clone(), ..Verdict::default() };
     offer_fixes(&mut verdict.findings, None);
@@ -96,7 +78,7 @@ pub fn judge(loaded: &Loaded, request: &Request, scope: Option<&Search>, here: &
         let base = Some(&request.base).filter(|_| root.is_some() || checkouts.len() == 1);
         let Some(top) = root.or(trees.first().map(|it| it.files.layout.top())) else { continue };
         let checker = Checker { request, scope, state, top, trees, is_alone: snapshots.len() <= 1 };
-        add(&mut verdict, checker.against(base)?);
+        add(&mut verdict, checker.against(base, known.filter(|(root, _)| *root == top).map(|(_, start)| start))?);
     }
     finding::sort(&mut verdict.findings);
     Ok(verdict)
@@ -123,23 +105,30 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn against(&self, base: Option<&Base>) -> Result<Verdict> {
+    fn against(&self, base: Option<&Base>, known: Option<&Start>) -> Result<Verdict> {
         if let Some(Base::Merging) = base {
-            let [ours, theirs] = ["HEAD", MERGE_HEAD].map(|side| self.against(Some(&Base::Exactly(side))));
+            let [ours, theirs] = ["HEAD", MERGE_HEAD].map(|side| self.against(Some(&Base::Exactly(side)), None));
             let (mut ours, theirs) = (ours?, theirs?.findings);
             ours.findings
                 .retain(|it| theirs.iter().any(|other| (other.rule, other.job_name()) == (it.rule, it.job_name())));
             return Ok(ours);
         }
-        let mut verdict = Verdict::default();
-        let Some((start, tip)) = self.commits(base, &mut verdict.extent)? else {
+        let has_ladders =
+            self.request.profile != Some(Profile::Prow) || self.trees.iter().any(|it| !it.manifests.is_empty());
+        let is_wanted = |base: &&Base| has_ladders || !matches!(base, Base::OfPull(_) | Base::Natural);
+        let Start { state, tip, notes } = match (base.filter(is_wanted), known) {
+            (None, _) => Start::default(),
+            (Some(_), Some(known)) => known.clone(),
+            (Some(base), None) => Start::of(base, self.top, self.state)?,
+        };
+        let mut verdict = Verdict { extent: notes, ..Verdict::default() };
+        let Some(start) = state else {
             for snapshot in self.trees {
                 add(&mut verdict, self.check(snapshot, None, None, false)?);
             }
             return Ok(verdict);
         };
-        let tip = Some(tip).filter(|tip| tip.id != start.id);
-        for sides in Sides::all(&self.request.search, &self.state.at(start)?, self.state, self.trees)? {
+        for sides in Sides::all(&self.request.search, &start, self.state, self.trees)? {
             let check = |snapshot, hides_old| self.check(snapshot, Some(&sides.old), tip.clone(), hides_old);
             let mut own = sides
                 .new
@@ -158,36 +147,6 @@ impl Checker<'_> {
             add(&mut verdict, own);
         }
         Ok(verdict)
-    }
-
-    /// Where the change began, and the tip of the branch that it will merge into.
-    fn commits(&self, base: Option<&Base>, notes: &mut Vec<String>) -> Result<Option<(Commit, Commit)>> {
-        let (top, here) = (self.top, self.state.here());
-        let has_ladders =
-            self.request.profile != Some(Profile::Prow) || self.trees.iter().any(|it| !it.manifests.is_empty());
-        let revision = match base {
-            None | Some(Base::Merging) => return Ok(None),
-            Some(Base::Exactly(revision)) => {
-                return Commit::named(revision, top, here).map(|it| Some((it.clone(), it)));
-            }
-            Some(Base::OfPull(_) | Base::Natural) if !has_ladders => return Ok(None),
-            Some(Base::Natural) => match natural_base(top) {
-                Ok(Some(revision)) => revision,
-                Ok(None) => return Ok(None),
-                Err(error) => {
-                    notes.push(format!("moves were not judged: {error}"));
-                    return Ok(None);
-                }
-            },
-            Some(Base::OfPull(revision)) if Commit::find(revision, top)?.is_none() => bail!(
-                "cannot judge moves: PULL_BASE_SHA is `{revision}`, and no git clone at `{}` holds that commit. \
-                 Fetch it with `git fetch origin $PULL_BASE_SHA`, or name another base with `--base`; \
-                 if the pull request is not to this repository, unset PULL_BASE_SHA",
-                here.shown(top)
-            ),
-            Some(Base::Named(revision) | Base::OfPull(revision)) => revision,
-        };
-        Ok(Some((Commit::base(revision, top, here, notes)?, Commit::named(revision, top, here)?)))
     }
 
     fn check(

@@ -59,20 +59,26 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
             let complaint = match argument.is_flag() {
                 true => (may_hold_another(argument).then(|| joined(call, known, argument)).flatten())
                     .or_else(|| one_dash(known, argument))
-                    .or_else(|| wrong_name(workload, known, argument))
-                    .or_else(|| wrong_value(call, argument))
-                    .or_else(|| wrong_arity(known, argument)),
+                    .or_else(|| match known.takes(argument.name()) {
+                        Some(takes) => wrong_value(call, argument).or_else(|| wrong_arity(takes, argument)),
+                        None => wrong_name(workload, known, argument).or_else(|| wrong_value(call, argument)),
+                    }),
                 false => almost_a_flag(known, argument),
             };
-            is_sound &= complaint.is_none();
-            complaint.into_iter().for_each(|complaint| add(argument, complaint));
+            if let Some(complaint) = complaint {
+                is_sound = false;
+                add(argument, complaint);
+            }
         }
         if is_sound && let Some((argument, complaint)) = stray_operand(call, known) {
             add(argument, complaint);
         }
     }
     for Variable { name, value, .. } in workload.own_variables().filter(|variable| !variable.value.starts_with('-')) {
-        let keys = value.rsplit_once('=').into_iter().flat_map(|(keys, _)| keys.split('='));
+        let keys = scan::find(value.as_bytes(), [b'='])
+            .and_then(|_| value.rsplit_once('='))
+            .into_iter()
+            .flat_map(|(keys, _)| keys.split('='));
         if let Some(Complaint { message, help, .. }) = repeated_key([&**name].into_iter().chain(keys)) {
             report.add(value, message, help).severity(Warning);
         }
@@ -116,7 +122,7 @@ fn repeated_key<'k>(keys: impl Iterator<Item = &'k str> + Clone) -> Option<Compl
 fn fused(call: &Call, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
     let is_unquoted = !matches!(call.split, Split::Items | Split::Spaces);
     let next = after_closing_quote(&flag.written).filter(|_| is_unquoted).or_else(|| {
-        let value = flag.value.as_ref().filter(|value| !flag.holds_flags() && value.contains("--"))?;
+        let value = flag.value.as_ref().filter(|value| !flag.holds_flags() && scan::contains(value, "--"))?;
         // A variable's value may be a list of flags for another program.
         let is_flag = |next: &Flag| {
             next.value.is_some() && flag.name() != "env"
@@ -175,8 +181,7 @@ fn swallowed(call: &Call, flag: &Argument) -> Option<Complaint> {
 
 fn dashes_in_name(flag: &Argument) -> Option<Complaint> {
     let help = || format!("write `--{}`, or put a space between two flags", flag.name().replace("--", "-"));
-    flag.name()
-        .contains("--")
+    scan::contains(flag.name(), "--")
         .then(|| Complaint::new(format!("`{}` has two dashes inside its name", flag.flag()), help()))
 }
 
@@ -192,7 +197,7 @@ fn one_dash(known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
 
 /// A name that the program lacks: its own for the same thing, another program's, a slip, or else just unknown.
 fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
-    let name = Some(flag.name()).filter(|name| known.takes(name).is_none())?;
+    let name = flag.name();
     let message = || format!("{} has no flag `{}`", known.name(), flag.flag());
     let is_other = known.program == Program::Other;
     // Ginkgo's flags have a prefix in a test binary, and none in its own command.
@@ -239,8 +244,8 @@ fn wrong_name(workload: &Workload, known: &KnownFlags, flag: &Argument) -> Optio
 }
 
 /// A flag that lacks its value, or a switch with one that it never reads.
-fn wrong_arity(known: &KnownFlags, flag: &Argument) -> Option<Complaint> {
-    match (known.takes(flag.name())?, flag.value.as_deref()) {
+fn wrong_arity(takes: Takes, flag: &Argument) -> Option<Complaint> {
+    match (takes, flag.value.as_deref()) {
         (Takes::Value, None) => {
             let message = format!("`{}` has no value, and takes the next word for one", flag.flag());
             Some(Complaint::by_list(message, "write `=` and the value after it, or remove it"))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::civil::Date;
@@ -12,7 +13,7 @@ use super::scope::{Narrowing, Scope};
 use super::waivers::{Tracked, Waivers};
 use super::{Verdict, baseline, fixes, questions};
 use crate::base::finding::{self, Finding};
-use crate::base::source::Location;
+use crate::base::source::{Location, SourceFile};
 use crate::base::words::{count, quoted, some_of};
 use crate::lint::census::Census;
 use crate::lint::intent::suite::SELECTS_NOTHING;
@@ -244,10 +245,11 @@ impl<'a> Audit<'a> {
         let mut new = Vec::new();
         if let Some(change) = self.change {
             let old: FxHashMap<_, _> =
-                change.old.snapshot.files.documents().map(|it| (it.path(), &it.file.text)).collect();
-            let touched = self.view.snapshot.files.documents().filter(|it| old.get(it.path()) != Some(&&it.file.text));
-            let touched: FxHashSet<_> = touched.map(|it| it.path()).collect();
-            let is_touched = |at: &Location| touched.contains(at.path()) || !old.contains_key(at.path());
+                change.old.snapshot.files.documents().map(|it| (it.path().as_os_str(), &it.file)).collect();
+            let is_touched = |at: &Location| {
+                let is_same = |old: &&Arc<SourceFile>| Arc::ptr_eq(old, &at.file) || old.text == at.file.text;
+                !old.get(at.path().as_os_str()).is_some_and(is_same)
+            };
             new.extend(findings.iter().filter(|it| it.places().any(is_touched)).cloned());
             if !new.is_empty() {
                 let before = self.findings_before(change, own, &Vec::from_iter(&new));

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::images::differ_only_in_images;
 use super::tabs::Tabs;
 use super::trail::{Key, Trail};
 use super::{Gap, Past, Since};
+use crate::base::limits;
 use crate::base::sequence::grouped;
-use crate::base::source::git::{self, FileChange, Repository};
+use crate::base::source::git::{self, FileChange, ObjectId, Repository};
 use crate::base::source::{SourceFile, paths};
 use crate::compare::pairing::{self, Work};
 use crate::model::prow::{Config, Job};
@@ -33,19 +34,43 @@ pub fn walk(commit: &Commit, jobs: &[Standing], horizon: Option<Date>) -> Vec<Pa
     let declared = view.jobs().iter().map(|job| (job.name, view.former_names(job.id)));
     let declared = declared.filter(|(_, names)| !names.is_empty()).collect();
     let (tabs, main) = (Tabs::on(boards.collect(), &files.testgrid), files.main.clone());
-    let mut walk = Walk { repository: &commit.repository, view, declared, tabs, main, trails };
+    let mut walk =
+        Walk { repository: &commit.repository, view, declared, tabs, main, trails, read_ahead: FxHashMap::default() };
     walk.touched_stages().into_iter().for_each(|(at, stage)| walk.trails[at].stage = stage);
 
     let layout = &files.layout;
     let parts = [Some(layout.jobs.clone()), layout.testgrid.clone(), layout.prow_config.clone()].into_iter().flatten();
     let within: Vec<PathBuf> = parts.filter(|path| path.starts_with(&commit.repository.root)).collect();
-    let mut log = commit.repository.log(&commit.id, &within).into_iter().flatten();
-    while walk.open().next().is_some()
-        && let Some(commit) = log.next()
-    {
-        walk.undo(&commit, horizon);
+    if let Ok(mut log) = commit.repository.log(&commit.id, &within) {
+        while walk.open().next().is_some()
+            && let Some(first) = log.next()
+        {
+            let more = log.ahead().len().min(STRIDE - 1);
+            let commits = Vec::from_iter([first].into_iter().chain(log.by_ref().take(more)));
+            // Git unpacks the next stride's files while this one is walked.
+            let next = walk.likely_read(log.ahead().take(STRIDE));
+            let undo = || commits.iter().for_each(|commit| walk.undo(commit, horizon));
+            walk.read_ahead = rayon::join(undo, || read_ahead(&commit.repository, &next)).1;
+        }
     }
     walk.trails.into_iter().map(|trail| trail.past).collect()
+}
+
+/// How many commits are walked at a time.
+const STRIDE: usize = 64;
+
+/// The older side of each change, by its blob, until they fill the room of one large file.
+fn read_ahead(repository: &Repository, changes: &[&FileChange]) -> FxHashMap<ObjectId, Arc<SourceFile>> {
+    let (mut read, mut size) = (FxHashMap::default(), 0);
+    for (path, blob) in changes.iter().filter_map(|it| Some((&it.path, it.before.as_ref()?))) {
+        if size < limits::FILE_BYTES
+            && let Ok(file) = repository.version(path, Some(blob))
+        {
+            size += file.text.len();
+            read.insert(blob.id.clone(), file);
+        }
+    }
+    read
 }
 
 /// A file on both sides of a commit.
@@ -63,11 +88,20 @@ struct Walk<'a> {
     /// Prow's main config, which can make a presubmit required.
     main: Option<Arc<Document>>,
     trails: Vec<Trail<'a>>,
+    read_ahead: FxHashMap<ObjectId, Arc<SourceFile>>,
 }
 
 impl<'a> Walk<'a> {
     fn open(&mut self) -> impl Iterator<Item = &mut Trail<'a>> {
         self.trails.iter_mut().filter(|trail| trail.is_open)
+    }
+
+    /// The changes to the files that hold the open trails' jobs now, and to Prow's config if that bears on them.
+    fn likely_read<'c>(&self, commits: impl Iterator<Item = &'c git::Commit>) -> Vec<&'c FileChange> {
+        let open = || self.trails.iter().filter(|trail| trail.is_open);
+        let main = self.main.iter().filter(|_| open().any(|trail| trail.standing.track == Some(Track::Presubmit)));
+        let paths = FxHashSet::from_iter(open().map(|trail| &trail.file).chain(main).map(|it| it.path().as_os_str()));
+        commits.flat_map(|it| &it.changes).filter(|change| paths.contains(change.path.as_os_str())).collect()
     }
 
     /// Steps from `commit` to its first parent, and ends the trail of each job that was different there.
@@ -126,7 +160,9 @@ impl<'a> Walk<'a> {
     }
 
     fn version(&self, change: &FileChange, blob: &Option<git::Blob>) -> Result<Arc<SourceFile>, Gap> {
-        self.repository.version(&change.path, blob.as_ref()).map_err(|_| Gap::MissingObject)
+        let known = blob.as_ref().and_then(|blob| self.read_ahead.get(&blob.id)).filter(|it| it.path == change.path);
+        let read = || self.repository.version(&change.path, blob.as_ref()).map_err(|_| Gap::MissingObject);
+        known.cloned().map_or_else(read, Ok)
     }
 
     fn undo_boards(&mut self, changes: &[&FileChange]) {
@@ -225,7 +261,7 @@ impl<'a> Walk<'a> {
         // Where the commit's version of a file is stepped over, a trail's own stands in for it. That holds
         // for the jobs of that file alone, as no job's past may depend on which others are followed.
         let sound = files.iter().flat_map(|it| &it.after).filter(|after| after.fault.is_none());
-        let sound: rustc_hash::FxHashSet<_> = sound.map(|after| after.path()).collect();
+        let sound: FxHashSet<_> = sound.map(|after| after.path()).collect();
         let unsound = |at: usize| Some(self.trails[at].file.path()).filter(|it| !sound.contains(it)).map(PathBuf::from);
         for (unsound, edited) in grouped(edited.iter().map(|&at| (unsound(at), at))) {
             let stand_in = unsound.map(|_| self.trails[edited[0]].file.clone());
@@ -249,7 +285,7 @@ impl<'a> Walk<'a> {
         let [old_jobs, new_jobs] = [&older, &newer].map(|files| Config::new(conventions, None, files).jobs);
         let formerly = |at: usize| self.declared.get(new_jobs[at].name).copied().unwrap_or_default();
         let partners = pairing::pair(&old_jobs, &new_jobs, &self.view.snapshot.settings.tree.ladder.branch, formerly);
-        let kept: rustc_hash::FxHashSet<usize> = partners.iter().flatten().copied().collect();
+        let kept: FxHashSet<usize> = partners.iter().flatten().copied().collect();
         let (old_keys, partners) =
             (Key::all(&old_jobs), FxHashMap::from_iter(Key::all(&new_jobs).into_iter().zip(partners)));
         let older: FxHashMap<_, _> = older.iter().map(|file| (file.path(), file)).collect();
