@@ -9,7 +9,6 @@ use super::evidence::{OptIn, SuiteArgs};
 use super::printing::{print, print_coloured, print_verbatim, tell};
 use crate::actions::fix::fix;
 use crate::base::source::Here;
-use crate::lint::Verdict;
 use crate::lint::check::{self, Base, Request};
 use crate::lint::format::Format;
 use crate::outside::{Inquiry, LocalClone};
@@ -100,16 +99,11 @@ impl Args {
         let checkouts =
             self.checkout.into_iter().map(|it| LocalClone { directory: here.absolute(&it.directory), ..it });
         let inquiry = Inquiry::new(checkouts.collect(), self.online, here)?;
-        let is_for_people = self.format == Format::Text && base.is_none();
         let base = base.unwrap_or(Base::Natural);
         let suites = self.suites.sources(evidence.as_ref().and_then(|it| it.from.clone()), here);
         let request =
             Request { search, base, today: self.today.date(), profile: self.profile, evidence, inquiry, suites };
-        let verdict = std::thread::scope(|threads| {
-            let changed = threads.spawn(|| is_for_people.then(|| check::changed_files(here.path())).flatten());
-            let verdict = if self.fix { fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) };
-            verdict.map(|verdict| Verdict { changed: changed.join().ok().flatten(), ..verdict })
-        })?;
+        let verdict = if self.fix { fix(&request, self.unsafe_fixes, here) } else { check::run(&request, here) }?;
         let print = match self.format {
             Format::Text => print_coloured,
             Format::Github => print_verbatim,

@@ -187,7 +187,7 @@ impl<'a> Context<'a> {
             |label: Node| job.presets.iter().any(|preset| preset.get("labels").entry(label.key()).is_present());
         job.misspells(&["labels"])
             || !self.has(Input::EveryJobFile)
-            || !self.has(Input::ProwConfig) && !job.get("labels").entries().all(is_spent)
+            || !self.has(Input::ProwConfig) && !job.labels.entries().all(is_spent)
     }
 
     pub fn has(&self, input: Input) -> bool {

@@ -62,9 +62,7 @@ impl<'a> Move<'a> {
     /// Whether a change may move any job or tab up. This reads no history.
     pub fn any_in(change: &'a Comparison<'a>, today: Date) -> bool {
         let mut settings = [&change.settings, &change.new.snapshot.settings].into_iter();
-        let boards =
-            change.views().map(|view| Vec::from_iter(view.tree.files.testgrid.iter().map(|file| &file.file.text)));
-        boards.differs()
+        !change.has_same_boards()
             || settings.any(|settings| {
                 Self::undated(change.new, settings, Some(change), today).iter().any(|it| it.arrival.is_some())
             })

@@ -29,6 +29,9 @@ pub struct TabMove<'a> {
 
 impl<'a> TabMove<'a> {
     pub fn all(change: &'a Comparison<'a>, settings: &'a Settings, on: Date) -> Vec<Self> {
+        if change.has_same_boards() {
+            return Vec::new();
+        }
         let (ladder, tip) = (&settings.tree.ladder, change.onward.map_or(change.old, |onward| onward.new));
         let [before, at_tip, now] = [change.old, tip, change.new].map(|view| shown(&view.tree.testgrid, ladder));
         let climb = |(results, (to, source, group)): (&str, Shown<'a>)| {

@@ -61,6 +61,12 @@ impl<'a> Comparison<'a> {
         self.partners[job.0].map(|at| &self.old.jobs()[at])
     }
 
+    /// Whether TestGrid's files are all just as they were.
+    pub fn has_same_boards(&self) -> bool {
+        let OldNew { old, new } = self.views().map(|view| &view.tree.files.testgrid);
+        old.len() == new.len() && old.iter().zip(new).all(|(a, b)| Arc::ptr_eq(a, b) || a.file.text == b.file.text)
+    }
+
     /// Tells of a job of the new side whether its file, Prow's config and TestGrid's are all just as they were.
     pub fn is_untouched(&self) -> impl Fn(&Job) -> bool {
         let shared = self.views().map(|view| {

@@ -1,7 +1,7 @@
 //! The `git` program, used only to read, and only by its plumbing, which no user's settings change.
 //! Text from users reaches it after `--end-of-options` or `--`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 
 use super::{Here, SourceFile, paths};
 use crate::base::limits;
@@ -165,16 +166,7 @@ impl Repository {
 
     /// The tracked files whose content differs from HEAD's.
     pub fn uncommitted(&self) -> Result<BTreeSet<PathBuf>> {
-        self.status("--untracked-files=no")
-    }
-
-    /// Those and the untracked ones.
-    pub fn uncommitted_or_untracked(&self) -> Result<BTreeSet<PathBuf>> {
-        self.status("--untracked-files=all")
-    }
-
-    fn status(&self, untracked: &str) -> Result<BTreeSet<PathBuf>> {
-        let listing = self.output(&["status", "--porcelain=v1", "-z", untracked, "--no-renames"])?;
+        let listing = self.output(&["status", "--porcelain=v1", "-z", "--untracked-files=no", "--no-renames"])?;
         Ok(listing.split('\0').filter_map(|line| Some(self.root.join(line.get(3..)?))).collect())
     }
 
@@ -238,7 +230,7 @@ impl Repository {
         commit.parent.is_none() && self.read(&commit.id, limits::FILE_BYTES).map_or(true, names_parent)
     }
 
-    pub(super) fn files_at(&self, commit: &ObjectId) -> Result<BTreeMap<PathBuf, Blob>> {
+    pub(super) fn files_at(&self, commit: &ObjectId) -> Result<FxHashMap<PathBuf, Blob>> {
         let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", &commit.0])?;
         Ok(self.files(&listing, |fields| Blob::new(fields.first()?, fields.get(2)?)))
     }
@@ -307,10 +299,10 @@ impl Repository {
         Ok(changed.split('\0').chain(unwatched).map(|path| self.root.join(path)).collect())
     }
 
-    pub(super) fn files_not_checked_out(&self) -> BTreeMap<PathBuf, Blob> {
+    pub(super) fn files_not_checked_out(&self) -> FxHashMap<PathBuf, Blob> {
         let git = self.root.join(".git");
         if git.is_dir() && !git.join("info/sparse-checkout").exists() {
-            return BTreeMap::new();
+            return FxHashMap::default();
         }
         let listing = self.output(&["ls-files", "-t", "--stage", "-z"]).unwrap_or_default();
         self.files(&listing, |fields| match fields {
@@ -319,7 +311,7 @@ impl Repository {
         })
     }
 
-    fn files(&self, listing: &str, blob: impl Fn(&[&str]) -> Option<Blob>) -> BTreeMap<PathBuf, Blob> {
+    fn files(&self, listing: &str, blob: impl Fn(&[&str]) -> Option<Blob>) -> FxHashMap<PathBuf, Blob> {
         let entry = |line: &str| {
             let (fields, path) = line.split_once('\t')?;
             Some((self.root.join(path), blob(&fields.split(' ').collect::<Vec<_>>())?))

@@ -112,13 +112,13 @@ fn under<'a, T>(files: &'a BTreeMap<PathBuf, T>, path: &'a Path) -> impl Iterato
 }
 
 /// What `path` is, in a flat map of files.
-pub(super) fn kind_in<T>(files: &BTreeMap<PathBuf, T>, path: &Path) -> Option<EntryKind> {
+fn kind_in<T>(files: &BTreeMap<PathBuf, T>, path: &Path) -> Option<EntryKind> {
     let rest = under(files, path).next()?;
     Some(if rest.as_os_str().is_empty() { EntryKind::File } else { EntryKind::Directory })
 }
 
 /// A directory's entries, in a flat map of files.
-pub(super) fn entries_in<T>(files: &BTreeMap<PathBuf, T>, directory: &Path) -> Entries {
+fn entries_in<T>(files: &BTreeMap<PathBuf, T>, directory: &Path) -> Entries {
     let entry = |rest: &Path| {
         let mut parts = rest.components();
         let path = directory.join(parts.next()?);

@@ -32,6 +32,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Whether a revision is known to have a file just as the checkout has it.
+    fn is_as_on_disk(&self, _path: &Path) -> bool {
+        false
+    }
+
     fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
         SourceFile::decode(path, self.bytes(path, limit)?, limit).map(Arc::new)
     }

@@ -1,14 +1,15 @@
 //! The files of a git revision, at the paths that they would have in the checkout.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::git::{Blob, ObjectId, Repository};
-use super::overlay::{Union, entries_in, kind_in};
+use super::overlay::Union;
 use super::{Disk, EntryKind, Here, Source, SourceFile, boundary, links};
 use crate::base::limits;
 
@@ -17,7 +18,8 @@ const CONFIG_FILES: [&str; 7] = ["yaml", "yml", "toml", "hbs", "ign", "sh", "env
 
 pub struct Revision {
     repository: Arc<Repository>,
-    files: BTreeMap<PathBuf, Blob>,
+    files: FxHashMap<PathBuf, Blob>,
+    directories: OnceLock<FxHashMap<PathBuf, Vec<(PathBuf, EntryKind)>>>,
     /// For files that are no part of the repository, such as a Prow config given by flag.
     outside: Disk,
     /// If known, the files that may differ in the checkout. The others are read from the disk.
@@ -32,8 +34,36 @@ impl Revision {
         Ok(Self { changed: changed.ok(), ..Self::of(repository, files?, disk) })
     }
 
-    fn of(repository: &Arc<Repository>, files: BTreeMap<PathBuf, Blob>, disk: &Disk) -> Self {
-        Self { repository: repository.clone(), files, outside: disk.clone(), changed: None, prefetched: Once::new() }
+    fn of(repository: &Arc<Repository>, files: FxHashMap<PathBuf, Blob>, disk: &Disk) -> Self {
+        let (directories, prefetched) = (OnceLock::new(), Once::new());
+        Self { repository: repository.clone(), files, directories, outside: disk.clone(), changed: None, prefetched }
+    }
+
+    /// Each directory's entries.
+    fn directories(&self) -> &FxHashMap<PathBuf, Vec<(PathBuf, EntryKind)>> {
+        self.directories.get_or_init(|| {
+            let mut directories = FxHashMap::<PathBuf, Vec<_>>::default();
+            for file in self.files.keys() {
+                for (path, parent) in file.ancestors().zip(file.ancestors().skip(1)) {
+                    let entry = (path.to_owned(), if path == file { EntryKind::File } else { EntryKind::Directory });
+                    match directories.get_mut(parent) {
+                        Some(entries) => {
+                            entries.push(entry);
+                            break;
+                        }
+                        None => _ = directories.insert(parent.to_owned(), vec![entry]),
+                    }
+                }
+            }
+            directories.values_mut().for_each(|it| it.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str())));
+            directories
+        })
+    }
+
+    /// What is at a path that holds no link.
+    fn kind_of(&self, path: &Path) -> Option<EntryKind> {
+        let directory = || self.directories().contains_key(path).then_some(EntryKind::Directory);
+        self.files.contains_key(path).then_some(EntryKind::File).or_else(directory)
     }
 
     fn is_on_disk(&self, path: &Path) -> bool {
@@ -57,7 +87,7 @@ impl Revision {
 
     /// Where `path` leads by the revision's own links.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        if self.files.get(path).is_some_and(|blob| !blob.is_link) {
+        if self.files.get(path).map_or_else(|| self.directories().contains_key(path), |blob| !blob.is_link) {
             return Ok(path.to_owned());
         }
         links::resolve(path, |part| {
@@ -79,22 +109,25 @@ impl Source for Revision {
     }
 
     fn kind(&self, path: &Path) -> Option<EntryKind> {
-        let kind =
-            |real: PathBuf| if self.holds(&real) { kind_in(&self.files, &real) } else { self.outside.kind(&real) };
+        let kind = |real: PathBuf| if self.holds(&real) { self.kind_of(&real) } else { self.outside.kind(&real) };
         // A broken link is a file that cannot be read, not an absence.
-        self.resolve(path).ok().and_then(kind).or_else(|| kind_in(&self.files, path))
+        self.resolve(path).ok().and_then(kind).or_else(|| self.kind_of(path))
     }
 
     fn entries(&self, directory: &Path) -> io::Result<Vec<(PathBuf, EntryKind)>> {
         if !self.holds(directory) {
             return self.outside.entries(directory);
         }
-        let entries = entries_in(&self.files, &self.resolve_inside(directory)?).into_iter();
-        Ok(entries.map(|(path, kind)| (directory.join(path.file_name().unwrap_or_default()), kind)).collect())
+        let entries = self.directories().get(&self.resolve_inside(directory)?).into_iter().flatten();
+        Ok(entries.map(|(path, kind)| (directory.join(path.file_name().unwrap_or_default()), *kind)).collect())
     }
 
     fn object(&self, path: &Path) -> Option<&ObjectId> {
         self.files.get(&self.resolve(path).ok()?).map(|blob| &blob.id)
+    }
+
+    fn is_as_on_disk(&self, path: &Path) -> bool {
+        self.is_on_disk(path) && self.files.get(path).is_some_and(|blob| !blob.is_link)
     }
 
     fn bytes(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
@@ -110,8 +143,7 @@ impl Source for Revision {
     }
 
     fn read_within(&self, path: &Path, limit: usize) -> io::Result<Arc<SourceFile>> {
-        let is_shared = self.is_on_disk(path) && self.files.get(path).is_some_and(|blob| !blob.is_link);
-        match is_shared.then(|| self.outside.read_within(path, limit)) {
+        match self.is_as_on_disk(path).then(|| self.outside.read_within(path, limit)) {
             Some(Ok(file)) => Ok(file),
             _ => SourceFile::decode(path, self.bytes(path, limit)?, limit).map(Arc::new),
         }

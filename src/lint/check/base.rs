@@ -52,20 +52,25 @@ pub struct Start {
     pub state: Option<State>,
     /// The tip of the branch that it will merge into, if that has moved on.
     pub tip: Option<Commit>,
+    /// What a natural base is called.
+    pub trunk: Option<&'static str>,
     pub notes: Vec<String>,
 }
 
 impl Start {
     /// For the checkout at `top`, whose files are `now`.
     pub fn of(base: &Base, top: &Path, now: &State) -> Result<Self> {
-        let (here, mut notes) = (now.here(), Vec::new());
+        let (here, mut trunk, mut notes) = (now.here(), None, Vec::new());
         let OldNew { old: start, new: tip } = match base {
             Base::Merging => return Ok(Self::default()),
             Base::Exactly(revision) => {
                 Commit::named(revision, top, here).map(|it| OldNew { old: it.clone(), new: it })?
             }
             Base::Natural => match Trunk::of(top) {
-                Ok(Some(trunk)) => trunk.span,
+                Ok(Some(Trunk { name, span })) => {
+                    trunk = Some(name);
+                    span
+                }
                 Ok(None) => return Ok(Self::default()),
                 Err(error) => {
                     return Ok(Self { notes: vec![format!("moves were not judged: {error}")], ..Self::default() });
@@ -82,6 +87,6 @@ impl Start {
             }
         };
         let tip = Some(tip).filter(|tip| tip.id != start.id);
-        Ok(Self { state: Some(now.at(start)?), tip, notes })
+        Ok(Self { state: Some(now.at(start)?), tip, trunk, notes })
     }
 }

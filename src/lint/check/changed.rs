@@ -1,13 +1,12 @@
 //! What the reader is working on: where their branch began, and which files it changes.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::base::source::git::Repository;
 use crate::compare::OldNew;
-use crate::lint::Changed;
-use crate::tree::Commit;
+use crate::tree::{Commit, State};
 
 /// What a branch most likely started from, a fork's upstream first.
 const TRUNKS: [&str; 8] = [
@@ -26,7 +25,6 @@ pub struct Trunk {
     pub name: &'static str,
     /// Where HEAD left it, and its tip.
     pub span: OldNew<Commit>,
-    is_at_head: bool,
 }
 
 impl Trunk {
@@ -47,17 +45,17 @@ impl Trunk {
             }
         }
         let (name, old, new) = nearest.unwrap_or_else(|| ("HEAD", head.clone(), head.clone()));
-        let (is_at_head, commit) = (old == head, |id| Commit { repository: repository.clone(), id });
-        Ok(Some(Self { name, span: OldNew { old, new }.map(commit), is_at_head }))
+        let commit = |id| Commit { repository: repository.clone(), id };
+        Ok(Some(Self { name, span: OldNew { old, new }.map(commit) }))
     }
 }
 
-/// Since HEAD left its trunk. This only orders the findings, so git may fail.
-pub fn changed_files(directory: &Path) -> Option<Changed> {
-    let repository = Repository::containing(directory)?;
-    let (mut files, trunk) = (repository.uncommitted_or_untracked().ok()?, Trunk::of(directory).ok()?);
-    if let Some(Trunk { span, is_at_head: false, .. }) = &trunk {
-        files.extend(repository.changed_between(&span.old.id, &repository.commit("HEAD").ok()?).ok()?);
-    }
-    Some(Changed { base: trunk.map_or("HEAD", |it| it.name), files })
+/// Which of some files differ between two states. This only orders the findings.
+pub fn changed_among<'p>(
+    paths: impl Iterator<Item = &'p Path>,
+    OldNew { old, new }: OldNew<&State>,
+) -> BTreeSet<PathBuf> {
+    let text = |state: &State, path| state.source.read(path).ok().map(|file| file.text.clone());
+    let suspects = BTreeSet::from_iter(paths.filter(|path| !old.source.is_as_on_disk(path)));
+    suspects.into_iter().filter(|path| text(old, path) != text(new, path)).map(Path::to_owned).collect()
 }

@@ -5,5 +5,4 @@ mod changed;
 mod run;
 
 pub use base::Base;
-pub use changed::changed_files;
 pub use run::{Request, judge, run};

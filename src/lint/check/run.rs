@@ -7,9 +7,11 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::base::{Base, MERGE_HEAD, Start};
-use crate::base::finding;
+use super::changed::changed_among;
+use crate::base::finding::{self, Finding};
 use crate::base::source::{Here, paths};
-use crate::lint::{Audit, Verdict, offer_fixes, registry};
+use crate::compare::OldNew;
+use crate::lint::{Audit, Changed, Verdict, offer_fixes, registry};
 use crate::outside::Inquiry;
 use crate::promotion::{Move, evidence};
 use crate::select::SuiteSources;
@@ -84,7 +86,8 @@ fn judge_from(
     Ok(verdict)
 }
 
-fn add(sum: &mut Verdict, Verdict { findings, jobs, waived, extent, skipped, notes, .. }: Verdict) {
+fn add(sum: &mut Verdict, Verdict { findings, jobs, waived, extent, skipped, notes, changed, .. }: Verdict) {
+    sum.changed = sum.changed.take().or(changed);
     sum.extent.extend(extent);
     sum.skipped.extend(skipped);
     sum.findings.extend(findings);
@@ -116,7 +119,7 @@ impl Checker<'_> {
         let has_ladders =
             self.request.profile != Some(Profile::Prow) || self.trees.iter().any(|it| !it.manifests.is_empty());
         let is_wanted = |base: &&Base| has_ladders || !matches!(base, Base::OfPull(_) | Base::Natural);
-        let Start { state, tip, notes } = match (base.filter(is_wanted), known) {
+        let Start { state, tip, trunk, notes } = match (base.filter(is_wanted), known) {
             (None, _) => Start::default(),
             (Some(_), Some(known)) => known.clone(),
             (Some(base), None) => Start::of(base, self.top, self.state)?,
@@ -125,6 +128,10 @@ impl Checker<'_> {
         let Some(start) = state else {
             for snapshot in self.trees {
                 add(&mut verdict, self.check(snapshot, None, None, false)?);
+            }
+            if !has_ladders && !verdict.findings.is_empty() && matches!(base, Some(Base::Natural)) {
+                let Start { state, trunk, .. } = Start::of(&Base::Natural, self.top, self.state).unwrap_or_default();
+                verdict.changed = state.zip(trunk).map(|(start, trunk)| self.changed(&start, trunk, &verdict));
             }
             return Ok(verdict);
         };
@@ -146,7 +153,15 @@ impl Checker<'_> {
             }
             add(&mut verdict, own);
         }
-        Ok(verdict)
+        Ok(Verdict { changed: trunk.map(|trunk| self.changed(&start, trunk, &verdict)), ..verdict })
+    }
+
+    /// Those that differ from `start`, of the config's files and of the others that have findings.
+    fn changed(&self, start: &State, base: &'static str, verdict: &Verdict) -> Changed {
+        let files = self.trees.iter().flat_map(|it| it.files.documents()).map(|it| it.path());
+        let manifests = self.trees.iter().flat_map(|it| &it.manifests).map(|it| &*it.manifest.file.path);
+        let paths = files.chain(manifests).chain(verdict.findings.iter().flat_map(Finding::places).map(|at| at.path()));
+        Changed { base, files: changed_among(paths, OldNew { old: start, new: self.state }) }
     }
 
     fn check(

@@ -26,7 +26,7 @@ fn missing_credentials(workload: &Workload, report: &mut Report) {
         _ => None,
     });
     let Some((name, cloud, cause)) = used else { return };
-    let has_preset = job.get("labels").entries().any(|label| cloud.words.iter().any(|word| label.key().contains(word)));
+    let has_preset = job.labels.entries().any(|label| cloud.words.iter().any(|word| label.key().contains(word)));
     let has_its_own = || {
         let spec = job.get("spec");
         spec.get("serviceAccountName").is_filled() || spec.get("volumes").items().any(|it| it.get("secret").is_filled())

@@ -181,5 +181,5 @@ fn offers<'a>(presets: &[Node<'a>]) -> BTreeSet<(&'a str, &'a str)> {
 }
 
 fn labels<'a>(job: &Job<'a>) -> impl Iterator<Item = (&'a str, &'a str)> {
-    job.get("labels").entries().map(|label| (label.key(), label.text()))
+    job.labels.entries().map(|label| (label.key(), label.text()))
 }

@@ -30,8 +30,8 @@ const IGNORED_KEY: Rule = Rule {
     bad: "# in a periodic\nannotations: {testgrid-alerts-email: owners@example.com}",
     good: "# in a periodic\nannotations: {testgrid-alert-email: owners@example.com}",
     check: Check::AnyJob(|job, _, report| {
-        job.get("annotations").entries().for_each(|entry| annotation(entry, report));
-        for label in job.get("labels").entries().filter(|label| ANNOTATIONS.contains(&label.key())) {
+        job.annotations.entries().for_each(|entry| annotation(entry, report));
+        for label in job.labels.entries().filter(|label| ANNOTATIONS.contains(&label.key())) {
             let message = format!("`{}` has no effect as a label", label.key());
             report.add(label.key_location(), message, "move it to `annotations`");
         }

@@ -120,7 +120,7 @@ fn docker_not_started(workload: &Workload, launch: &Launch, report: &mut Report)
         let user = user.map(|it| (it.location(), &**it)).or(mounts.map(|it| (it.key_location(), it.key())));
         // A fragment may lack the preset that starts it.
         let may_be_asked_for =
-            || !workload.repository.is_checkout() && job.get("labels").entries().any(|it| it.key().contains("dind"));
+            || !workload.repository.is_checkout() && job.labels.entries().any(|it| it.key().contains("dind"));
         if let Some((at, user)) = user.filter(|_| !has_its_own() && !may_be_asked_for()) {
             let help =
                 format!("add the label `{DIND}: \"true\"`, and start through `{wrapper}` in a privileged container");

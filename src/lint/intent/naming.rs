@@ -71,7 +71,7 @@ fn traits(workload: &Workload, name: &[&str], tab: &Text, report: &mut Report) {
             .chain(deployers)
             .chain(placed)
             .filter(|(setting, _)| is_among(setting, &known.settings));
-        let labels = workload.job.get("labels").entries().filter(|_| is_among("preset", &known.settings));
+        let labels = workload.job.labels.entries().filter(|_| is_among("preset", &known.settings));
         let (mut agrees, mut other) = (false, None);
         let values = settings.map(|(setting, value)| (setting, &**value, Ok(value)));
         for (setting, value, place) in values.chain(labels.map(|label| ("preset", label.key(), Err(label)))) {

@@ -199,7 +199,7 @@ fn runner_of<'a>(job: &Job<'a>) -> Option<Tool<'a>> {
 }
 
 fn labels_of<'a>(job: &Job<'a>) -> impl Iterator<Item = Node<'a>> {
-    job.labels().filter(|label| label.key().starts_with("preset-"))
+    job.labels.entries().filter(|label| label.key().starts_with("preset-"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]

@@ -165,7 +165,7 @@ fn undefined_preset(context: &Context, report: &mut Report) {
     let may_be_hidden = |key: &str| broken.iter().any(|it| it.file.text.is_empty() || it.file.text.contains(key));
     let mut verdicts = FxHashMap::default();
     for job in context.wanted_jobs() {
-        for label in job.labels() {
+        for label in job.labels.entries() {
             let (key, value) = (label.key(), label.text());
             let verdict = verdicts
                 .entry((key, value))

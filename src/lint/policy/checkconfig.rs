@@ -51,7 +51,7 @@ fn breaks_bootstrap(job: &Job, context: &Context) -> bool {
     };
     let needs_account = job.containers().any(|container| container.image().text().contains("kubekins-e2e"));
     needs_account && job.label("preset-service-account").text() != "true"
-        || context.has(Input::ProwConfig) && !job.get("labels").entries().all(is_of_a_preset)
+        || context.has(Input::ProwConfig) && !job.labels.entries().all(is_of_a_preset)
         || scenario.is_some_and(|scenario| !scenario.is_empty())
         || has("--env-file=")
         || args.clone().any(|arg| arg == "--")

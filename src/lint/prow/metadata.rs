@@ -54,7 +54,7 @@ const INVALID_LABEL: Rule = Rule {
     good: "# in a periodic\nlabels:\n  owner: sig-node",
     is_of_setup: true,
     check: Check::Job(|job, _, report| {
-        for label in job.get("labels").entries() {
+        for label in job.labels.entries() {
             if !is_qualified_name(label.key()) {
                 report.add(label.key_location(), format!("`{}` is not a valid label key", label.key()), key_help());
             } else if !is_label_value(label.text()) {
@@ -72,7 +72,7 @@ const RESERVED_LABEL: Rule = Rule {
     bad: "# in a periodic\nlabels:\n  prow.k8s.io/type: soak",
     good: "# in a periodic\nlabels:\n  type: soak",
     check: Check::Job(|job, _, report| {
-        for label in job.get("labels").entries() {
+        for label in job.labels.entries() {
             if matches!(label.key(), "created-by-prow" | "prow.k8s.io/type" | "prow.k8s.io/id") {
                 report
                     .add(label.key_location(), format!("Prow reserves the label `{}`", label.key()), "remove it")
@@ -91,7 +91,7 @@ const INVALID_ANNOTATION_KEY: Rule = Rule {
     bad: "# in a periodic\nannotations:\n  owning team: SIG Node",
     good: "# in a periodic\nannotations:\n  owning-team: SIG Node",
     check: Check::Job(|job, _, report| {
-        for entry in job.get("annotations").entries().filter(|entry| !is_qualified_name(entry.key())) {
+        for entry in job.annotations.entries().filter(|entry| !is_qualified_name(entry.key())) {
             report.add(entry.key_location(), format!("`{}` is not a valid annotation key", entry.key()), key_help());
         }
     }),

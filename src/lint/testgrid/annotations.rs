@@ -78,7 +78,7 @@ const INVALID_ANNOTATION: Rule = Rule {
     bad: "# in a periodic\nannotations:\n  testgrid-alert-stale-results-hours: 24h",
     good: "# in a periodic\nannotations:\n  testgrid-alert-stale-results-hours: \"24\"",
     check: Check::Job(|job, context, report| {
-        for entry in job.get("annotations").entries() {
+        for entry in job.annotations.entries() {
             if let Some((wanted, example)) = unmet_type(job, entry)
                 && context.grid().membership(job) != Membership::NoGroup
             {
@@ -109,7 +109,7 @@ fn unmet_type(job: &Job, entry: Node) -> Option<(&'static str, &'static str)> {
 
 /// The first annotation that only a job with a test group may have.
 pub fn needing_group<'a>(job: &Job<'a>) -> Option<Node<'a>> {
-    job.get("annotations").entries().find(|entry| annotation::NEED_A_GROUP.contains(&entry.key()))
+    job.annotations.entries().find(|entry| annotation::NEED_A_GROUP.contains(&entry.key()))
 }
 
 const ANNOTATION_WITHOUT_GROUP: Rule = Rule {

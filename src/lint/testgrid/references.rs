@@ -93,7 +93,7 @@ const UNUSED_TEST_GROUP: Rule = Rule {
             match group.job {
                 Some(job) if job.is_malformed() || job.misspells(&["annotations", DASHBOARDS]) => {}
                 Some(job) => {
-                    let annotations = job.get("annotations");
+                    let annotations = job.annotations;
                     let (at, help) = match nearest(DASHBOARDS, annotations.entries().map(Node::key)) {
                         Some(key) => (annotations.entry(key).key_location(), format!("did you mean `{DASHBOARDS}`?")),
                         None => (job.location(), format!("add the annotation `{DASHBOARDS}`")),

@@ -159,6 +159,7 @@ impl<'a, 'p> Defaults<'a, 'p> {
         node.prefetch();
         let (decorate, repo) =
             (node.get("decorate"), (kind != JobKind::Periodic).then(|| in_repo.unwrap_or(list.key())));
+        let annotations = node.get("annotations");
         let mut job = Job {
             id,
             kind,
@@ -169,7 +170,8 @@ impl<'a, 'p> Defaults<'a, 'p> {
             node,
             list,
             labels: node.get("labels"),
-            annotations: node.get("annotations"),
+            annotations,
+            boards: Job::board_list(annotations),
             containers: node.get("spec").get("containers"),
             refs: Ref::all(node, repo),
             decorate: if decorate.kind() == Kind::Bool { decorate.is_true() } else { self.decorate_all },

@@ -90,9 +90,11 @@ pub struct Job<'a> {
     pub node: Node<'a>,
     /// The list that holds the job; its key is the repository.
     pub list: Node<'a>,
-    /// These four are looked up once, since most rules look into them.
-    pub(super) labels: Node<'a>,
-    pub(super) annotations: Node<'a>,
+    /// These five are looked up once, since most rules look into them.
+    pub labels: Node<'a>,
+    pub annotations: Node<'a>,
+    /// The text of `testgrid-dashboards`.
+    pub(super) boards: Option<&'a str>,
     pub(super) containers: Node<'a>,
     pub(super) refs: Box<[Ref<'a>]>,
     /// `decorate`, after the main config's default.
@@ -173,10 +175,6 @@ impl<'a> Job<'a> {
     #[inline(always)]
     pub fn label(&self, key: &str) -> Node<'a> {
         self.labels.entry(key)
-    }
-
-    pub fn labels(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        self.labels.entries()
     }
 
     #[inline(always)]
@@ -342,12 +340,15 @@ impl<'a> Job<'a> {
 
     /// The items of `testgrid-dashboards`, trimmed. An empty item is kept, as TestGrid keeps it.
     pub fn annotated_boards(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        Self::boards_in(self.annotations)
+        items_of(self.boards)
     }
 
     pub fn boards_in(annotations: Node<'a>) -> impl Iterator<Item = &'a str> + Clone {
-        let annotation = annotations.entry("testgrid-dashboards");
-        scan::split(annotation.text(), b',').map(trim).filter(move |_| annotation.is_present())
+        items_of(Self::board_list(annotations))
+    }
+
+    pub(super) fn board_list(annotations: Node<'a>) -> Option<&'a str> {
+        Some(annotations.entry("testgrid-dashboards")).filter(|it| it.is_present()).map(Node::text)
     }
 
     /// The releases whose branches are named in `branches`.
@@ -410,13 +411,12 @@ impl<'a> Job<'a> {
     }
 }
 
-/// `str::trim`, which is slow to see that there is nothing to do.
-#[inline]
-fn trim(text: &str) -> &str {
-    match text.trim_ascii() {
-        bare if matches!(bare.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) => bare,
-        bare => bare.trim(),
-    }
+fn items_of(list: Option<&str>) -> impl Iterator<Item = &str> + Clone {
+    let items = scan::split(list.unwrap_or_default(), b',').filter(move |_| list.is_some());
+    // `str::trim` is slow to see that there is nothing to do.
+    items
+        .map(str::trim_ascii)
+        .map(|it| if matches!(it.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) { it } else { it.trim() })
 }
 
 impl From<&Job<'_>> for JobRef {

@@ -77,7 +77,7 @@ impl<'a> Grid<'a> {
     }
 
     fn add_tabs(&mut self, job: &'a Job<'a>, shows: usize, defaults: Option<Node<'a>>) {
-        let annotations = job.get("annotations");
+        let annotations = job.annotations;
         let (node, group) = (annotations.entry(DASHBOARDS).absent(), job.get("name"));
         let name = Some(annotations.entry(TAB_NAME)).filter(|name| name.is_present()).unwrap_or(group);
         // Any alert annotation gives the tab `alert_options` of its own, which shut out the default ones.

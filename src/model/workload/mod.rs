@@ -126,7 +126,7 @@ impl<'a> Workload<'a> {
 
     /// A fragment may lack the presets that its labels select.
     pub fn knows_presets(&self) -> bool {
-        self.repository.is_checkout() || !self.job.get("labels").is_filled()
+        self.repository.is_checkout() || !self.job.labels.is_filled()
     }
 
     /// Whether `$(NAME)` in an item gets a value: Kubernetes knows only the container's `env`, Prow's part included.
