@@ -7,6 +7,7 @@ mod base {
     pub mod edit;
     pub mod limits;
     pub mod remedy;
+    pub mod scan;
     pub mod sequence;
     pub mod source;
     pub mod words;

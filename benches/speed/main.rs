@@ -1,6 +1,7 @@
 //! The whole benchmark: `cargo bench`, or `cargo bench -- PART...` for some of it. It prints the
 //! tables of `docs/performance.md`, which describes the method.
 
+#[path = "../../tests/support/editor.rs"]
 mod editor;
 mod inputs;
 mod measure;
@@ -188,25 +189,30 @@ fn edit() {
 fn lsp() {
     let sandbox = Sandbox::new();
     real_tree(&sandbox, ".");
-    let path = "config/jobs/kubernetes/sig-node/crio.yaml";
-    let (text, mut editor) = (sandbox.read(path), editor::Editor::open(&sandbox, path));
-    let (mut times, mut sizes) = (Vec::new(), Vec::new());
-    for edit in 0..300 {
-        let slip = format!("interval{edit}");
-        times.push(editor.change(&text.replacen("interval:", &format!("{slip}:"), 1), &slip));
-        sizes.push(editor.resident_mebibytes());
+    for name in ["crio.yaml", "sig-node-presubmit.yaml"] {
+        let path = format!("config/jobs/kubernetes/sig-node/{name}");
+        let (text, mut editor) = (sandbox.read(&path), editor::Editor::open(&sandbox, &path));
+        let (mut times, mut sizes) = (Vec::new(), Vec::new());
+        for edit in 0..300 {
+            let slip = format!("decorate{edit}");
+            times.push(editor.time(&text.replacen("decorate:", &format!("{slip}:"), 1), &slip));
+            sizes.push(editor.resident_mebibytes());
+        }
+        let [check] = compare(&sandbox, 7, [Subject::jobgen("`check`", &["check"])]);
+        let peak = |sizes: &[f64]| sizes.iter().copied().fold(0.0, f64::max);
+        times.sort_by(f64::total_cmp);
+        let keystroke = Cost { seconds: times[times.len() / 2], mebibytes: peak(&sizes) };
+        println!(
+            "| from a keystroke in {name} to its findings | {:.3} | {:.0} |",
+            keystroke.seconds, keystroke.mebibytes
+        );
+        ratio("keystroke / check", keystroke, check);
+        println!(
+            "- MiB over the first and the last 100 of 300 edits: {:.0}, {:.0}",
+            peak(&sizes[..100]),
+            peak(&sizes[200..])
+        );
     }
-    let [check] = compare(&sandbox, 7, [Subject::jobgen("`check`", &["check"])]);
-    let peak = |sizes: &[f64]| sizes.iter().copied().fold(0.0, f64::max);
-    times.sort_by(f64::total_cmp);
-    let keystroke = Cost { seconds: times[times.len() / 2], mebibytes: peak(&sizes) };
-    println!("| from a keystroke to its findings | {:.2} | {:.0} |", keystroke.seconds, keystroke.mebibytes);
-    ratio("keystroke / check", keystroke, check);
-    println!(
-        "- MiB over the first and the last 100 of 300 edits: {:.0}, {:.0}",
-        peak(&sizes[..100]),
-        peak(&sizes[200..])
-    );
 }
 
 fn growth(label: &str, small: Cost, large: Cost) {

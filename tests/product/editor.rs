@@ -6,7 +6,9 @@ use std::process::{Child, ChildStdout, Stdio};
 use lsp_server::Message;
 use serde_json::{Value as Json, json};
 
+use crate::soak::{BOARDS, UNLISTED, periodic, presubmit};
 use crate::support::Sandbox;
+use crate::typing::Editor;
 
 struct Client<'a>(&'a Sandbox, Child, BufReader<ChildStdout>);
 
@@ -232,4 +234,30 @@ fn a_file_that_changes_on_disk_unannounced_is_read_again() {
     std::fs::File::open(tree.path(other)).unwrap().set_modified(written).unwrap();
     std::thread::sleep(std::time::Duration::from_millis(100));
     assert!(client.open(FILE, job).to_string().contains("undefined-preset"));
+}
+
+#[test]
+fn a_keystroke_has_the_findings_that_other_files_cause() {
+    let tree = Sandbox::tree();
+    let tab = "\n  dashboard_tab: [{name: written, test_group_name: ci-kubernetes-unit}]";
+    tree.edit(BOARDS, UNLISTED, &format!("{UNLISTED}{tab}"));
+    // Of two jobs that clash, the later one is told.
+    let (path, sound) = ("config/jobs/z.yaml", format!("periodics:\n{}", periodic("ci-z", UNLISTED)));
+    let with_tab = |name| sound.replace("    description", &format!("    testgrid-tab-name: {name}\n    description"));
+    let clash = presubmit("context: pull-kubernetes-unit").trim_end().replace('\n', "\n  ");
+    let mut editor = Editor::open(tree.write(path, &sound), path);
+    for text in [
+        sound.replace("ci-z", "ci-kubernetes-unit"),
+        sound.replace("ci-z", "ci_kubernetes_unit"),
+        sound.replace(UNLISTED, "sig-testing-mics"),
+        sound.replace("labels: {", "labels: {preset-nowhere: 'true', "),
+        with_tab("ci-kubernetes-integration"),
+        with_tab("written"),
+        format!("presubmits:\n  kubernetes/kubernetes:\n  {clash}\n"),
+    ] {
+        assert!(!editor.agrees_with_check(&text).is_empty(), "{text}");
+        assert!(editor.agrees_with_check(&sound).is_empty());
+    }
+    tree.write(FILE, &sound);
+    assert!(!editor.agrees_with_check(&sound).is_empty());
 }

@@ -109,6 +109,17 @@ fn an_explicit_tab_counts_like_an_annotation() {
 }
 
 #[test]
+fn the_clock_follows_a_board_to_another_file() {
+    let tree = soaking();
+    let board = format!("- name: {INFORMING}\n");
+    let with_tab = format!("{board}  dashboard_tab: [{{name: soak, test_group_name: ci-soak}}]\n");
+    tree.edit(BOARDS, &board, &with_tab).commit("2026-02-01");
+    tree.edit(BOARDS, &with_tab, "").write("config/testgrids/release.yaml", format!("dashboards:\n{with_tab}"));
+    tree.commit("2026-02-20");
+    assert_waits_until_after(tree.soak(BLOCKING), "2026-03-02");
+}
+
+#[test]
 fn days_count_from_the_merge_and_prows_checkout_needs_no_flag() {
     let tree = soaking();
     let merge = |branch: &str, boards, written, merged| {

@@ -61,6 +61,8 @@ mod status;
 mod suite;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/editor.rs"]
+mod typing;
 mod untrusted;
 mod update;
 mod upstream;

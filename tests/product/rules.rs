@@ -223,3 +223,19 @@ fn every_rule_passes_its_good_example() {
     let failures: Vec<String> = pages().par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+/// A job may be spared a rule that the one before it has passed, but never where they differ in what the rule reads.
+#[test]
+fn every_rule_finds_its_bad_job_right_after_its_good_one() {
+    let is_one_job =
+        |example: &str| example.starts_with("# in ") && !example.contains("\n# ") && !example.contains(".yaml\n");
+    let is_job = |example: &str| ["# in a ", "# in the container"].iter().any(|it| example.starts_with(it));
+    let is_found = |(name, page): &(String, String)| {
+        let [good, bad] =
+            ["Good", "Bad"].map(|label| Some(example(page, label)).filter(|it| is_one_job(it) && is_job(it)));
+        Some((name.clone(), !check_example(&format!("{}\n{}", good?, bad?)).findings(name).is_empty()))
+    };
+    let outcomes: Vec<_> = pages().par_iter().filter_map(is_found).collect();
+    assert!(outcomes.len() > 50 || std::env::var("RULE").is_ok(), "only {} examples are one job", outcomes.len());
+    assert_eq!(Vec::from_iter(outcomes.iter().filter(|it| !it.1)), [&(String::new(), false); 0]);
+}

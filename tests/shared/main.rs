@@ -17,6 +17,8 @@ mod scope;
 mod selections;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../support/editor.rs"]
+mod typing;
 mod verdicts;
 mod workflows;
 

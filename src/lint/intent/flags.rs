@@ -74,7 +74,9 @@ fn malformed_flag(workload: &Workload, report: &mut Report) {
             add(argument, complaint);
         }
     }
-    for Variable { name, value, .. } in workload.own_variables().filter(|variable| !variable.value.starts_with('-')) {
+    for Variable { name, value, .. } in
+        workload.commands.own_variables().filter(|variable| !variable.value.starts_with('-'))
+    {
         let keys = scan::find(value.as_bytes(), [b'='])
             .and_then(|_| value.rsplit_once('='))
             .into_iter()

@@ -13,7 +13,7 @@ const MALFORMED_JSON: Rule = Rule {
     bad: "# in the container of a periodic\nenv:\n- {name: FEATURE_GATES, value: '{\"AllBeta=true\"}'}",
     good: "# in the container of a periodic\nenv:\n- {name: FEATURE_GATES, value: '{\"AllBeta\": true}'}",
     check: Check::Workload(|workload, report| {
-        for variable in workload.own_variables() {
+        for variable in workload.commands.own_variables() {
             if starts_as_object(&variable.value) {
                 json(
                     &variable.name,

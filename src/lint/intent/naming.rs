@@ -287,7 +287,7 @@ fn boards_and_upgrades(workload: &Workload, report: &mut Report) {
         report.add(job.listing_on(board), format!("the job is on `{board}`, but its name has another version"), HELP);
     }
     // A name with one version may give only the other end.
-    let ends = workload.own_variables().filter(|it| is_among(&it.name, &TOOLS.upgrade_settings));
+    let ends = workload.commands.own_variables().filter(|it| is_among(&it.name, &TOOLS.upgrade_settings));
     for end in ends.filter(|it| differs(&it.value) && minors(&words(job.name)).len() > 1) {
         report.add(&end.value, format!("`{}` is `{}`, which is not in the job's name", end.name, end.value), HELP);
     }

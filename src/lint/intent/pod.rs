@@ -127,7 +127,7 @@ fn dind_not_privileged(workload: &Workload, report: &mut Report) {
     if workload.commands.wrapped().all(is_privileged) {
         return;
     }
-    let own = workload.own_variables().find(|variable| &*variable.name == "DOCKER_IN_DOCKER_ENABLED");
+    let own = workload.commands.own_variables().find(|variable| &*variable.name == "DOCKER_IN_DOCKER_ENABLED");
     let label = workload.job.label("preset-dind-enabled");
     let (at, setting) = match own {
         Some(own) if &*own.value == "true" => (own.name.location(), &*own.name),

@@ -109,7 +109,7 @@ fn kept_quotes(call: &Call, flag: &Argument, report: &mut Report) {
 }
 
 fn quoted_variables(workload: &Workload, effect: &str, report: &mut Report) {
-    for variable in workload.own_variables() {
+    for variable in workload.commands.own_variables() {
         let is_read = &*variable.name == "TEST_ARGS" || Role::of_variable(&variable.name).is_some();
         if let Some(inside) = variable.value.inside_quotes().filter(|inside| is_read && !inside.is_empty()) {
             let message = format!("the quotes around `{}` {effect}", variable.name);

@@ -56,7 +56,7 @@ fn gate_list(workload: &Workload, list: &Text, report: &mut Report) {
     let members =
         list.trim_matches(['"', '\'']).split(',').filter(|member| !member.is_empty() && !list.starts_with('{'));
     // `intent/malformed-flag` reads those in flags, and kind wants JSON.
-    let variable = workload.own_variables().find(|it| std::ptr::eq(&it.value, list));
+    let variable = workload.commands.own_variables().find(|it| std::ptr::eq(&it.value, list));
     // kOps' scripts take `+A,-B` in the same variable.
     let wants_pairs = list.contains('=') || workload.calls_to(Program::Kubetest).next().is_some();
     let is_judged = wants_pairs && variable.is_some_and(|it| &*it.name != "FEATURE_GATES");

@@ -56,7 +56,7 @@ fn stray_word(workload: &Workload, report: &mut Report) {
     let job = workload.job;
     let fields = job.containers().map(|it| it.image()).chain(job.refs().map(|it| it.path_alias()));
     let fields: Vec<_> = fields.map(Text::of).collect();
-    for text in words.chain(workload.own_variables().map(|it| &it.value)).chain(&fields) {
+    for text in words.chain(workload.commands.own_variables().map(|it| &it.value)).chain(&fields) {
         // A repository may be named after a host, as `k8s.io/k8s.io` is.
         let is_repo = |part: &str| job.refs().any(|it| it.repo == part.trim_end_matches('/'));
         if let Some(part) = repeated_part(text).filter(|part| !is_repo(part)) {

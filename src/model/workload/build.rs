@@ -48,7 +48,7 @@ impl<'a> Workload<'a> {
         let flags =
             self.commands.calls.iter().filter(move |call| is_kubernetes(call.program)).flat_map(|call| call.flags());
         let flags = flags.filter(|flag| matches!(flag.name(), "feature-gates" | "service-feature-gates"));
-        let variables = self.own_variables().filter(|it| match &*it.name {
+        let variables = self.commands.own_variables().filter(|it| match &*it.name {
             "FEATURE_GATES" => self.runs(&["e2e-k8s.sh", "local-up-cluster.sh"]),
             name => is_among(name, &TOOLS.gate_variables),
         });

@@ -80,6 +80,11 @@ pub struct Commands<'a> {
 }
 
 impl<'a> Commands<'a> {
+    /// The variables that the job itself sets.
+    pub fn own_variables(&self) -> impl Iterator<Item = &Variable<'a>> + Clone {
+        self.variables.iter().filter(|variable| variable.preset.is_none())
+    }
+
     pub fn of(job: &Job<'a>) -> Self {
         let mut commands = Self { variables: Vec::with_capacity(16), calls: Vec::with_capacity(6), ..Self::default() };
         for container in job.containers() {

@@ -72,19 +72,10 @@ impl<'a> Workload<'a> {
         let (commands, checkouts) = (Commands::of(job), Checkouts::of(job));
         let (selections, paths) = (Selection::all(&commands), paths::named(&commands, &checkouts));
         let demands = Demand::all(&commands);
-        let mut workload = Self {
-            job,
-            repository,
-            commands,
-            selections,
-            checkouts,
-            paths,
-            demands,
-            image_config: None,
-            time_limits: Vec::new(),
-        };
+        let time_limits = TimeLimit::all(&commands);
+        let mut workload =
+            Self { job, repository, commands, selections, checkouts, paths, demands, image_config: None, time_limits };
         workload.image_config = workload.find_image_config();
-        workload.time_limits = time_limit::limits_in(&workload);
         workload
     }
 
@@ -116,12 +107,7 @@ impl<'a> Workload<'a> {
     pub fn settings(&self) -> impl Iterator<Item = (&str, &Text<'a>)> + Clone {
         let flags = self.commands.calls.iter().flat_map(|call| &call.arguments);
         let flags = flags.filter_map(|flag| flag.value.as_ref().map(|value| (flag.name(), value)));
-        flags.chain(self.own_variables().map(|variable| (&*variable.name, &variable.value)))
-    }
-
-    /// The variables that the job itself sets.
-    pub fn own_variables(&self) -> impl Iterator<Item = &Variable<'a>> + Clone {
-        self.commands.variables.iter().filter(|variable| variable.preset.is_none())
+        flags.chain(self.commands.own_variables().map(|variable| (&*variable.name, &variable.value)))
     }
 
     /// A fragment may lack the presets that its labels select.

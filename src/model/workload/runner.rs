@@ -291,7 +291,7 @@ impl<'a> Workload<'a> {
     /// The value that a script finds in its environment. The job must give it no more than one.
     fn exported(&self, name: &str) -> Told<Option<Text<'a>>> {
         let value = self.variable(name);
-        let mut own = self.own_variables().filter(|variable| &*variable.name == name);
+        let mut own = self.commands.own_variables().filter(|variable| &*variable.name == name);
         require(own.all(|variable| !variable.is_local && Some(&*variable.value) == value.map(|it| &**it)))?;
         let mut entries = self.job.containers().flat_map(|container| container.node.get("env").items());
         require(!entries.any(|entry| entry.get("name").text() == name && entry.get("valueFrom").is_filled()))?;

@@ -1,9 +1,8 @@
 //! A shortcut for the plain block YAML that nearly every job file is written in.
 //!
-//! It reads test-infra's 751 YAML files in 0.11 s of CPU time where the general parser takes 0.51 s, so
-//! without it a `check` of 0.7 s would cost over half as much again (optimised builds, medians of nine
-//! interleaved runs). It gives a file up to that parser at the first thing that it is not sure of: an
-//! anchor, a tag, a tab, most flow syntax, and every syntax error.
+//! It is several times as fast as the general parser, which would otherwise be the largest part of a `check`. It gives
+//! a file up to that parser at the first thing that it is not sure of: an anchor, a tag, a tab, most flow syntax, and
+//! every syntax error.
 
 use std::ops::Range;
 use std::sync::Arc;
