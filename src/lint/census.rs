@@ -41,7 +41,7 @@ impl Tally {
     }
 
     pub fn of(&self, word: &str) -> &Self {
-        self.place_of(word).map_or_else(|| Self::none(), |at| &self.parts[at].1)
+        self.place_of(word).map_or(Self::none(), |at| &self.parts[at].1)
     }
 
     /// In no order.

@@ -123,7 +123,7 @@ impl<'a> Context<'a> {
 
     /// What a rule has counted in all jobs.
     pub fn tally(&self, rule: RuleName) -> &Tally {
-        self.census.map_or_else(|| Tally::none(), |census| census.of(rule))
+        self.census.map_or(Tally::none(), |census| census.of(rule))
     }
 
     /// The name of each variable that a preset sets.

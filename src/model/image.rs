@@ -23,9 +23,9 @@ impl<'t> Image<'t> {
     /// Whether a container runtime can parse the reference.
     pub fn is_well_formed(reference: &'t str) -> bool {
         let Self { repository, tag, digest } = Self::parse(reference);
-        let holds_only = |text: &str, marks: [u8; 3]| {
+        let holds_only = |text: &str, [a, b, c]: [u8; 3]| {
             text.bytes()
-                .fold(true, |all, byte| all & (byte.is_ascii_alphanumeric() | marks.iter().any(|it| *it == byte)))
+                .fold(true, |all, byte| all & (byte.is_ascii_alphanumeric() | (byte == a) | (byte == b) | (byte == c)))
         };
         let (host, path) =
             scan::cut(repository, b'/').filter(|(host, _)| host.contains(['.', ':'])).unwrap_or(("", repository));

@@ -237,5 +237,6 @@ fn every_rule_finds_its_bad_job_right_after_its_good_one() {
     };
     let outcomes: Vec<_> = pages().par_iter().filter_map(is_found).collect();
     assert!(outcomes.len() > 50 || std::env::var("RULE").is_ok(), "only {} examples are one job", outcomes.len());
-    assert_eq!(Vec::from_iter(outcomes.iter().filter(|it| !it.1)), [&(String::new(), false); 0]);
+    let missed = Vec::from_iter(outcomes.iter().filter(|(_, is_found)| !is_found));
+    assert!(missed.is_empty(), "{missed:?}");
 }

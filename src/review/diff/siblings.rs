@@ -34,7 +34,8 @@ pub fn left_behind<'t>(
     let relatives = relatives(view, &Vec::from_iter(edited.filter_map(|(pair, _)| pair.old.zip(pair.new))));
     let of_job = |(pair, change): (&OldNew<Option<&Job>>, &JobChange)| {
         let (Some(old), Some(job)) = (pair.old, pair.new) else { return Vec::new() };
-        let jobs = OldNew { old, new: job };
+        let written = LazyCell::new(|| fields::between_jobs(OldNew { old, new: job }));
+        let was_unset = |path: &str| written.iter().any(|it| it.path == path && it.value.old.is_null());
         let behind = |sibling: &&Job| {
             let own = match by_id.get(&sibling.id) {
                 Some((None, _)) => return None,
@@ -42,7 +43,8 @@ pub fn left_behind<'t>(
                 None => &[],
             };
             let is_fork = sibling.kind == job.kind;
-            let (release, fields) = (sibling.release().filter(|_| is_fork), lacking(jobs, change, sibling, own));
+            let (release, fields) =
+                (sibling.release().filter(|_| is_fork), lacking(job, change, was_unset, sibling, own));
             let branch = release.map(|release| sibling.conventions.release.branch(release));
             (!fields.is_empty()).then(|| Sibling {
                 name: sibling.name.to_owned(),
@@ -74,8 +76,14 @@ fn shared(change: &JobChange) -> impl Iterator<Item = &Field> {
 }
 
 /// The paths of the edits to `job` that `sibling` could take and has not. `own` are the changes that it does get.
-fn lacking(jobs: OldNew<&Job>, change: &JobChange, sibling: &Job, own: &[Field]) -> Vec<String> {
-    let is_fork = sibling.kind == jobs.new.kind;
+fn lacking(
+    job: &Job,
+    change: &JobChange,
+    was_unset: impl Fn(&str) -> bool,
+    sibling: &Job,
+    own: &[Field],
+) -> Vec<String> {
+    let is_fork = sibling.kind == job.kind;
     let is_answered = |field: &Field, edit: &Edit| {
         own.iter().any(|own| own.path == field.path && own.edits.iter().any(|own| own.within == edit.within))
             && (!edit.within.is_empty() || !field.value.either(|value| value.is_list()))
@@ -87,8 +95,7 @@ fn lacking(jobs: OldNew<&Job>, change: &JobChange, sibling: &Job, own: &[Field])
     if edits.is_empty() {
         return Vec::new();
     }
-    let gaps = fields::between_jobs(OldNew { old: sibling, new: jobs.new });
-    let written = fields::between_jobs(jobs);
+    let gaps = fields::between_jobs(OldNew { old: sibling, new: job });
     let holds = |whole: &Option<String>, part: &String| whole.as_ref().is_some_and(|it| has_words(it, part));
     // One that had another value before is not meant to follow.
     let is_same = |gap: &Edit, edit: &Edit| {
@@ -97,8 +104,7 @@ fn lacking(jobs: OldNew<&Job>, change: &JobChange, sibling: &Job, own: &[Field])
     };
     let is_lacking = |(field, edit): &&(&Field, &Edit)| {
         // What it replaces may be a default, which neither job spelt out.
-        let was_unset = written.iter().any(|it| it.path == field.path && it.value.old.is_null());
-        let edit = &Edit { removed: edit.removed.clone().filter(|_| !was_unset), ..Edit::clone(edit) };
+        let edit = &Edit { removed: edit.removed.clone().filter(|_| !was_unset(&field.path)), ..Edit::clone(edit) };
         gaps.iter().any(|gap| gap.path == field.path && gap.edits.iter().any(|gap| is_same(gap, edit)))
     };
     let mut paths: Vec<String> = edits.iter().filter(is_lacking).map(|(field, _)| field.path.clone()).collect();
