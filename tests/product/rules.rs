@@ -227,16 +227,18 @@ fn every_rule_passes_its_good_example() {
 /// A job may be spared a rule that the one before it has passed, but never where they differ in what the rule reads.
 #[test]
 fn every_rule_finds_its_bad_job_right_after_its_good_one() {
-    let is_one_job =
-        |example: &str| example.starts_with("# in ") && !example.contains("\n# ") && !example.contains(".yaml\n");
-    let is_job = |example: &str| ["# in a ", "# in the container"].iter().any(|it| example.starts_with(it));
-    let is_found = |(name, page): &(String, String)| {
-        let [good, bad] =
-            ["Good", "Bad"].map(|label| Some(example(page, label)).filter(|it| is_one_job(it) && is_job(it)));
-        Some((name.clone(), !check_example(&format!("{}\n{}", good?, bad?)).findings(name).is_empty()))
-    };
-    let outcomes: Vec<_> = pages().par_iter().filter_map(is_found).collect();
-    assert!(outcomes.len() > 50 || std::env::var("RULE").is_ok(), "only {} examples are one job", outcomes.len());
-    let missed = Vec::from_iter(outcomes.iter().filter(|(_, is_found)| !is_found));
-    assert!(missed.is_empty(), "{missed:?}");
+    let one_job = regex::Regex::new(r"^# in (the container of )?a \w+\n[^#]*$").unwrap();
+    let pairs = Vec::from_iter(pages().into_iter().filter_map(|(name, page)| {
+        let [good, bad] = ["Good", "Bad"].map(|label| Some(example(&page, label)).filter(|it| one_job.is_match(it)));
+        Some((name, format!("{}\n{}\n", good?, bad?)))
+    }));
+    assert!(pairs.len() > 50 || std::env::var("RULE").is_ok(), "only {} examples are one job", pairs.len());
+    pairs.par_chunks(16).for_each(|pairs| {
+        let run = check_example(&String::from_iter(pairs.iter().map(|(_, jobs)| jobs.as_str())));
+        for (at, (name, _)) in pairs.iter().enumerate() {
+            // An example may name its job.
+            let is_bad = |job: &str| !job.starts_with("example-") || job.ends_with(&format!("-{}", 2 * at + 2));
+            assert!(run.findings(name).iter().any(|it| it["job"].as_str().is_none_or(is_bad)), "{name}");
+        }
+    });
 }
