@@ -40,7 +40,7 @@ pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
         (Loaded::in_state(&state, &request.search, &Options::default()), start.and_then(|it| it.join().ok()?.ok()))
     });
     let loaded = loaded?;
-    let verdict = judge_from(root.zip(start.as_ref()), &loaded, request, Some(&request.search), here)?;
+    let verdict = judge_from(root.zip(start.as_ref()), &loaded, request, Some(&request.search), here, true)?;
     if verdict.jobs == 0 && verdict.findings.is_empty() {
         return loaded.or_fail().map(|_| verdict);
     }
@@ -51,7 +51,7 @@ pub fn run(request: &Request, here: &Here) -> Result<Verdict> {
 
 /// Without a `scope`, findings anywhere in the trees are reported.
 pub fn judge(loaded: &Loaded, request: &Request, scope: Option<&Search>, here: &Here) -> Result<Verdict> {
-    judge_from(None, loaded, request, scope, here)
+    judge_from(None, loaded, request, scope, here, false)
 }
 
 /// `known` is the root of one checkout, and the request's base there.
@@ -61,6 +61,7 @@ fn judge_from(
     request: &Request,
     scope: Option<&Search>,
     here: &Here,
+    is_last_work: bool,
 ) -> Result<Verdict> {
     let Loaded { state, snapshots, faults } = loaded;
     let mut verdict = Verdict { findings: faults.clone(), ..Verdict::default() };
@@ -79,7 +80,7 @@ fn judge_from(
     for (root, trees) in &checkouts {
         let base = Some(&request.base).filter(|_| root.is_some() || checkouts.len() == 1);
         let Some(top) = root.or(trees.first().map(|it| it.files.layout.top())) else { continue };
-        let checker = Checker { request, scope, state, top, trees, is_alone: snapshots.len() <= 1 };
+        let checker = Checker { request, scope, state, top, trees, is_alone: snapshots.len() <= 1, is_last_work };
         add(&mut verdict, checker.against(base, known.filter(|(root, _)| *root == top).map(|(_, start)| start))?);
     }
     finding::sort(&mut verdict.findings);
@@ -105,6 +106,8 @@ struct Checker<'a> {
     trees: &'a [&'a Snapshot],
     /// Whether there is one tree in all, so that notes need not name it.
     is_alone: bool,
+    /// Whether the process ends with this verdict, so that what it built need not be freed.
+    is_last_work: bool,
 }
 
 impl Checker<'_> {
@@ -214,6 +217,9 @@ impl Checker<'_> {
         let top = here.shown(if layout.is_found { &layout.jobs } else { layout.top() });
         let placed = |note| if self.is_alone { note } else { format!("in `{top}`: {note}") };
         let [extent, notes] = [notes, verdict.notes].map(|notes| notes.into_iter().map(placed).collect());
+        if self.is_last_work && self.is_alone {
+            std::mem::forget((view, old));
+        }
         Ok(Verdict { extent, notes, ..verdict })
     }
 }

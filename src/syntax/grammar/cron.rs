@@ -5,6 +5,7 @@ use std::str::FromStr;
 use jiff::civil::{Date, date};
 
 use super::duration::Duration;
+use crate::base::scan;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cron {
@@ -62,15 +63,15 @@ impl Field {
 
     fn parse(&self, text: &str) -> Result<Set, String> {
         let mut set = Set::default();
-        for item in text.split(',').filter(|item| !item.is_empty()) {
-            let (range, step) = item.split_once('/').map_or((item, None), |(range, step)| (range, Some(step)));
-            let (first, last) = range.split_once('-').map_or((range, None), |(first, last)| (first, Some(last)));
+        for item in scan::split(text, b',').filter(|item| !item.is_empty()) {
+            let (range, step) = scan::cut(item, b'/').map_or((item, None), |(range, step)| (range, Some(step)));
+            let (first, last) = scan::cut(range, b'-').map_or((range, None), |(first, last)| (first, Some(last)));
             let starred = first == "*" || first == "?";
             let (start, end) = match (last, step) {
                 _ if starred => (self.low, self.high),
                 (Some(last), _) => (self.value(first)?, self.value(last)?),
                 (None, Some(_)) => (self.value(first)?, self.high),
-                (None, None) => (self.value(first)?, self.value(first)?),
+                (None, None) => self.value(first).map(|only| (only, only))?,
             };
             let step = step.map_or(Ok(1), |step| self.number(step))?;
             if start < self.low || end > self.high || start > end {
@@ -79,7 +80,10 @@ impl Field {
             if step == 0 {
                 return Err(format!("`{item}` has a step of 0"));
             }
-            set.bits |= (start..=end).step_by(step.min(64) as usize).fold(0, |bits, value| bits | 1 << value);
+            set.bits |= match step {
+                1 => (2 << end) - (1 << start),
+                _ => (start..=end).step_by(step.min(64) as usize).fold(0, |bits, value| bits | 1 << value),
+            };
             set.starred |= starred && step == 1;
         }
         Ok(set)
