@@ -53,7 +53,7 @@ fn real_tree(sandbox: &Sandbox, to: &str) {
 }
 
 fn ratio(label: &str, a: Cost, b: Cost) {
-    println!("- {label}: {:.2}", a.seconds / b.seconds);
+    println!("- {label}: {:.3}", a.seconds / b.seconds);
 }
 
 fn check() {

@@ -16,8 +16,10 @@
 //! - `# checked with ARGS`: more arguments for `jobgen check`.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::Regex;
 use serde_json::{Value as Json, json};
 
 use crate::support::{Run, Sandbox, assert_generated};
@@ -95,23 +97,24 @@ fn write_jobs(tree: &Sandbox, jobs: &[ExampleJob]) {
     }
 }
 
+static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^# (in .+|after jobgen render|merged on \S+, then changed to|checked with .+)$").unwrap()
+});
+static JOB_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^in (the container of )?a (periodic|presubmit|postsubmit)(?: of (\S+))?(?: in (\S+))?$").unwrap()
+});
+
 /// The tree that an example describes, and the arguments that check it.
 fn set_up(example: &str) -> (Sandbox, Vec<&str>) {
     let tree = Sandbox::tree();
     let (mut jobs, mut args, mut rendered) = (Vec::<ExampleJob>::new(), Vec::new(), false);
     let render = || tree.path("jobs.toml").exists().then(|| tree.run(&["render"]));
     let registry = example.strip_prefix(REGISTRY).map(|rest| Web::registry(rest.split('#').next().unwrap()).host);
-    let heading =
-        regex::Regex::new(r"(?m)^# (in .+|after jobgen render|merged on \S+, then changed to|checked with .+)$")
-            .unwrap();
-    let job_heading =
-        regex::Regex::new(r"^in (the container of )?a (periodic|presubmit|postsubmit)(?: of (\S+))?(?: in (\S+))?$")
-            .unwrap();
-    for (title, body) in heading.captures_iter(example).zip(heading.split(example).skip(1)) {
+    for (title, body) in HEADING.captures_iter(example).zip(HEADING.split(example).skip(1)) {
         let (title, body) = (title.get(1).unwrap().as_str(), format!("{}\n", body.trim_matches('\n')));
         let body = registry.iter().fold(body, |body, host| body.replace(HUB, host));
         let fields = || serde_yaml::from_str::<Option<Json>>(&body).unwrap().unwrap_or(json!({}));
-        if let Some(parts) = job_heading.captures(title) {
+        if let Some(parts) = JOB_HEADING.captures(title) {
             let part = |index, default| parts.get(index).map_or(default, |found| found.as_str()).to_owned();
             let mut job = sound_job(&parts[2], jobs.len() + 1);
             merge(if parts.get(1).is_some() { &mut job["spec"]["containers"][0] } else { &mut job }, fields());
@@ -192,7 +195,7 @@ fn every_rule_prints_its_diagnostic_for_its_bad_example() {
         // How many rules were skipped changes with every new one.
         let printed: String =
             run.stdout.split_inclusive('\n').filter(|line| !line.starts_with("note: skipped")).collect();
-        let printed = regex::Regex::new(r"127\.0\.0\.1:\d{5}").unwrap().replace_all(&printed, HUB);
+        let printed = Regex::new(r"127\.0\.0\.1:\d{5}").unwrap().replace_all(&printed, HUB);
         assert_generated(&format!("tests/diagnostics/{name}.txt"), &printed);
     });
 }
@@ -227,7 +230,7 @@ fn every_rule_passes_its_good_example() {
 /// A job may be spared a rule that the one before it has passed, but never where they differ in what the rule reads.
 #[test]
 fn every_rule_finds_its_bad_job_right_after_its_good_one() {
-    let one_job = regex::Regex::new(r"^# in (the container of )?a \w+\n[^#]*$").unwrap();
+    let one_job = Regex::new(r"^# in (the container of )?a \w+\n[^#]*$").unwrap();
     let pairs = Vec::from_iter(pages().into_iter().filter_map(|(name, page)| {
         let [good, bad] = ["Good", "Bad"].map(|label| Some(example(&page, label)).filter(|it| one_job.is_match(it)));
         Some((name, format!("{}\n{}\n", good?, bad?)))

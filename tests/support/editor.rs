@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "each suite uses its own part")]
 
 use std::collections::BTreeSet;
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::time::Instant;
 
@@ -58,25 +58,29 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn change(&mut self, text: &str) -> Json {
+    /// The findings of a new text, and the seconds from sending it until they arrive.
+    fn change(&mut self, text: &str) -> (Json, f64) {
         self.version += 1;
-        let document = json!({"uri": self.uri, "version": self.version});
-        self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [{"text": text}]}));
-        self.findings()
+        let (document, mut bytes) = (json!({"uri": self.uri, "version": self.version}), Vec::new());
+        let params = json!({"textDocument": document, "contentChanges": [{"text": text}]});
+        Message::from(Notification::new("textDocument/didChange".to_owned(), params)).write(&mut bytes).unwrap();
+        let start = Instant::now();
+        self.input.write_all(&bytes).unwrap();
+        (self.findings(), start.elapsed().as_secs_f64())
     }
 
-    /// The seconds until the findings of this text arrive, one of which must mention `slip`.
+    /// Those seconds, for a text whose findings must mention `slip`.
     pub fn time(&mut self, text: &str, slip: &str) -> f64 {
-        let start = Instant::now();
-        assert!(self.change(text).to_string().contains(slip));
-        start.elapsed().as_secs_f64()
+        let (findings, seconds) = self.change(text);
+        assert!(findings.to_string().contains(slip));
+        seconds
     }
 
     /// Fails unless this text is shown with what `check` finds in it once it is saved. Returns their rules.
     #[track_caller]
     pub fn agrees_with_check(&mut self, text: &str) -> BTreeSet<String> {
         let word = |it: &Json| it.as_str().unwrap().to_owned();
-        let shown = self.change(text);
+        let (shown, _) = self.change(text);
         let shown = shown.as_array().unwrap().iter().filter(|it| it["code"] != "generated-file").map(|it| {
             let told = word(&it["message"]);
             let (message, help) = told.split_once("\nhelp: ").unwrap();
