@@ -70,10 +70,7 @@ impl Boundary {
         let parent = path.parent().filter(|_| !is_link && path.file_name().is_some());
         let is_plain = parent.is_some_and(|parent| self.checkout_of_plain(parent).is_some());
         let real = if is_plain { path.to_owned() } else { path.canonicalize()? };
-        if real.as_os_str() != path.as_os_str()
-            && real != path
-            && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree))
-        {
+        if !is_plain && real != path && self.tree_of(path).is_some_and(|tree| !real.starts_with(tree)) {
             return Err(leads_out());
         }
         if paths::is_in_git_directory(&real) {

@@ -55,7 +55,10 @@ pub fn changed_among<'p>(
     paths: impl Iterator<Item = &'p Path>,
     OldNew { old, new }: OldNew<&State>,
 ) -> BTreeSet<PathBuf> {
-    let text = |state: &State, path| state.source.read(path).ok().map(|file| file.text.clone());
+    let differs = |path: &&Path| {
+        let [old, new] = [old, new].map(|state| state.source.read(path).ok());
+        old.as_ref().map(|file| &file.text) != new.as_ref().map(|file| &file.text)
+    };
     let suspects = BTreeSet::from_iter(paths.filter(|path| !old.source.is_as_on_disk(path)));
-    suspects.into_iter().filter(|path| text(old, path) != text(new, path)).map(Path::to_owned).collect()
+    suspects.into_iter().filter(differs).map(Path::to_owned).collect()
 }

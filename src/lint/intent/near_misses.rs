@@ -128,7 +128,7 @@ fn report_slip(meant: Option<&str>, job: &Job, name: &str, at: Node, report: &mu
     if !words.any(|word| whole_words(word.text(), name).any(|at| word.text()[..at].ends_with(['$', '{', '(']))) {
         let (written, help) =
             (Text::of(at).part(name_in(at.text(), name)), format!("write `{meant}`, if that is meant"));
-        report.add(&written, format!("`{name}` is one slip away from `{meant}`"), help).about(job);
+        report.add(&written, format!("`{name}` is one slip away from `{meant}`"), help);
     }
 }
 

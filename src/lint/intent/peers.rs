@@ -185,7 +185,7 @@ fn runner_of<'a>(job: &Job<'a>) -> Option<Tool<'a>> {
         let runner = text.split_ascii_whitespace().find(|word| *word == KUBETEST2 || word.ends_with(SCENARIO))?;
         Some((runner, &text[runner.as_ptr().addr() - text.as_ptr().addr() + runner.len()..], item))
     })?;
-    let (name, mut awaits_deployer) = (runner.rsplit(['/']).next()?, runner == KUBETEST2);
+    let (name, mut awaits_deployer) = (scan::last_part(runner, b'/'), runner == KUBETEST2);
     let mut key = String::with_capacity(128) + name;
     for text in [rest].into_iter().chain(items.map(Node::text)) {
         let word_at = |at: usize| text[at..].split_ascii_whitespace().next();

@@ -19,11 +19,7 @@ pub fn malformed_address(list: Node<'_>) -> Option<&str> {
     let is_sound = |item: &str| {
         item.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty() && !host.contains('@'))
     };
-    Some(list)
-        .filter(|list| list.is_filled())?
-        .text()
-        .split(',')
-        .find(|item| !list.text().is_empty() && !is_sound(item))
+    Some(list.text()).filter(|text| !text.is_empty())?.split(',').find(|item| !is_sound(item))
 }
 
 /// The job whose annotation gives a tab its addresses.

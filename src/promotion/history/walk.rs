@@ -173,7 +173,9 @@ impl<'a> Walk<'a> {
         let periodics = self.open().map(|it| it.standing).filter(|it| it.track == Some(Track::Periodic));
         let boards = periodics.flat_map(|it| [&*it.ladder.informing_board, &*it.ladder.blocking_board]);
         let boards = Vec::from_iter(boards.filter(|board| !board.is_empty()));
-        while let Some((path, blob)) = self.tabs.next_unread(&boards).filter(|_| !boards.is_empty()) {
+        while !boards.is_empty()
+            && let Some((path, blob)) = self.tabs.next_unread(&boards)
+        {
             match self.repository.version(&path, blob.as_ref()).map(|file| self.tabs.read(file)) {
                 Ok(has_changed) => self.open().for_each(|trail| trail.is_touched |= has_changed),
                 Err(_) => (self.trails.iter_mut())
